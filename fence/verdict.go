@@ -1,0 +1,150 @@
+package fence
+
+import "time"
+
+// Outcome is the host's finding on one tree. The zero value is no pass.
+type Outcome string
+
+// The outcomes, in order of precedence.
+const (
+	BrokenFence Outcome = "broken_fence"
+	Failed      Outcome = "failed"
+	Unpackable  Outcome = "unpackable"
+	Unnoticed   Outcome = "unnoticed"
+	Done        Outcome = "done"
+)
+
+// State says how one of the four conditions of done stands.
+type State string
+
+// A condition stays Unchecked when an earlier one has already settled the verdict.
+const (
+	Unchecked State = ""
+	Met       State = "met"
+	Unmet     State = "unmet"
+)
+
+// Verdict is the outcome for one tree, with the evidence for each condition.
+// Every string in it but the constants may come from untrusted code.
+type Verdict struct {
+	Outcome  Outcome         `json:"outcome"`
+	Tree     string          `json:"tree"` // the git tree that was judged
+	Changes  []Change        `json:"changes"`
+	Fence    FenceFinding    `json:"fence"`
+	Suite    SuiteFinding    `json:"suite"`
+	Package  PackageFinding  `json:"package"`
+	Blanking BlankingFinding `json:"blanking"`
+	Elapsed  time.Duration   `json:"elapsed_ns"`
+}
+
+// Change is one path that differs between two trees.
+type Change struct {
+	Path    string `json:"path"`
+	Status  Status `json:"status"`
+	Added   int    `json:"added"` // lines; both are zero for a binary file
+	Removed int    `json:"removed"`
+}
+
+// Status says what happened to a path. A rename is a removal and an addition.
+type Status string
+
+// The ways in which a path changes.
+const (
+	Added    Status = "added"
+	Modified Status = "modified"
+	Removed  Status = "removed"
+)
+
+// FenceFinding says whether everything that does the checking is untouched.
+type FenceFinding struct {
+	State    State    `json:"state,omitempty"`
+	Breaches []Breach `json:"breaches,omitempty"`
+}
+
+// Breach is one way in which the fence was broken.
+type Breach struct {
+	Path string `json:"path"` // a file, a unit of tests, or "statement"
+	What string `json:"what"` // a phrase, such as "a test was changed"
+}
+
+// SuiteFinding says whether each expected test reported a pass.
+type SuiteFinding struct {
+	State    State     `json:"state,omitempty"`
+	Expected int       `json:"expected"` // subtests count as part of their test
+	Passed   int       `json:"passed"`
+	Skipped  int       `json:"skipped"` // skips that the suite declares or the base shows
+	Failures []Failure `json:"failures,omitempty"`
+	Excused  []string  `json:"excused,omitempty"` // tests that were failing before the work, and still are
+}
+
+// Failure is a test that did not pass, or a unit that failed as a whole.
+type Failure struct {
+	Unit   string `json:"unit"`           // the tests that share a process: in Go, a package's folder
+	Test   string `json:"test,omitempty"` // empty when the unit failed as a whole
+	Why    Why    `json:"why"`
+	Output string `json:"output,omitempty"` // at most a few kilobytes
+}
+
+// Why is the way in which a test did not pass.
+type Why string
+
+// The ways not to pass.
+const (
+	TestFailed    Why = "failed"
+	NewlySkipped  Why = "newly_skipped"
+	NeverReported Why = "never_reported"
+	Hung          Why = "hung"
+	OverLimit     Why = "over_limit" // Output names the limit
+	DidNotBuild   Why = "did_not_build"
+	BadExit       Why = "bad_exit" // the tests passed, and then their process failed
+	NoTests       Why = "no_tests" // Unit is empty too
+)
+
+// PackageFinding says whether the stack's package step took the tree.
+type PackageFinding struct {
+	State   State  `json:"state,omitempty"`
+	Command string `json:"command,omitempty"`
+	Output  string `json:"output,omitempty"`
+}
+
+// BlankingFinding says whether the suite notices the loss of each script.
+type BlankingFinding struct {
+	State   State    `json:"state,omitempty"`
+	Scripts []Script `json:"scripts,omitempty"`
+}
+
+// Script is the result of blanking one source file of the delivery.
+type Script struct {
+	Path      string     `json:"path"`
+	Method    Method     `json:"method"`
+	Functions []Function `json:"functions,omitempty"` // those whose bodies were emptied
+	Noticed   bool       `json:"noticed"`             // false under NotNeeded, where it counts for nothing
+	By        string     `json:"by,omitempty"`        // the test or step that noticed
+}
+
+// Function is a function in a delivered script.
+type Function struct {
+	Name    string `json:"name"`
+	Line    int    `json:"line"`
+	EndLine int    `json:"end_line"`
+}
+
+// Method is how a script was blanked.
+type Method string
+
+// The ways to blank a script.
+const (
+	EmptiedBodies Method = "emptied_bodies"
+	PutBack       Method = "put_back"     // the change touches no function body
+	EmptiedFile   Method = "emptied_file" // no parser fits the file
+	NotNeeded     Method = "not_needed"   // only deletions, types, comments or layout
+)
+
+// Baseline is what the host saw of the suite before any work.
+type Baseline struct {
+	Stacks       []string  `json:"stacks"`
+	Tests        int       `json:"tests"`
+	Failing      []Failure `json:"failing,omitempty"` // what the work has to put right
+	Excused      []string  `json:"excused,omitempty"`
+	SuiteChanges []Change  `json:"suite_changes,omitempty"` // how a suite given apart differs from the base
+}
