@@ -1,0 +1,89 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/fencepost/fencepost/internal/fault"
+)
+
+// Local is a user's own repository. Fencepost reads its commits and may add a
+// branch; it never touches the working tree or the index.
+type Local struct {
+	dir          string
+	commonDir    string
+	objectFormat string
+}
+
+// OpenLocal finds the repository that holds dir.
+func OpenLocal(ctx context.Context, dir string) (*Local, error) {
+	local := &Local{dir: dir}
+	output, err := local.git(ctx, "rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir")
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, fault.New("`git` is not on the PATH.").Then("Install git.")
+	}
+	if err != nil {
+		return nil, fault.New("`%s` is not a git repository that can be read.", dir).
+			Then("Give `--repo` the folder of a clone.").With(err.Error())
+	}
+	local.objectFormat, local.commonDir, _ = strings.Cut(output, "\n")
+	return local, nil
+}
+
+func (l *Local) git(ctx context.Context, args ...string) (string, error) {
+	return trimmed(call{args: args, dir: l.dir}.run(ctx))
+}
+
+// Resolve returns the commit that rev names, or ErrNotFound.
+func (l *Local) Resolve(ctx context.Context, rev string) (string, error) {
+	commit, err := l.git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	if _, failed := errors.AsType[*Error](err); failed {
+		return "", ErrNotFound
+	}
+	return commit, err
+}
+
+// HasUncommitted reports whether the working tree differs from HEAD.
+func (l *Local) HasUncommitted(ctx context.Context) bool {
+	status, err := l.git(ctx, "--no-optional-locks", "status", "--porcelain")
+	return err == nil && status != ""
+}
+
+// Borrow makes a host-owned repository at dir that reads this one's objects in place.
+func (l *Local) Borrow(ctx context.Context, dir string) (*Repo, error) {
+	repo, err := initAs(ctx, dir, l.objectFormat)
+	if err != nil {
+		return nil, err
+	}
+	shallow, err := os.ReadFile(filepath.Join(l.commonDir, "shallow"))
+	if err == nil {
+		err = os.WriteFile(filepath.Join(repo.dir, "shallow"), shallow, 0o600)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	alternates := filepath.Join(repo.dir, "objects", "info", "alternates")
+	return repo, os.WriteFile(alternates, []byte(filepath.Join(l.commonDir, "objects")+"\n"), 0o600)
+}
+
+// Receive creates ref, which must not exist, at a commit that was made on top
+// of base in a borrowed repository.
+func (l *Local) Receive(ctx context.Context, from *Repo, base, commit, ref string) error {
+	pack, err := from.run(ctx, call{
+		args:  []string{"pack-objects", "--quiet", "--revs", "--stdout"},
+		stdin: strings.NewReader(commit + "\n^" + base + "\n"),
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := (call{args: []string{"unpack-objects", "-q"}, dir: l.dir, stdin: strings.NewReader(pack)}).run(ctx); err != nil {
+		return err
+	}
+	_, err = l.git(ctx, "update-ref", ref, commit, "")
+	return err
+}

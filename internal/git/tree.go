@@ -1,0 +1,132 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// Mode is the kind of a tree's entry.
+type Mode string
+
+// The modes that git stores.
+const (
+	Absent     Mode = ""
+	File       Mode = "100644"
+	Executable Mode = "100755"
+	Link       Mode = "120000"
+	Submodule  Mode = "160000"
+)
+
+// Entry is what a tree holds at one path. The zero value is nothing.
+type Entry struct {
+	Mode Mode
+	ID   string
+}
+
+// IsFile reports whether the entry is a regular file.
+func (e Entry) IsFile() bool { return e.Mode == File || e.Mode == Executable }
+
+// Listing maps each path of a tree to its entry. Folders are implied.
+type Listing map[string]Entry
+
+// List returns every path of a tree or commit.
+func (r *Repo) List(ctx context.Context, tree string) (Listing, error) {
+	output, err := r.git(ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", tree)
+	lines := fields(output)
+	listing := make(Listing, len(lines))
+	for _, line := range lines {
+		meta, path, _ := strings.Cut(line, "\t")
+		listing[path] = Entry{Mode(meta[:len(File)]), meta[strings.LastIndexByte(meta, ' ')+1:]}
+	}
+	return listing, err
+}
+
+// Change is one path that differs between two trees.
+type Change struct {
+	Path           string
+	Before, After  Entry
+	Added, Removed int // lines
+}
+
+// Diff compares two trees or commits. A rename is a removal and an addition.
+func (r *Repo) Diff(ctx context.Context, before, after string) ([]Change, error) {
+	output, err := r.git(ctx, "diff-tree", "-r", "-z", "--raw", "--numstat", "--no-renames",
+		"--ignore-submodules=none", "--end-of-options", before, after)
+	if err != nil {
+		return nil, err
+	}
+	// Each change has two raw fields, and then, after all of those, one line of counts.
+	parts := fields(output)
+	changes := make([]Change, len(parts)/3)
+	for i := range changes {
+		raw := strings.Fields(strings.TrimPrefix(parts[2*i], ":"))
+		counts := strings.SplitN(parts[2*len(changes)+i], "\t", 3)
+		added, _ := strconv.Atoi(counts[0]) // "-" for a binary file
+		removed, _ := strconv.Atoi(counts[1])
+		changes[i] = Change{parts[2*i+1], rawEntry(raw[0], raw[2]), rawEntry(raw[1], raw[3]), added, removed}
+	}
+	return changes, nil
+}
+
+func rawEntry(mode, id string) Entry {
+	if mode == "000000" {
+		return Entry{}
+	}
+	return Entry{Mode(mode), id}
+}
+
+// Apply returns the tree that base becomes when each change's path takes its After entry.
+func (r *Repo) Apply(ctx context.Context, base string, changes []Change) (string, error) {
+	if len(changes) == 0 {
+		return r.TreeOf(ctx, base)
+	}
+	lines := make([]string, len(changes))
+	for i, change := range changes {
+		if change.After.Mode == Absent {
+			lines[i] = fmt.Sprintf("0 %s\t%s", change.Before.ID, change.Path)
+		} else {
+			lines[i] = fmt.Sprintf("%s %s\t%s", change.After.Mode, change.After.ID, change.Path)
+		}
+	}
+	return r.editTree(ctx, base, call{args: []string{"update-index", "-z", "--index-info"}, stdin: nulJoined(lines)})
+}
+
+// WriteTree stores files, by path, as a tree of their own.
+func (r *Repo) WriteTree(ctx context.Context, files map[string][]byte) (string, error) {
+	var changes []Change
+	for path, data := range files {
+		id, err := trimmed(r.run(ctx, call{args: []string{"hash-object", "-w", "--stdin"}, stdin: bytes.NewReader(data)}))
+		if err != nil {
+			return "", err
+		}
+		changes = append(changes, Change{Path: path, After: Entry{File, id}})
+	}
+	empty, err := trimmed(r.git(ctx, "mktree"))
+	if err != nil {
+		return "", err
+	}
+	return r.Apply(ctx, empty, changes)
+}
+
+// editTree runs edit on a private index that holds base, and returns the resulting tree.
+func (r *Repo) editTree(ctx context.Context, base string, edit call) (string, error) {
+	dir, err := os.MkdirTemp("", "fencepost-index-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	index := []string{"GIT_INDEX_FILE=" + filepath.Join(dir, "index")}
+	if _, err := r.run(ctx, call{args: []string{"read-tree", "--end-of-options", base}, env: index}); err != nil {
+		return "", err
+	}
+	edit.env = append(edit.env, index...)
+	if _, err := r.run(ctx, edit); err != nil {
+		return "", err
+	}
+	return trimmed(r.run(ctx, call{args: []string{"write-tree"}, env: index}))
+}
