@@ -1,5 +1,13 @@
 package config
 
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/internal/yamlfile"
+)
+
 // Holder is a harness plus a model, under a name that writs can use.
 type Holder struct {
 	Harness string `yaml:"harness"` // "builtin" or "command"
@@ -21,4 +29,94 @@ type Price struct {
 	Output     float64  `yaml:"output"`
 	CacheRead  *float64 `yaml:"cache_read"`
 	CacheWrite *float64 `yaml:"cache_write"`
+}
+
+var (
+	holderName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
+	// Some providers' keys would be legal as names. Those have small letters, or a long unbroken run.
+	keyVariable = regexp.MustCompile(`^[A-Z][A-Z0-9]{0,23}(_+[A-Z0-9]{1,24}){0,8}$`)
+
+	harnessKeys = map[string][]string{
+		"builtin": {"harness", "provider", "model", "api_key_env", "base_url", "price", "context_tokens"},
+		"command": {"harness", "command", "mounts"},
+	}
+	providerKeyVariables = map[string]string{"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
+)
+
+// settle checks a holder as written, and applies its defaults.
+func (h *Holder) settle(dir string, at *yamlfile.Node) error {
+	if !holderName.MatchString(at.Key()) {
+		return at.KeyFault("cannot be a holder's name.").Then("Use up to 64 letters, digits, `-`, `_` and `.`.")
+	}
+	h.Harness = strings.ToLower(h.Harness)
+	keys, known := harnessKeys[h.Harness]
+	if !known {
+		return notAmong(at.Get("harness"), h.Harness, "builtin", "command")
+	}
+	for _, field := range at.Children() {
+		if !slices.Contains(keys, field.Key()) {
+			return field.KeyFault("does not apply to the `%s` harness.", h.Harness).Then("Remove it, or change the harness.")
+		}
+	}
+	if h.Harness == "command" {
+		return h.settleCommand(dir, at)
+	}
+	return h.settleModel(at)
+}
+
+func (h *Holder) settleModel(at *yamlfile.Node) error {
+	h.Provider = strings.ToLower(h.Provider)
+	usualVariable, known := providerKeyVariables[h.Provider]
+	if !known {
+		return notAmong(at.Get("provider"), h.Provider, "anthropic", "openai")
+	}
+	if h.Model = strings.TrimSpace(h.Model); h.Model == "" {
+		return at.Get("model").Fault("is missing.").Then("Name the model as its provider's API does.")
+	}
+	if h.APIKeyEnv != "" && !keyVariable.MatchString(h.APIKeyEnv) {
+		return at.Get("api_key_env").Fault("must be the name of an environment variable, not the key itself.").
+			Then("Export the key, and write its variable's name in capitals with no `$`, as in `%s`.", usualVariable)
+	}
+	if h.BaseURL != "" {
+		if err := checkURL(h.BaseURL, at.Get("base_url")); err != nil {
+			return err
+		}
+	} else if h.APIKeyEnv == "" {
+		// Only for the provider itself: another server must not be sent this key unasked.
+		h.APIKeyEnv = usualVariable
+	}
+	for _, side := range []string{"input", "output"} {
+		if price := at.Get("price").Get(side); h.Price != nil && !price.Present() {
+			return price.Fault("is missing.").Then("Give it in US dollars for a million tokens; `0` means free.")
+		}
+	}
+	return nil
+}
+
+func (h *Holder) settleCommand(dir string, at *yamlfile.Node) error {
+	if len(h.Command) == 0 || h.Command[0] == "" {
+		return at.Get("command").Fault("is missing.").Then("List the program and its arguments, as in `[\"/opt/agent/run\", \"--quiet\"]`.")
+	}
+	if strings.Contains(h.Command[0], "/") { // a bare name is found on the sandbox's PATH
+		if err := resolve(&h.Command[0], dir, at.Get("command").Children()[0]); err != nil {
+			return err
+		}
+	}
+	for i, mount := range at.Get("mounts").Children() {
+		if err := resolve(&h.Mounts[i], dir, mount); err != nil {
+			return err
+		}
+		if home, _ := absolute(dir, "~"); slices.Contains([]string{"", "/", home}, h.Mounts[i]) {
+			return mount.Fault("must name a folder other than `/` and your home folder, whose keys the writer could read.").
+				Then("Mount only the folder that the command needs.")
+		}
+	}
+	return nil
+}
+
+func notAmong(at *yamlfile.Node, written string, known ...string) error {
+	if written == "" {
+		return at.Fault("is missing.").Then("Set it to `%s`.", strings.Join(known, "` or `"))
+	}
+	return at.Fault("is not one that this version of Fencepost has.").Then("%s", yamlfile.Suggest(written, known))
 }

@@ -1,5 +1,18 @@
 package config
 
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/fencepost/fencepost/internal/yamlfile"
+)
+
 // RepositoryFile is where a repository keeps its optional settings.
 const RepositoryFile = ".github/fencepost.yml"
 
@@ -9,4 +22,78 @@ type Repository struct {
 	Fenced        []string          `yaml:"fenced"`         // doublestar patterns, fenced beside the stack's own
 	KnownFailures []string          `yaml:"known_failures"` // "TestName", or "folder:TestName"
 	Env           map[string]string `yaml:"env"`            // set for the tests and the writer
+}
+
+const (
+	defaultLabel   = "fencepost"
+	maxLabelLength = 50 // GitHub's limit
+)
+
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+// ParseRepository reads the content of RepositoryFile. No content gives the defaults.
+func ParseRepository(data []byte) (Repository, error) {
+	root, err := yamlfile.Parse(RepositoryFile, data)
+	if err != nil {
+		return Repository{}, err
+	}
+	r := Repository{Label: defaultLabel}
+	if err := root.Decode(&r); err != nil {
+		return Repository{}, err
+	}
+	if err := r.settle(root); err != nil {
+		return Repository{}, err
+	}
+	return r, nil
+}
+
+func (r *Repository) settle(root *yamlfile.Node) error {
+	r.Label = strings.TrimSpace(r.Label)
+	if r.Label == "" || utf8.RuneCountInString(r.Label) > maxLabelLength || strings.ContainsFunc(r.Label, unicode.IsControl) {
+		return root.Get("label").Fault("cannot be a label on GitHub.").Then("Use one line of 1 to %d characters.", maxLabelLength)
+	}
+	for i, at := range root.Get("fenced").Children() {
+		r.Fenced[i] = strings.TrimPrefix(strings.TrimSpace(r.Fenced[i]), "./")
+		if err := checkPattern(r.Fenced[i], at); err != nil {
+			return err
+		}
+	}
+	for i, at := range root.Get("known_failures").Children() {
+		name := strings.TrimSpace(r.KnownFailures[i])
+		if name == "" || strings.HasPrefix(name, ":") || strings.HasSuffix(name, ":") {
+			return at.Fault("does not name a test.").Then("Write it as `TestName` or `folder:TestName`.")
+		}
+		r.KnownFailures[i] = name
+	}
+	for _, at := range root.Get("env").Children() {
+		if !variableName.MatchString(at.Key()) {
+			return at.KeyFault("cannot be the name of an environment variable.").
+				Then("Use letters, digits and `_`, and do not start with a digit.")
+		}
+		if strings.ContainsRune(r.Env[at.Key()], 0) {
+			return at.Fault("holds a NUL character, which no environment variable can.").Then("Remove it.")
+		}
+	}
+	return nil
+}
+
+// checkPattern refuses a pattern that could never match, since it would fence nothing and say nothing.
+func checkPattern(pattern string, at *yamlfile.Node) error {
+	switch {
+	case pattern == "" || pattern == ".":
+		return at.Fault("names no file.").Then("Write a pattern such as `schema/**`, or remove it.")
+	case strings.HasPrefix(pattern, "!"):
+		return at.Fault("starts with `!`, but a pattern can only fence files, never open them.").Then("Remove it.")
+	case strings.Contains(pattern, `\`):
+		return at.Fault("holds a backslash.").Then("Separate folders with `/`. To match a special character, put it in brackets, as in `[*]`.")
+	case strings.HasPrefix(pattern, "/"):
+		return at.Fault("can never match, because paths are relative to the repository's root.").Then("Remove the leading slash.")
+	case strings.HasSuffix(pattern, "/"):
+		return at.Fault("can never match, because patterns match files, not folders.").Then("Write %s.", yamlfile.Quote(pattern+"**"))
+	case path.Clean(pattern) != pattern || slices.Contains(strings.Split(pattern, "/"), ".."):
+		return at.Fault("can never match, because it holds `//`, `.` or `..` as a folder.").Then("Write the path from the repository's root.")
+	case !doublestar.ValidatePattern(pattern):
+		return at.Fault("is not a valid pattern.").Then("Check that each `[` and `{` closes.")
+	}
+	return nil
 }

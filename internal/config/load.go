@@ -1,0 +1,180 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/sandbox"
+	"github.com/fencepost/fencepost/internal/writ"
+	"github.com/fencepost/fencepost/internal/yamlfile"
+)
+
+const (
+	defaultListen  = "127.0.0.1:8420"
+	defaultWorkers = 2
+	maxWorkers     = 256
+	defaultAPIURL  = "https://api.github.com"
+)
+
+// operatorFile is the operator's configuration as it is written.
+type operatorFile struct {
+	Holders  map[string]Holder `yaml:"holders"`
+	Reviewer string            `yaml:"reviewer"`
+	Limits   limitsSection     `yaml:"limits"`
+	App      appSection        `yaml:"app"`
+	Accounts []string          `yaml:"accounts"`
+	Listen   string            `yaml:"listen"`
+	Workers  int               `yaml:"workers"`
+	Home     string            `yaml:"home"`
+	CacheDir string            `yaml:"cache_dir"`
+	Database string            `yaml:"database"`
+}
+
+type limitsSection struct {
+	Rounds    int           `yaml:"rounds"`
+	Cost      float64       `yaml:"cost"`
+	WallClock time.Duration `yaml:"wall_clock"`
+	SuiteTime time.Duration `yaml:"suite_time"`
+	Memory    yamlfile.Size `yaml:"memory"`
+	Processes int           `yaml:"processes"`
+	Disk      yamlfile.Size `yaml:"disk"`
+	Output    yamlfile.Size `yaml:"output"`
+}
+
+func (l limitsSection) limits() Limits {
+	return Limits{
+		Bounds: writ.Bounds{Rounds: l.Rounds, Cost: l.Cost, WallClock: l.WallClock},
+		Sandbox: sandbox.Limits{
+			Time: l.SuiteTime, Memory: int64(l.Memory), Processes: l.Processes,
+			Disk: int64(l.Disk), Output: int64(l.Output),
+		},
+	}
+}
+
+// Load reads the operator's configuration and applies the FENCEPOST_*
+// variables. An empty path means $FENCEPOST_CONFIG, or else the default file,
+// which need not exist. Load creates no file or folder.
+func Load(path string) (*Operator, error) {
+	path, data, err := readOperatorFile(cmp.Or(path, os.Getenv("FENCEPOST_CONFIG")))
+	if err != nil {
+		return nil, err
+	}
+	root, err := yamlfile.Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	if err := applyEnvironment(root); err != nil {
+		return nil, err
+	}
+	written := operatorFile{
+		Reviewer: "none", Listen: defaultListen, Workers: defaultWorkers,
+		App: appSection{APIURL: defaultAPIURL},
+	}
+	if err := root.Decode(&written); err != nil {
+		return nil, err
+	}
+	return written.operator(path, root)
+}
+
+// readOperatorFile returns the file's absolute path, or "" when the default file is not there.
+func readOperatorFile(named string) (string, []byte, error) {
+	path := cmp.Or(named, xdgPath("XDG_CONFIG_HOME", ".config", "config.yaml"))
+	path, err := absolute(".", path)
+	var data []byte
+	if err == nil {
+		data, err = readAtMost(path, yamlfile.MaxBytes+1)
+	}
+	if named == "" && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) {
+		return "", nil, nil
+	}
+	if err != nil {
+		return "", nil, fault.New("The configuration file `%s` cannot be read: %s.", cmp.Or(path, named), reason(err)).
+			Then("Check the file, or name another with `--config` or `FENCEPOST_CONFIG`.")
+	}
+	return path, data, nil
+}
+
+func readAtMost(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+// reason is an error without the path that it is about.
+func reason(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+func (w operatorFile) operator(file string, root *yamlfile.Node) (*Operator, error) {
+	dir := filepath.Dir(file)
+	o := &Operator{File: file, Listen: w.Listen, Workers: w.Workers, Limits: w.Limits.limits(), Holders: map[string]Holder{}}
+	err := w.checkServer(root)
+	if err != nil {
+		return nil, err
+	}
+	if o.Accounts, err = accounts(w.Accounts, root.Get("accounts")); err != nil {
+		return nil, err
+	}
+	if err := w.placeState(o, dir, root); err != nil {
+		return nil, err
+	}
+	if o.App, err = w.App.app(dir, root.Get("app")); err != nil {
+		return nil, err
+	}
+	for _, at := range root.Get("holders").Children() {
+		holder := w.Holders[at.Key()]
+		if err := holder.settle(dir, at); err != nil {
+			return nil, err
+		}
+		o.Holders[at.Key()] = holder
+	}
+	if !strings.EqualFold(w.Reviewer, "none") {
+		return nil, root.Get("reviewer").Fault("asks for a review, and this version of Fencepost has none.").
+			Then("Write `reviewer: none`, or remove the line.")
+	}
+	return o, nil
+}
+
+func (w operatorFile) checkServer(root *yamlfile.Node) error {
+	_, port, splitErr := net.SplitHostPort(w.Listen)
+	if _, err := strconv.ParseUint(port, 10, 16); splitErr != nil || err != nil {
+		return root.Get("listen").Fault("is not a host and a port.").
+			Then("Write it as in `%s`, or `:8420` for every interface.", defaultListen)
+	}
+	if w.Workers < 1 || w.Workers > maxWorkers {
+		return root.Get("workers").Fault("must be from 1 to %d.", maxWorkers).Then("Set it to the number of jobs to run at once.")
+	}
+	return nil
+}
+
+var accountName = regexp.MustCompile(`^[A-Za-z0-9][\w-]*$`)
+
+func accounts(written []string, at *yamlfile.Node) ([]string, error) {
+	var names []string
+	for i, name := range written {
+		name = strings.TrimPrefix(strings.TrimSpace(name), "@")
+		if !accountName.MatchString(name) {
+			return nil, at.Children()[i].Fault("is not the name of a GitHub user or organization.").
+				Then("Write the name alone, with no repository, address or wildcard.")
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}

@@ -1,0 +1,69 @@
+// Package config reads the operator's configuration and a repository's settings.
+//
+// The written forms stay in this package. Other code sees values that are
+// already checked, with defaults applied and paths made absolute.
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/sandbox"
+	"github.com/fencepost/fencepost/internal/writ"
+	"github.com/fencepost/fencepost/internal/yamlfile"
+)
+
+// Operator is the configuration of whoever runs Fencepost.
+type Operator struct {
+	File     string // the file that was read; empty when there is none
+	Home     string // the folder for state
+	CacheDir string
+	Database string // the SQLite file
+	Listen   string
+	Workers  int
+	Accounts []string // who may use the App, in any letter case; empty means only its owner
+	Limits   Limits
+	Holders  map[string]Holder
+	App      App
+}
+
+// Limits are what no writ or repository can exceed.
+type Limits struct {
+	Bounds  writ.Bounds    // a zero field caps nothing
+	Sandbox sandbox.Limits // a zero field is the sandbox's default
+}
+
+// App is the GitHub App that Fencepost runs as. Only serving needs it, so any
+// field but APIURL may be empty.
+type App struct {
+	ID             int64
+	PrivateKeyFile string
+	WebhookSecret  string `json:"-"`
+	APIURL         string // with no slash at the end
+}
+
+// Format keeps the webhook secret out of anything that is printed or logged.
+func (a App) Format(f fmt.State, _ rune) {
+	_, _ = fmt.Fprintf(f, "App %d at %s", a.ID, a.APIURL)
+}
+
+// Holder returns the holder with this name. Its fault may reach a public
+// comment, and so names no path of the host.
+func (o *Operator) Holder(name string) (Holder, error) {
+	if holder, ok := o.Holders[name]; ok {
+		return holder, nil
+	}
+	cause := "The operator's configuration has no holder named " + yamlfile.Quote(name)
+	if len(o.Holders) > 0 {
+		cause += "; it has `" + strings.Join(slices.Sorted(maps.Keys(o.Holders)), "`, `") + "`"
+	}
+	if !holderName.MatchString(name) {
+		name = "NAME"
+	}
+	return Holder{}, fault.New("%s.", cause).Then(
+		"Define it in `~/.config/fencepost/config.yaml`, or the file given to `--config`, as in "+
+			"`holders: { %s: { harness: builtin, provider: anthropic, model: MODEL, api_key_env: ANTHROPIC_API_KEY } }`.", name)
+}

@@ -1,0 +1,84 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/yamlfile"
+)
+
+// placeState settles where the state, the caches and the database are.
+func (w operatorFile) placeState(o *Operator, dir string, root *yamlfile.Node) error {
+	if strings.Contains(w.Database, "://") {
+		return root.Get("database").Fault("is an address, and this version of Fencepost keeps its state in SQLite only.").
+			Then("Give the path of a file, or remove the setting.")
+	}
+	if err := cmp.Or(
+		resolve(&w.Home, dir, root.Get("home")),
+		resolve(&w.CacheDir, dir, root.Get("cache_dir")),
+		resolve(&w.Database, dir, root.Get("database")),
+	); err != nil {
+		return err
+	}
+	if w.Home == "" {
+		w.Home = xdgPath("XDG_DATA_HOME", ".local/share", "")
+		w.CacheDir = cmp.Or(w.CacheDir, xdgPath("XDG_CACHE_HOME", ".cache", ""))
+	}
+	if w.Home == "" {
+		return fault.New("Fencepost has nowhere to keep its state, because `HOME` is not set.").Then("Set `FENCEPOST_HOME` to a folder.")
+	}
+	o.Home = w.Home
+	o.CacheDir = cmp.Or(w.CacheDir, filepath.Join(w.Home, "cache"))
+	o.Database = cmp.Or(w.Database, filepath.Join(w.Home, "fencepost.db"))
+	return nil
+}
+
+// xdgPath returns a path in Fencepost's part of an XDG folder, or "" when the user has no home.
+func xdgPath(variable, belowHome, name string) string {
+	base := os.Getenv(variable)
+	if !filepath.IsAbs(base) { // the XDG specification says to ignore a relative one
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return ""
+		}
+		base = filepath.Join(home, belowHome)
+	}
+	return filepath.Join(base, "fencepost", name)
+}
+
+// resolve makes a path from the file absolute, in place.
+func resolve(path *string, dir string, at *yamlfile.Node) error {
+	if strings.HasPrefix(*path, "$") {
+		return at.Fault("starts with a variable, and variables are not expanded here.").Then("Write the path out, or start it with `~/`.")
+	}
+	resolved, err := absolute(dir, *path)
+	if err != nil {
+		return at.Fault("cannot be resolved: %s.", err).Then("Write the path in full.")
+	}
+	*path = resolved
+	return nil
+}
+
+// absolute expands a leading ~ and takes a relative path from dir. An empty path stays empty.
+func absolute(dir, path string) (string, error) {
+	switch {
+	case path == "":
+		return "", nil
+	case path == "~" || strings.HasPrefix(path, "~/"):
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", err
+		}
+		return filepath.Abs(filepath.Join(home, path[1:]))
+	case strings.HasPrefix(path, "~"):
+		return "", errors.New("`~` stands only for your own home folder")
+	case filepath.IsAbs(path):
+		return filepath.Clean(path), nil
+	default:
+		return filepath.Abs(filepath.Join(dir, path))
+	}
+}

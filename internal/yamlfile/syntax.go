@@ -1,0 +1,58 @@
+package yamlfile
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"sort"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fencepost/fencepost/internal/fault"
+)
+
+var (
+	libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	bareStar      = regexp.MustCompile(`(?:^|[\s\[,])(\*)`)
+)
+
+// syntaxFault words an error of the YAML library.
+func syntaxFault(file string, data []byte, err error) *fault.Fault {
+	number, line := failingLine(data, err)
+	at := func(offset int) string {
+		return fmt.Sprintf("%s:%d:%d", file, number, utf8.RuneCountInString(line[:offset])+1)
+	}
+	indent := len(line) - len(strings.TrimLeft(line, " \t"))
+	problem := libraryPrefix.ReplaceAllString(err.Error(), "")
+	aboutAlias := strings.Contains(problem, "unknown anchor") || strings.Contains(problem, "alphabetic or numeric")
+
+	if tab := strings.IndexByte(line[:indent], '\t'); tab >= 0 {
+		return fault.New("%s: this line is indented with a tab, which YAML forbids.", at(tab)).Then("Indent with spaces.")
+	}
+	if star := bareStar.FindStringSubmatchIndex(line); star != nil && aboutAlias {
+		return fault.New("%s: YAML reads a leading `*` as an alias, and no anchor has this name.", at(star[2])).
+			Then("If it is a pattern, put it in quotes.")
+	}
+	if !utf8.ValidString(line) {
+		return fault.New("%s: this line is not UTF-8.", at(indent)).Then("Save the file as UTF-8.")
+	}
+	return fault.New("%s: this line is not valid YAML (%s).", at(indent), shorten(problem)).
+		Then("Check its indentation, that each `:` after a key has a space behind it, and that its quotes and brackets close.")
+}
+
+// failingLine finds the line at which the file first fails with err. The
+// library's own line number is often absent, or that of an enclosing block.
+func failingLine(data []byte, err error) (int, string) {
+	var starts, ends []int
+	end := 0
+	for line := range bytes.Lines(data) {
+		starts = append(starts, end)
+		end += len(line)
+		ends = append(ends, end)
+	}
+	i := sort.Search(len(ends)-1, func(i int) bool {
+		_, prefixErr := parseDocuments(data[:ends[i]])
+		return prefixErr != nil && prefixErr.Error() == err.Error()
+	})
+	return i + 1, string(data[starts[i]:ends[i]])
+}
