@@ -1,0 +1,132 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	_ "modernc.org/sqlite" // registers the driver
+
+	"github.com/fencepost/fencepost/internal/fault"
+)
+
+const dialect = goose.DialectSQLite3
+
+// sqlite is River's SQLite driver, with locks between processes and with
+// wake-ups that stay in memory. River's own listener polls a table every 50 ms;
+// here the one process that works the queue is also the one that fills it.
+type sqlite struct {
+	*riversqlite.Driver
+	db    *sql.DB
+	path  string
+	woken chan string
+}
+
+func openSQLite(path string) (*sqlite, error) {
+	if strings.Contains(path, "://") {
+		// The address is left out of the message: it may hold a password.
+		return nil, fault.New("The database is given as a URL, but this version keeps its data in SQLite only.").
+			Then("Set `database` to a file's path, or leave it out.")
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	// SQLite would make the file readable by all. Its side files copy this mode.
+	// An existing file is not opened: closing it would drop this process's locks on it.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = file.Close()
+	} else if !errors.Is(err, os.ErrExist) {
+		return nil, err
+	}
+	address := url.URL{Scheme: "file", Path: path, RawQuery: url.Values{
+		"_busy_timeout": {"30000"},
+		"_foreign_keys": {"on"},
+		"_journal_mode": {"WAL"},
+		"_synchronous":  {"FULL"}, // an answered delivery survives a power cut
+		"_txlock":       {"immediate"},
+	}.Encode()}
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	return &sqlite{Driver: riversqlite.New(db), db: db, path: path, woken: make(chan string, 256)}, nil
+}
+
+// lockSchema waits until no other process is migrating.
+func (b *sqlite) lockSchema() (unlock func(), err error) {
+	return lockFile(b.path+"-schema.lock", syscall.LOCK_EX)
+}
+
+// lockQueue makes this process the only one that works the queue.
+func (b *sqlite) lockQueue() (unlock func(), err error) {
+	unlock, err = lockFile(b.path+"-queue.lock", syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, fault.New("Another `fencepost serve` is using the database %s.", b.path).
+			Then("Stop it first, or give this one its own FENCEPOST_HOME.")
+	}
+	return unlock, err
+}
+
+// lockFile takes a lock that the kernel drops when its process dies.
+func lockFile(path string, how int) (unlock func(), err error) {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), how); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return func() {
+		// Closing alone is not enough while a child that is being started shares the descriptor.
+		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+		_ = file.Close()
+	}, nil
+}
+
+// rescue hands back the tasks of a process that died. The caller holds the queue's lock.
+func (b *sqlite) rescue(ctx context.Context) error {
+	_, err := b.db.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'`)
+	return err
+}
+
+// wake tells the queue's workers of a new task. A wake-up that is dropped is made up for by polling.
+func (b *sqlite) wake(queue string) {
+	select {
+	case b.woken <- queue:
+	default:
+	}
+}
+
+func (b *sqlite) SupportsListenNotify() bool { return false }
+
+func (b *sqlite) GetListener(params *riverdriver.GetListenenerParams) riverdriver.Listener {
+	return wakeListener{Listener: b.Driver.GetListener(params), woken: b.woken}
+}
+
+type wakeListener struct {
+	riverdriver.Listener
+	woken <-chan string
+}
+
+func (l wakeListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
+	select {
+	case queue := <-l.woken:
+		return &riverdriver.Notification{Topic: "river_insert", Payload: fmt.Sprintf(`{"queue":%q}`, queue)}, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}

@@ -1,0 +1,147 @@
+// Package webhook is the intake: it verifies a delivery from GitHub, has it
+// stored, and only then answers.
+//
+// GitHub waits ten seconds for the answer and never sends a delivery again
+// unasked, so nothing here calls GitHub or does the work. Each reply is one
+// line of text, which GitHub shows under the App's recent deliveries.
+package webhook
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	// MaxPayload is GitHub's own limit on a payload.
+	MaxPayload = 25 << 20
+	maxGUID    = 128
+)
+
+// Intake keeps deliveries.
+type Intake interface {
+	// Accept stores a delivery durably. It reports false for a GUID that it already has.
+	Accept(ctx context.Context, d Delivery) (fresh bool, err error)
+}
+
+// Handler answers GitHub's deliveries.
+type Handler struct {
+	secret []byte
+	intake Intake
+	log    *slog.Logger
+	memory *semaphore.Weighted
+}
+
+// New returns a handler for deliveries that are signed with secret.
+func New(secret string, intake Intake, log *slog.Logger) (*Handler, error) {
+	if secret == "" {
+		return nil, errors.New("with an empty webhook secret anyone could sign a delivery")
+	}
+	return &Handler{secret: []byte(secret), intake: intake, log: log, memory: semaphore.NewWeighted(sharedMemory)}, nil
+}
+
+type reply struct {
+	status int
+	text   string
+}
+
+var (
+	unsigned  = reply{http.StatusUnauthorized, "The X-Hub-Signature-256 header is missing or malformed. Set a webhook secret in the App's settings on GitHub."}
+	missigned = reply{http.StatusUnauthorized, "The signature does not match the payload. Set the same webhook secret in the App's settings on GitHub and in Fencepost's configuration."}
+	tooLarge  = reply{http.StatusRequestEntityTooLarge, "The payload is larger than 25 MB, which is more than GitHub sends. Check what stands between GitHub and Fencepost."}
+	busy      = reply{http.StatusServiceUnavailable, "Too many large payloads are arriving at once. Redeliver this one."}
+	cutShort  = reply{http.StatusBadRequest, "The payload did not arrive whole. Redeliver it."}
+	formData  = reply{http.StatusUnsupportedMediaType, "The payload is form-encoded. Set the webhook's content type to application/json."}
+	unnamed   = reply{http.StatusBadRequest, "The X-GitHub-Event or X-GitHub-Delivery header is missing or malformed. Let any proxy in front of Fencepost pass both on."}
+	notStored = reply{http.StatusInternalServerError, "The delivery could not be stored. Look in Fencepost's log, then redeliver it."}
+	ignored   = reply{http.StatusOK, "Ignored: this event is no concern of Fencepost's."}
+	repeated  = reply{http.StatusOK, "Ignored: this delivery is already stored."}
+	stored    = reply{http.StatusAccepted, "Stored."}
+)
+
+func malformed(err error) reply {
+	return reply{http.StatusBadRequest, fmt.Sprintf("The payload is not a GitHub App's event in JSON: %v. Check what sent it.", err)}
+}
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	answer := h.receive(w, r)
+	if answer.status >= http.StatusBadRequest {
+		h.log.Warn("refused a delivery", "from", r.RemoteAddr, "status", answer.status, "why", answer.text)
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(answer.status)
+	_, _ = io.WriteString(w, answer.text+"\n")
+}
+
+func (h *Handler) receive(w http.ResponseWriter, r *http.Request) reply {
+	if r.ContentLength > MaxPayload {
+		return tooLarge
+	}
+	digits, prefixed := strings.CutPrefix(r.Header.Get("X-Hub-Signature-256"), "sha256=")
+	signature, err := hex.DecodeString(digits)
+	if !prefixed || err != nil {
+		return unsigned
+	}
+
+	d := Delivery{GUID: r.Header.Get("X-GitHub-Delivery"), Kind: r.Header.Get("X-GitHub-Event")}
+	_, wanted := actions[d.Kind]
+	body := payload{shared: h.memory, keep: wanted}
+	defer body.release()
+	mac := hmac.New(sha256.New, h.secret)
+	err = body.read(io.TeeReader(http.MaxBytesReader(w, r.Body, MaxPayload), mac))
+	_, over := errors.AsType[*http.MaxBytesError](err)
+
+	switch {
+	case over:
+		return tooLarge
+	case errors.Is(err, errNoMemory):
+		return busy
+	case err != nil:
+		return cutShort
+	case !hmac.Equal(mac.Sum(nil), signature):
+		return missigned
+	case strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "application/x-www-form-urlencoded"):
+		return formData
+	case d.Kind == "" || d.GUID == "" || len(d.GUID) > maxGUID:
+		return unnamed
+	case !wanted:
+		return ignored
+	}
+	return h.store(r.Context(), d, body.data)
+}
+
+func (h *Handler) store(ctx context.Context, d Delivery, payload []byte) reply {
+	if err := json.Unmarshal(payload, &d.Event); err != nil {
+		return malformed(err)
+	}
+	if d.Event.Action == "" {
+		return malformed(errors.New("it names no action"))
+	}
+	if !d.concernsUs() {
+		return ignored
+	}
+	if err := d.complete(); err != nil {
+		return malformed(err)
+	}
+	// A sender that has stopped waiting does not send again, so the delivery is stored all the same.
+	fresh, err := h.intake.Accept(context.WithoutCancel(ctx), d)
+	switch {
+	case err != nil:
+		h.log.Error("could not store a delivery", "delivery", d.GUID, "error", err)
+		return notStored
+	case !fresh:
+		return repeated
+	}
+	return stored
+}
