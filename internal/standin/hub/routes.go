@@ -1,0 +1,89 @@
+package hub
+
+import (
+	"net/http"
+	"strings"
+)
+
+func (h *Hub) routes() *http.ServeMux {
+	const repo = "/repos/{owner}/{repo}"
+	mux := http.NewServeMux()
+	for pattern, answer := range map[string]endpoint{
+		"/": func(*call) (any, error) { return nil, errNotFound },
+
+		"GET /app":                                   getApp,
+		"GET /app/installations":                     listInstallations,
+		"GET /app/installations/{id}":                getInstallation,
+		"POST /app/installations/{id}/access_tokens": createToken,
+		"GET /installation/repositories":             listInstallationRepos,
+		"GET /user":                                  getUser,
+
+		"GET " + repo:                   getRepo,
+		"GET " + repo + "/installation": getRepoInstallation,
+		"GET " + repo + "/collaborators/{login}/permission": getPermission,
+
+		"GET " + repo + "/issues":                              listIssues,
+		"POST " + repo + "/issues":                             createIssue,
+		"GET " + repo + "/issues/{number}":                     getIssue,
+		"PATCH " + repo + "/issues/{number}":                   updateIssue,
+		"GET " + repo + "/issues/{number}/{part}":              getIssuePart,
+		"POST " + repo + "/issues/{number}/labels":             addLabels,
+		"DELETE " + repo + "/issues/{number}/labels/{name...}": removeLabel,
+		"POST " + repo + "/issues/{number}/reactions":          reactToIssue,
+		"POST " + repo + "/issues/{number}/comments":           createComment,
+		"GET " + repo + "/issues/comments/{id}":                getComment,
+		"PATCH " + repo + "/issues/comments/{id}":              updateComment,
+		"POST " + repo + "/issues/comments/{id}/reactions":     reactToComment,
+
+		"GET " + repo + "/pulls":            listPulls,
+		"POST " + repo + "/pulls":           createPull,
+		"GET " + repo + "/pulls/{number}":   getPull,
+		"PATCH " + repo + "/pulls/{number}": updatePull,
+
+		"POST " + repo + "/check-runs":                 createCheckRun,
+		"GET " + repo + "/check-runs/{id}":             getCheckRun,
+		"PATCH " + repo + "/check-runs/{id}":           updateCheckRun,
+		"GET " + repo + "/check-runs/{id}/annotations": listAnnotations,
+
+		"GET " + repo + "/git/ref/{ref...}":           getRef,
+		"GET " + repo + "/git/matching-refs/{ref...}": listMatchingRefs,
+		"POST " + repo + "/git/refs":                  createRef,
+		"PATCH " + repo + "/git/refs/{ref...}":        updateRef,
+		"DELETE " + repo + "/git/refs/{ref...}":       deleteRef,
+		"GET " + repo + "/branches/{branch...}":       getBranch,
+		"GET " + repo + "/rules/branches/{branch...}": listBranchRules,
+
+		"POST " + repo + "/git/commits":       createGitCommit,
+		"GET " + repo + "/git/commits/{sha}":  getGitCommit,
+		"GET " + repo + "/commits/{ref...}":   getCommitPart,
+		"GET " + repo + "/compare/{range...}": compareCommits,
+		"GET " + repo + "/contents/{path...}": getContents,
+	} {
+		mux.Handle(pattern, h.handler(answer))
+	}
+	return mux
+}
+
+func wantsJWT(pattern string) bool {
+	return strings.Contains(pattern, " /app") || strings.HasSuffix(pattern, "/installation")
+}
+
+// getIssuePart is one route because ServeMux will not rank
+// issues/{number}/comments against issues/comments/{id}.
+func getIssuePart(c *call) (any, error) {
+	switch c.PathValue("part") {
+	case "comments":
+		return listComments(c)
+	case "labels":
+		return listLabels(c)
+	}
+	return nil, errNotFound
+}
+
+// getCommitPart is one route because a ref may hold slashes.
+func getCommitPart(c *call) (any, error) {
+	if ref, ok := strings.CutSuffix(c.PathValue("ref"), "/check-runs"); ok {
+		return listCheckRuns(c, ref)
+	}
+	return getCommit(c)
+}

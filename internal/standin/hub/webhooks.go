@@ -1,0 +1,164 @@
+package hub
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// deliveryTimeout is how long GitHub waits for an answer. It never tries again unasked.
+const deliveryTimeout = 10 * time.Second
+
+// Delivery is one attempt to send a webhook.
+type Delivery struct {
+	GUID       string // the same for a redelivery
+	Event      string
+	Action     string
+	Payload    []byte
+	Redelivery bool
+	Status     int   // the receiver's answer; 0 if there is none yet, or none came
+	Err        error // why none came
+
+	url string // empty if no address was set at the time
+}
+
+type outbox struct {
+	url        string
+	deliveries []Delivery
+	done       int // how many have had their turn
+	holds      int
+}
+
+// SetWebhookURL says where the App listens, and sends it a ping. Events from
+// before the first call are listed by Deliveries and not sent.
+func (h *Hub) SetWebhookURL(url string) {
+	defer h.change()()
+	h.outbox.url = url
+	h.enqueue(Delivery{GUID: uuid.NewString(), Event: "ping", Payload: encode(object{
+		"zen": "Check it.", "hook_id": h.app.ID,
+		"hook": object{
+			"type": "App", "id": h.app.ID, "app_id": h.app.ID, "name": "web", "active": true, "events": h.options.Events,
+			"config":     object{"url": url, "content_type": "json", "insecure_ssl": "0"},
+			"created_at": timestamp(h.started), "updated_at": timestamp(h.started),
+		},
+	})})
+}
+
+// Deliveries lists every webhook, sent or still queued, oldest first.
+func (h *Hub) Deliveries() []Delivery {
+	defer h.read()()
+	return slices.Clone(h.outbox.deliveries)
+}
+
+// Redeliver queues a webhook again, with the same GUID and payload.
+func (h *Hub) Redeliver(guid string) error {
+	defer h.change()()
+	for _, d := range h.outbox.deliveries {
+		if d.GUID == guid {
+			h.enqueue(Delivery{GUID: guid, Event: d.Event, Action: d.Action, Payload: d.Payload, Redelivery: true})
+			return nil
+		}
+	}
+	return fmt.Errorf("no delivery has the GUID %q", guid)
+}
+
+// HoldWebhooks keeps webhooks queued until release is called, so that the state
+// can move on before the App hears of it.
+func (h *Hub) HoldWebhooks() (release func()) {
+	defer h.change()()
+	h.outbox.holds++
+	return sync.OnceFunc(func() {
+		defer h.change()()
+		h.outbox.holds--
+	})
+}
+
+// Flush waits until every queued webhook has been answered or has failed.
+func (h *Hub) Flush(ctx context.Context) error {
+	return h.Wait(ctx, func() bool {
+		defer h.read()()
+		return h.outbox.done == len(h.outbox.deliveries)
+	})
+}
+
+func (h *Hub) enqueue(d Delivery) {
+	d.url = h.outbox.url
+	h.outbox.deliveries = append(h.outbox.deliveries, d)
+}
+
+func (r *Repo) emit(sender *account, event, action string, payload object) {
+	h := r.hub
+	if r.installation == nil || !slices.Contains(h.options.Events, event) {
+		return
+	}
+	h.enqueue(Delivery{GUID: uuid.NewString(), Event: event, Action: action, Payload: encode(payload.with(object{
+		"action": action, "sender": h.userJSON(sender.orGhost()), "repository": r.json(),
+		"installation": object{"id": r.installation.id, "node_id": nodeID("IN", r.installation.id)},
+	}))})
+}
+
+// sendWebhooks sends one at a time, in order, until the stand-in is closed.
+func (h *Hub) sendWebhooks() {
+	client := &http.Client{
+		Timeout:       deliveryTimeout,
+		Transport:     &http.Transport{DisableKeepAlives: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	box := &h.outbox
+	var next Delivery
+	due := func() bool {
+		defer h.read()()
+		if box.holds > 0 || box.done == len(box.deliveries) {
+			return false
+		}
+		next = box.deliveries[box.done]
+		return true
+	}
+	for h.Wait(h.running, due) == nil {
+		if next.url != "" {
+			next.Status, next.Err = h.post(client, next)
+		}
+		unlock := h.change()
+		box.deliveries[box.done] = next
+		box.done++
+		unlock()
+	}
+}
+
+func (h *Hub) post(client *http.Client, d Delivery) (status int, err error) {
+	request, err := http.NewRequestWithContext(h.running, http.MethodPost, d.url, bytes.NewReader(d.Payload))
+	if err != nil {
+		return 0, err
+	}
+	signature := hmac.New(sha256.New, []byte(h.app.WebhookSecret))
+	signature.Write(d.Payload)
+	app := strconv.FormatInt(h.app.ID, 10)
+	for name, value := range map[string]string{
+		"Content-Type":        "application/json",
+		"User-Agent":          "GitHub-Hookshot/stand-in",
+		"X-GitHub-Event":      d.Event,
+		"X-GitHub-Delivery":   d.GUID,
+		"X-Hub-Signature-256": "sha256=" + hex.EncodeToString(signature.Sum(nil)),
+		"X-GitHub-Hook-ID":    app,
+
+		"X-GitHub-Hook-Installation-Target-ID":   app,
+		"X-GitHub-Hook-Installation-Target-Type": "integration",
+	} {
+		request.Header.Set(name, value)
+	}
+	reply, err := client.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	return reply.StatusCode, reply.Body.Close()
+}
