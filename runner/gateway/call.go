@@ -1,0 +1,156 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"time"
+)
+
+// protocol is one provider's wire format, over its own SDK.
+type protocol interface {
+	// stream makes one request. It notes usage in seen as it arrives, so that a
+	// reply is paid for whether or not it can be read.
+	stream(ctx context.Context, req request, seen *tally) (Reply, error)
+}
+
+type request struct {
+	*Conversation
+	maxOutput int64
+	client    *http.Client
+}
+
+// tally is what one request is known to have used.
+type tally struct {
+	usage         usage
+	final         bool  // the provider has sent its closing count
+	streamedBytes int64 // of text, thinking and arguments
+}
+
+// complete is false too for the servers that send a count of zeros.
+func (t tally) complete() bool { return t.final && t.usage.prompt() > 0 }
+
+var (
+	errCutShort = errors.New("the stream ended before the reply did")
+	errDeclined = errors.New("the model refused to answer")
+)
+
+// patience says how long a failing provider is put up with.
+type patience struct {
+	attempts               int
+	firstDelay, longestGap time.Duration // the backoff's ends
+	longestRetryAfter      time.Duration
+	silence                time.Duration // models can think for minutes without a word
+}
+
+var defaultPatience = patience{
+	attempts:          9,
+	firstDelay:        500 * time.Millisecond,
+	longestGap:        time.Minute,
+	longestRetryAfter: 5 * time.Minute,
+	silence:           5 * time.Minute,
+}
+
+// attemptsUnreached is lower, since a server that was never reached is most likely a wrong address.
+const attemptsUnreached = 3
+
+// ask gets one reply, retrying failures that may pass. The SDKs' own retries
+// are off: they miss a stream that breaks, and each attempt must be metered.
+func (m *Model) ask(ctx context.Context, c *Conversation) (Reply, tally, error) {
+	for attempt := 1; ; attempt++ {
+		reply, seen, err := m.attempt(ctx, c)
+		switch {
+		case err == nil, errors.Is(err, ErrBudgetSpent), errors.Is(err, ErrReplyTooLong), errors.Is(err, ErrContextFull):
+			return reply, seen, err
+		case ctx.Err() != nil:
+			return Reply{}, seen, context.Cause(ctx)
+		}
+		trouble := diagnose(err)
+		if trouble == overflowed {
+			return Reply{}, seen, ErrContextFull
+		}
+		delay, again := m.retryDelay(attempt, err)
+		if !again || !trouble.passing() {
+			return Reply{}, seen, m.explain(trouble, err)
+		}
+		if m.progress != nil {
+			m.progress(fmt.Sprintf("the model's server failed; attempt %d in %s", attempt+1, delay.Round(100*time.Millisecond)))
+		}
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
+			return Reply{}, seen, context.Cause(ctx)
+		}
+	}
+}
+
+func (m *Model) retryDelay(attempt int, err error) (delay time.Duration, again bool) {
+	if attempt >= m.patience.attempts || (attempt >= attemptsUnreached && !m.reached.Load()) {
+		return 0, false
+	}
+	if rejected, ok := errors.AsType[*rejection](err); ok {
+		if asked, ok := rejected.retryAfter(); ok {
+			return asked, asked <= m.patience.longestRetryAfter
+		}
+	}
+	delay = min(m.patience.firstDelay<<(attempt-1), m.patience.longestGap)
+	return delay - rand.N(delay/4), true //nolint:gosec // jitter needs no secrecy
+}
+
+// attempt reserves the cost of one request, makes it, and settles.
+func (m *Model) attempt(ctx context.Context, c *Conversation) (Reply, tally, error) {
+	if ctx.Err() != nil {
+		return Reply{}, tally{}, context.Cause(ctx)
+	}
+	held, err := m.meter.reserve(m.price, c.size.atMost(), m.maxOutput)
+	if err != nil {
+		return Reply{}, tally{}, err
+	}
+	ctx, line := watch(ctx, m.patience.silence)
+	defer line.close()
+
+	var seen tally
+	start := time.Now()
+	reply, err := m.protocol.stream(ctx, request{c, held.maxOutput, &http.Client{Transport: line}}, &seen)
+
+	_, rejected := errors.AsType[*rejection](err)
+	used := seen.usage
+	switch {
+	case seen.complete():
+	case !line.sent.Load(), rejected && seen == tally{}:
+		// No model ran.
+	case err == nil:
+		used = seen.estimate(c.size, 0, held.maxOutput)
+	default:
+		used = seen.estimate(c.size, time.Since(start), held.maxOutput)
+	}
+	m.meter.settle(held, m.price, used)
+
+	if line.sent.Load() {
+		m.reached.Store(true)
+	}
+	if err != nil && errors.Is(context.Cause(ctx), errStalled) {
+		err = errStalled
+	}
+	return reply, seen, err
+}
+
+// unseenTokensPerSecond is how fast a model is assumed to have been thinking,
+// out of sight, during a stream that broke.
+const unseenTokensPerSecond = 200
+
+// estimate fills in, on the dear side, what the provider did not count.
+func (t tally) estimate(prompt size, unseen time.Duration, maxOutput int64) usage {
+	u := t.usage
+	if u.prompt() == 0 {
+		u.input = prompt.generous()
+	}
+	u.output = min(maxOutput, max(u.output, (t.streamedBytes+1)/2+int64(unseen.Seconds()*unseenTokensPerSecond)))
+	return u
+}
+
+// brokenStream is the error for a stream that ended, with err or without, before its reply did.
+func brokenStream(err error) error { return cmp.Or(err, errCutShort) }

@@ -1,0 +1,75 @@
+package gateway
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/fencepost/fencepost/internal/record"
+)
+
+// ErrBudgetSpent means that what is left of the cost bound cannot pay for another call.
+var ErrBudgetSpent = errors.New("the cost bound leaves too little for another call to the model")
+
+// leastOutput is the shortest reply, in tokens, that is worth paying a prompt for.
+const leastOutput = 512
+
+// Meter counts what one job spends, and holds it to its cost bound. It is safe
+// for concurrent use.
+type Meter struct {
+	mu    sync.Mutex
+	limit float64
+	held  float64 // for the calls under way
+	spend record.Spend
+}
+
+// NewMeter returns a meter that lets no call start that could take the total past limitUSD.
+func NewMeter(limitUSD float64) *Meter { return &Meter{limit: limitUSD} }
+
+// Spend returns the total so far, with WallClock left zero.
+func (m *Meter) Spend() record.Spend {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.spend
+}
+
+// usage counts one call's tokens. The three kinds of input do not overlap.
+type usage struct{ input, cacheRead, cacheWrite, output int64 }
+
+func (u usage) prompt() int64 { return u.input + u.cacheRead + u.cacheWrite }
+
+// reservation is the money set aside for one call.
+type reservation struct {
+	cost      float64
+	maxOutput int64
+}
+
+// reserve sets aside the most that a call can cost, shortening the reply to
+// what the bound still allows. A cache can always miss, so no discount is assumed.
+func (m *Meter) reserve(p price, maxPrompt, maxOutput int64) (reservation, error) {
+	r := p.at(maxPrompt)
+	promptCost := float64(maxPrompt) * max(r.input, r.cacheRead, r.cacheWrite) / million
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	left := max(0, m.limit-m.spend.Cost-m.held) - promptCost
+	if left < float64(min(leastOutput, maxOutput))*r.output/million {
+		return reservation{}, ErrBudgetSpent
+	}
+	if r.output > 0 {
+		maxOutput = int64(min(float64(maxOutput), left*million/r.output))
+	}
+	held := reservation{cost: promptCost + float64(maxOutput)*r.output/million, maxOutput: maxOutput}
+	m.held += held.cost
+	return held, nil
+}
+
+// settle replaces a reservation with what the call used.
+func (m *Meter) settle(held reservation, p price, u usage) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.held -= held.cost
+	m.spend.Cost += p.cost(u)
+	m.spend.InputTokens += u.prompt()
+	m.spend.CachedTokens += u.cacheRead
+	m.spend.OutputTokens += u.output
+}

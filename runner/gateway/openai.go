@@ -1,0 +1,31 @@
+package gateway
+
+import (
+	"errors"
+
+	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/ssestream"
+)
+
+// openAIOptions are for a single service of the SDK. Its whole client would add
+// keys, headers and an address from the environment.
+func openAIOptions(baseURL, key string) []option.RequestOption {
+	address := option.WithEnvironmentProduction()
+	if baseURL != "" {
+		address = option.WithBaseURL(baseURL)
+	}
+	return []option.RequestOption{address, option.WithAPIKey(key), option.WithMaxRetries(0)}
+}
+
+// openAIUsage takes the cached tokens out of the prompt's, which include them.
+func openAIUsage(prompt, cacheRead, cacheWrite, output int64) usage {
+	cacheRead, cacheWrite = max(0, cacheRead), max(0, cacheWrite)
+	return usage{max(0, prompt-cacheRead-cacheWrite), cacheRead, cacheWrite, max(0, output)}
+}
+
+func brokenOpenAIStream(err error) error {
+	if failure, ok := errors.AsType[*ssestream.StreamError](err); ok {
+		return &rejection{body: string(failure.Event.Data)}
+	}
+	return brokenStream(err)
+}

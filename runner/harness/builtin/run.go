@@ -1,0 +1,67 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/sandbox"
+	"github.com/fencepost/fencepost/runner/harness"
+	"github.com/fencepost/fencepost/templates/prompts"
+)
+
+const (
+	defaultRunSeconds = 180
+	maxRunSeconds     = 600
+)
+
+// Models write bash, so they get it where there is one.
+const shellScript = `exec "$(command -v bash || echo sh)" -c -- "$1"`
+
+func (w *work) run(ctx context.Context, args arguments) (string, error) {
+	seconds := min(args.TimeoutSeconds, maxRunSeconds)
+	if seconds <= 0 {
+		seconds = defaultRunSeconds
+	}
+	output := sandbox.NewCapture(w.outputLimit())
+	result, err := w.sandboxed(ctx, sandbox.Spec{
+		Args:   []string{"sh", "-c", shellScript, "sh", args.Command},
+		Stdout: output, Stderr: output,
+		Limits: sandbox.Limits{Time: time.Duration(seconds) * time.Second},
+	})
+	if err != nil {
+		return "", err
+	}
+	ending := fmt.Sprintf("Exit status %d.", result.ExitCode)
+	switch {
+	case result.Exceeded == sandbox.TimeLimit:
+		ending = fmt.Sprintf("Stopped after %d seconds.", seconds)
+	case result.Exceeded != "":
+		ending = stoppedBy(result.Exceeded)
+	}
+	warning, err := w.breachWarning(ctx)
+	return strings.TrimLeft(strings.TrimRight(output.String(), "\n")+"\n["+ending+"]", "\n") + warning, err
+}
+
+// breachWarning comes after every command, since a command can write where the edit tools would refuse to.
+func (w *work) breachWarning(ctx context.Context) (string, error) {
+	breaches, err := w.ws.Breaches(ctx)
+	if refusal, ok := errors.AsType[*fault.Fault](err); ok {
+		return "\n\nWARNING: the host cannot read the checkout as it is now. " + refusal.Cause, nil
+	}
+	if err != nil || len(breaches) == 0 {
+		return "", err
+	}
+	return "\n\n" + prompts.Breaches + harness.Clip(strings.Join(breaches, "\n"), w.outputLimit()/4), nil
+}
+
+func (w *work) runSuite(ctx context.Context, _ arguments) (string, error) {
+	report, err := w.ws.RunSuite(ctx)
+	if refusal, ok := errors.AsType[*fault.Fault](err); ok {
+		return "", mistakef("The suite could not be run. %s\n%s", refusal.Cause, refusal.Detail)
+	}
+	return harness.Clip(report, w.outputLimit()), err
+}

@@ -1,0 +1,152 @@
+package builtin
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/fencepost/fencepost/runner/gateway"
+	"github.com/fencepost/fencepost/runner/harness"
+)
+
+type tool struct {
+	name, description string
+	parameters        []gateway.Parameter
+	// run returns a mistake for the writer to correct; any other error ends the job.
+	run func(*work, context.Context, arguments) (string, error)
+}
+
+// arguments has a field for each parameter of any tool.
+type arguments struct {
+	Path           string   `json:"path"`
+	Glob           string   `json:"glob"`
+	Pattern        string   `json:"pattern"`
+	ContextLines   int      `json:"context_lines"`
+	StartLine      int      `json:"start_line"`
+	EndLine        int      `json:"end_line"`
+	OldText        string   `json:"old_text"`
+	NewText        string   `json:"new_text"`
+	ReplaceAll     bool     `json:"replace_all"`
+	Content        string   `json:"content"`
+	Command        string   `json:"command"`
+	TimeoutSeconds int      `json:"timeout_seconds"`
+	Summary        string   `json:"summary"`
+	Unsettled      []string `json:"unsettled"`
+	Test           string   `json:"test"`
+	Why            string   `json:"why"`
+}
+
+func required(name, kind, description string) gateway.Parameter {
+	return gateway.Parameter{Name: name, Type: kind, Description: description, Required: true}
+}
+
+func optional(name, kind, description string) gateway.Parameter {
+	return gateway.Parameter{Name: name, Type: kind, Description: description}
+}
+
+var filePath = required("path", "string", "The file, relative to the checkout.")
+
+var tools = []tool{
+	{
+		name:        "list",
+		description: "List the files under a folder. In a large one, folders are shown with a count of their files.",
+		parameters: []gateway.Parameter{
+			optional("path", "string", "The folder. Default: the whole checkout."),
+			optional("glob", "string", "Only files that match, such as *.go (by name, at any depth) or cmd/**/main.go."),
+		},
+		run: (*work).list,
+	},
+	{
+		name:        "search",
+		description: "Find the lines that match a regular expression. Returns path:line:text.",
+		parameters: []gateway.Parameter{
+			required("pattern", "string", "A Perl-style regular expression. Start it with (?i) to ignore case."),
+			optional("path", "string", "A file or folder. Default: the whole checkout."),
+			optional("glob", "string", "Only files whose name matches, such as *.go."),
+			optional("context_lines", "integer", "Lines to show around each match."),
+		},
+		run: (*work).search,
+	},
+	{
+		name:        "read",
+		description: "Read a text file. Each line starts with its number and a tab, which are not part of the file.",
+		parameters: []gateway.Parameter{
+			filePath,
+			optional("start_line", "integer", "The first line, from 1."),
+			optional("end_line", "integer", "The last line. Default: as many as fit."),
+		},
+		run: (*work).read,
+	},
+	{
+		name:        "edit",
+		description: "Replace text in a file. The file's line endings are kept. Fenced files are refused.",
+		parameters: []gateway.Parameter{
+			filePath,
+			required("old_text", "string", "The exact text, with its indentation and no line numbers. It must occur just once."),
+			required("new_text", "string", "What takes its place; empty to delete it."),
+			optional("replace_all", "boolean", "Replace every occurrence instead."),
+		},
+		run: (*work).edit,
+	},
+	{
+		name:        "write",
+		description: "Create a file, and any folders it needs, or replace all of one. To change part of a file, use edit. Fenced files are refused.",
+		parameters:  []gateway.Parameter{filePath, required("content", "string", "The whole text of the file.")},
+		run:         (*work).write,
+	},
+	{
+		name: "run",
+		description: "Run a shell command in the checkout, with no network and no input. Each command starts afresh: " +
+			"only changes to the checkout last, and not the folder, variables, background processes or files in /tmp.",
+		parameters: []gateway.Parameter{
+			required("command", "string", "The command line."),
+			optional("timeout_seconds", "integer", fmt.Sprintf("Default %d, at most %d.", defaultRunSeconds, maxRunSeconds)),
+		},
+		run: (*work).run,
+	},
+	{
+		name:        "run_suite",
+		description: "Run the whole suite on the checkout as the host will, and see which tests fail and why.",
+		run:         (*work).runSuite,
+	},
+	{
+		name:        "commit_ready",
+		description: "End your turn and hand the checkout to the host to be checked.",
+		parameters: []gateway.Parameter{
+			required("summary", "string", "For the pull request: what you changed and why, over all rounds, and anything that does not work."),
+			optional("unsettled", "array", "Each question that the statement left open and no test depends on, with what you chose."),
+		},
+		run: (*work).commitReady,
+	},
+	{
+		name: "report_conflict",
+		description: "End the job for a person to settle, because a test cannot pass without breaking the statement " +
+			"or depends on a question that the statement leaves open.",
+		parameters: []gateway.Parameter{
+			required("test", "string", "The test's name."),
+			required("why", "string", "What the test demands, what the statement says, and why both cannot hold."),
+		},
+		run: (*work).reportConflict,
+	},
+}
+
+func definitions() []gateway.Tool {
+	var all []gateway.Tool
+	for _, t := range tools {
+		all = append(all, gateway.Tool{Name: t.name, Description: t.description, Parameters: t.parameters})
+	}
+	return all
+}
+
+func (w *work) commitReady(_ context.Context, args arguments) (string, error) {
+	w.ending = new(harness.CommitReady(args.Summary, args.Unsettled))
+	return "Handed to the host.", nil
+}
+
+func (w *work) reportConflict(_ context.Context, args arguments) (string, error) {
+	reply := harness.Conflict(args.Test, args.Why)
+	if reply.Conflict.Test == "" || reply.Conflict.Why == "" {
+		return "", mistakef("Name the test and give the reason: a person has to settle this from your words alone.")
+	}
+	w.ending = &reply
+	return "Reported.", nil
+}
