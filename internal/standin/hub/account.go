@@ -39,7 +39,7 @@ func (h *Hub) account(login, kind string) *account {
 }
 
 // DeleteUser deletes an account. Its issues and comments then have a null
-// author, and its pull requests belong to "ghost".
+// author. Where GitHub allows no null, as in a pull request, it is "ghost".
 func (h *Hub) DeleteUser(login string) {
 	defer h.change()()
 	a := h.account(login, kindUser)

@@ -35,8 +35,11 @@ func (i *issue) addComment(author *account, body string) (*comment, error) {
 }
 
 func (m *comment) emit(sender *account, action string, more object) {
-	m.issue.updated = m.updated
-	m.issue.repo.emit(sender, "issue_comment", action, object{"issue": m.issue.json(), "comment": m.json()}.with(more))
+	i := m.issue
+	i.updated = m.updated
+	// This event never has a null author.
+	issue := i.json().with(object{"user": i.repo.hub.userJSON(i.author.orGhost())})
+	i.repo.emit(sender, "issue_comment", action, object{"issue": issue, "comment": m.json()}.with(more))
 }
 
 func (m *comment) json() object {

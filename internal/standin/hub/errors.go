@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 )
 
 // refusal is an error in the shape that GitHub sends.
@@ -60,7 +59,7 @@ func asRefusal(err error) *refusal {
 
 func writeError(w http.ResponseWriter, err error) {
 	r := asRefusal(err)
-	body := object{"message": r.message, "documentation_url": "https://docs.github.com/rest", "status": strconv.Itoa(r.status)}
+	body := object{"message": r.message, "documentation_url": "https://docs.github.com/rest"}
 	if r.detail != nil {
 		body["errors"] = []object{r.detail}
 	}

@@ -141,7 +141,8 @@ func (i *issue) setState(sender *account, state string) error {
 func (i *issue) emit(sender *account, action string, more object) {
 	i.updated = time.Now()
 	if i.pull != nil {
-		i.repo.emit(sender, "pull_request", action, object{"number": i.number, "pull_request": i.pullJSON()}.with(more))
+		pull := i.pullJSON().with(object{"labels": each(i.labels, (*label).json)})
+		i.repo.emit(sender, "pull_request", action, object{"number": i.number, "pull_request": pull}.with(more))
 		return
 	}
 	i.repo.emit(sender, "issues", action, object{"issue": i.json()}.with(more))
@@ -160,8 +161,8 @@ func (i *issue) htmlURL() string {
 func (i *issue) sharedJSON() object {
 	return object{
 		"number": i.number, "title": i.title, "body": orNull(i.body), "state": i.state(),
-		"author_association": i.repo.association(i.author), "labels": each(i.labels, (*label).json),
-		"locked": false, "active_lock_reason": nil, "assignee": nil, "assignees": []object{}, "milestone": nil,
+		"author_association": i.repo.association(i.author),
+		"locked":             false, "active_lock_reason": nil, "assignee": nil, "assignees": []object{}, "milestone": nil,
 		"html_url": i.htmlURL(), "comments_url": i.apiURL() + "/comments",
 		"created_at": timestamp(i.created), "updated_at": timestamp(i.updated), "closed_at": timestamp(i.closed),
 	}
@@ -170,7 +171,7 @@ func (i *issue) sharedJSON() object {
 func (i *issue) json() object {
 	o := i.sharedJSON().with(object{
 		"id": i.id, "node_id": nodeID("I", i.id), "user": i.repo.hub.userJSON(i.author),
-		"comments": len(i.comments), "reactions": i.reactions.json(i.apiURL()),
+		"labels": each(i.labels, (*label).json), "comments": len(i.comments), "reactions": i.reactions.json(i.apiURL()),
 		"url": i.apiURL(), "repository_url": i.repo.apiURL(),
 		"labels_url": i.apiURL() + "/labels{/name}", "events_url": i.apiURL() + "/events",
 	})

@@ -20,8 +20,13 @@ type label struct {
 func (l *label) json() object {
 	return object{
 		"id": l.id, "node_id": nodeID("LA", l.id), "name": l.name, "url": l.repo.apiURL() + "/labels/" + url.PathEscape(l.name),
-		"color": "ededed", "default": false, "description": nil, "archived_at": nil, "archived_by": nil,
+		"color": "ededed", "default": false, "description": nil,
 	}
+}
+
+// fullJSON is the form for label and pull request routes. Issues and webhooks have the short one.
+func (l *label) fullJSON() object {
+	return l.json().with(object{"archived_at": nil, "archived_by": nil})
 }
 
 // labelNames reads each of the ways in which a request may list labels:
@@ -106,7 +111,7 @@ func listLabels(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return each(page(c, i.labels), (*label).json), nil
+	return each(page(c, i.labels), (*label).fullJSON), nil
 }
 
 func addLabels(c *call) (any, error) {
@@ -120,7 +125,7 @@ func addLabels(c *call) (any, error) {
 	}
 	c.status = http.StatusOK
 	err = i.addLabels(c.caller.account, names)
-	return each(i.labels, (*label).json), err
+	return each(i.labels, (*label).fullJSON), err
 }
 
 func removeLabel(c *call) (any, error) {
@@ -129,5 +134,5 @@ func removeLabel(c *call) (any, error) {
 		return nil, err
 	}
 	err = i.removeLabel(c.caller.account, c.PathValue("name"))
-	return each(i.labels, (*label).json), err
+	return each(i.labels, (*label).fullJSON), err
 }

@@ -20,6 +20,7 @@ func (i *issue) listedPullJSON() object {
 	o := i.sharedJSON().with(object{
 		"id": p.id, "node_id": nodeID("PR", p.id), "user": r.hub.userJSON(i.author.orGhost()), "draft": p.draft,
 		"head": p.headRepo.pullEndJSON(p.head, p.headSHA), "base": r.pullEndJSON(p.base, p.baseSHA),
+		"labels":    each(i.labels, (*label).fullJSON),
 		"merged_at": timestamp(i.mergedAt()), "merge_commit_sha": nil, "auto_merge": nil,
 		"requested_reviewers": []object{}, "requested_teams": []object{},
 		"url": i.pullURL(), "diff_url": i.htmlURL() + ".diff", "patch_url": i.htmlURL() + ".patch",

@@ -24,6 +24,7 @@ type Delivery struct {
 	GUID       string // the same for a redelivery
 	Event      string
 	Action     string
+	Header     http.Header
 	Payload    []byte
 	Redelivery bool
 	Status     int   // the receiver's answer; 0 if there is none yet, or none came
@@ -92,7 +93,23 @@ func (h *Hub) Flush(ctx context.Context) error {
 }
 
 func (h *Hub) enqueue(d Delivery) {
-	d.url = h.outbox.url
+	d.url, d.Header = h.outbox.url, http.Header{}
+	signature := hmac.New(sha256.New, []byte(h.app.WebhookSecret))
+	signature.Write(d.Payload)
+	app := strconv.FormatInt(h.app.ID, 10)
+	for name, value := range map[string]string{
+		"Content-Type":        "application/json",
+		"User-Agent":          "GitHub-Hookshot/stand-in",
+		"X-GitHub-Event":      d.Event,
+		"X-GitHub-Delivery":   d.GUID,
+		"X-Hub-Signature-256": "sha256=" + hex.EncodeToString(signature.Sum(nil)),
+		"X-GitHub-Hook-ID":    app,
+
+		"X-GitHub-Hook-Installation-Target-ID":   app,
+		"X-GitHub-Hook-Installation-Target-Type": "integration",
+	} {
+		d.Header.Set(name, value)
+	}
 	h.outbox.deliveries = append(h.outbox.deliveries, d)
 }
 
@@ -140,22 +157,7 @@ func (h *Hub) post(client *http.Client, d Delivery) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	signature := hmac.New(sha256.New, []byte(h.app.WebhookSecret))
-	signature.Write(d.Payload)
-	app := strconv.FormatInt(h.app.ID, 10)
-	for name, value := range map[string]string{
-		"Content-Type":        "application/json",
-		"User-Agent":          "GitHub-Hookshot/stand-in",
-		"X-GitHub-Event":      d.Event,
-		"X-GitHub-Delivery":   d.GUID,
-		"X-Hub-Signature-256": "sha256=" + hex.EncodeToString(signature.Sum(nil)),
-		"X-GitHub-Hook-ID":    app,
-
-		"X-GitHub-Hook-Installation-Target-ID":   app,
-		"X-GitHub-Hook-Installation-Target-Type": "integration",
-	} {
-		request.Header.Set(name, value)
-	}
+	request.Header = d.Header.Clone()
 	reply, err := client.Do(request)
 	if err != nil {
 		return 0, err
