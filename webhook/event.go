@@ -87,15 +87,20 @@ type Comment struct {
 type Pull struct {
 	Number int  `json:"number"`
 	Author User `json:"user"`
-	Head   struct {
-		SHA string `json:"sha"`
-	} `json:"head"`
+	Head   Tip  `json:"head"`
+	Base   Tip  `json:"base"`
+}
+
+// Tip is one end of a pull request.
+type Tip struct {
+	SHA string `json:"sha"`
 }
 
 // Group is a merge queue's trial commit.
 type Group struct {
 	HeadSHA string `json:"head_sha"`
 	HeadRef string `json:"head_ref"`
+	BaseSHA string `json:"base_sha"`
 }
 
 func (d *Delivery) concernsUs() bool {

@@ -1,0 +1,133 @@
+package gh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+)
+
+const (
+	pageSize   = 100
+	maxCommits = 10_000
+)
+
+var (
+	// ErrUntraceable means that GitHub will not list the commits between two, or that there are more than maxCommits.
+	ErrUntraceable = errors.New("the commits between cannot be listed")
+	// ErrUnrelated is the case of it in which the two share no history.
+	ErrUnrelated = fmt.Errorf("%w: no common ancestor", ErrUntraceable)
+)
+
+// Place names a repository, and the installation that reaches it.
+type Place struct {
+	Installation int64  `json:"installation"`
+	ID           int64  `json:"id"`
+	Owner        string `json:"owner"`
+	Name         string `json:"name"`
+}
+
+// Repo makes calls in one repository.
+type Repo struct {
+	Place
+	app *App
+}
+
+// Repo returns the way to a repository.
+func (a *App) Repo(place Place) *Repo { return &Repo{place, a} }
+
+func (r *Repo) client() *github.Client { return r.app.installation(r.Installation) }
+
+func (r *Repo) send(ctx context.Context, method, path string, body, reply any) error {
+	_, err := send(ctx, r.client(), method, fmt.Sprintf("repos/%s/%s%s", r.Owner, r.Name, path), body, reply)
+	return err
+}
+
+// Details is what GitHub says of a repository.
+type Details struct {
+	DefaultBranch string `json:"default_branch"`
+	HTMLURL       string `json:"html_url"`
+	CloneURL      string `json:"clone_url"`
+}
+
+// Details asks GitHub. A token goes to CloneURL, so it is not taken from a webhook.
+func (r *Repo) Details(ctx context.Context) (Details, error) {
+	var details Details
+	err := r.send(ctx, http.MethodGet, "", nil, &details)
+	return details, err
+}
+
+// CanWrite reports whether an account has write access.
+func (r *Repo) CanWrite(ctx context.Context, login string) (bool, error) {
+	if login == "" || strings.HasSuffix(login, "[bot]") {
+		return false, nil
+	}
+	level, _, err := r.client().Repositories.GetPermissionLevel(ctx, r.Owner, r.Name, login)
+	if notFound(err) {
+		return false, nil
+	}
+	// GitHub rounds maintain, triage and custom roles down to these.
+	return level.GetPermission() == "admin" || level.GetPermission() == "write", err
+}
+
+// File returns a file of the default branch, or nil if there is none.
+func (r *Repo) File(ctx context.Context, path string) ([]byte, error) {
+	file, _, _, err := r.client().Repositories.GetContents(ctx, r.Owner, r.Name, path, nil)
+	if notFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if file.GetType() != "file" || file.GetEncoding() != "base64" {
+		return nil, &RefusalError{path + " is not a regular file of at most 1 MB."}
+	}
+	text, err := file.GetContent()
+	return []byte(text), err
+}
+
+// Branch returns the commit at the tip of a branch, or "" if there is no such branch.
+func (r *Repo) Branch(ctx context.Context, name string) (string, error) {
+	ref, _, err := r.client().Git.GetRef(ctx, r.Owner, r.Name, "heads/"+name)
+	if HasStatus(err, http.StatusNotFound, http.StatusConflict) { // 409: the repository is empty
+		return "", nil
+	}
+	return ref.GetObject().GetSHA(), err
+}
+
+// Branches returns the tips of the branches whose names start with prefix, by name.
+func (r *Repo) Branches(ctx context.Context, prefix string) (map[string]string, error) {
+	refs, _, err := r.client().Git.ListMatchingRefs(ctx, r.Owner, r.Name, &github.ReferenceListOptions{Ref: "heads/" + prefix})
+	tips := make(map[string]string, len(refs))
+	for _, ref := range refs {
+		tips[strings.TrimPrefix(ref.GetRef(), "refs/heads/")] = ref.GetObject().GetSHA()
+	}
+	return tips, err
+}
+
+// Ahead lists the commits that head has and base lacks. It lists all of them or fails.
+func (r *Repo) Ahead(ctx context.Context, base, head string) ([]string, error) {
+	var commits []string
+	for page := 1; ; page++ {
+		diff, _, err := r.client().Repositories.CompareCommits(ctx, r.Owner, r.Name, base, head, &github.ListOptions{Page: page, PerPage: pageSize})
+		switch words, refused := Refused(err); {
+		case strings.Contains(words, "No common ancestor"):
+			return nil, ErrUnrelated
+		case refused || diff.GetAheadBy() > maxCommits:
+			return nil, ErrUntraceable
+		case err != nil:
+			return nil, err
+		}
+		for _, commit := range diff.Commits {
+			commits = append(commits, commit.GetSHA())
+		}
+		if len(commits) >= diff.GetAheadBy() {
+			return commits, nil
+		}
+		if len(diff.Commits) == 0 {
+			return nil, ErrUntraceable
+		}
+	}
+}
