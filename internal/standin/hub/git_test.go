@@ -1,8 +1,11 @@
 package hub_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -31,16 +34,33 @@ func TestCloneAndPush(t *testing.T) {
 	w.contains(c.git("ls-remote"), head+"\trefs/pull/1/head")
 }
 
-func TestFetchesThatGitCompresses(t *testing.T) {
+func TestFetchingCommitsThatNoRefReaches(t *testing.T) {
 	w := newWorld(t, hub.RepoOptions{})
 	c := w.clone(w.maintainer.CloneURL())
-	// Past a kilobyte of wanted commits git sends its request with gzip.
 	var shas []string
-	for i := range 25 {
+	for i := range 8 {
 		shas = append(shas, must(w.maintainer.Commit(hub.Commit{Branch: "topic", From: "main", Message: fmt.Sprint(i)})))
 	}
 	c.git(append([]string{"fetch", "origin"}, shas...)...)
 	w.equal(c.git("show", "--format=%s", shas[7]), "7")
+}
+
+func TestACompressedPush(t *testing.T) {
+	w := newWorld(t, hub.RepoOptions{})
+	w.openPull("topic")
+	deletion := w.repo.Ref("topic") + " " + strings.Repeat("0", 40) + " refs/heads/topic\x00report-status"
+	var body bytes.Buffer
+	compressor := gzip.NewWriter(&body)
+	must(fmt.Fprintf(compressor, "%04x%s0000", len(deletion)+4, deletion))
+	check(compressor.Close())
+
+	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, w.repo.CloneURL()+"/git-receive-pack", &body))
+	request.SetBasicAuth("maintainer", w.maintainer.Token())
+	request.Header.Set("Content-Type", "application/x-git-receive-pack-request")
+	request.Header.Set("Content-Encoding", "gzip")
+	check(must(w.network().RoundTrip(request)).Body.Close())
+	w.equal(w.repo.Ref("topic"), "")
+	w.equal(w.events(1), []string{"pull_request closed by maintainer"})
 }
 
 func TestGitChecksAccess(t *testing.T) {
