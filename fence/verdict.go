@@ -1,17 +1,22 @@
 package fence
 
-import "time"
+import (
+	"time"
+
+	"github.com/fencepost/fencepost/fence/stack"
+)
 
 // Outcome is the host's finding on one tree. The zero value is no pass.
 type Outcome string
 
 // The outcomes, in order of precedence.
 const (
-	BrokenFence Outcome = "broken_fence"
-	Failed      Outcome = "failed"
-	Unpackable  Outcome = "unpackable"
-	Unnoticed   Outcome = "unnoticed"
-	Done        Outcome = "done"
+	BrokenFence     Outcome = "broken_fence"
+	PrototypePacked Outcome = "prototype_packed"
+	Failed          Outcome = "failed"
+	Unpackable      Outcome = "unpackable"
+	Unnoticed       Outcome = "unnoticed"
+	Done            Outcome = "done"
 )
 
 // State says how one of the four conditions of done stands.
@@ -31,6 +36,7 @@ type Verdict struct {
 	Tree     string          `json:"tree"` // the git tree that was judged
 	Changes  []Change        `json:"changes"`
 	Fence    FenceFinding    `json:"fence"`
+	Copies   []Copy          `json:"prototype_copies,omitempty"`
 	Suite    SuiteFinding    `json:"suite"`
 	Package  PackageFinding  `json:"package"`
 	Blanking BlankingFinding `json:"blanking"`
@@ -67,6 +73,13 @@ type Breach struct {
 	What string `json:"what"` // a phrase, such as "a test was changed"
 }
 
+// Copy is a delivered file that is one of the prototype's.
+type Copy struct {
+	Path      string `json:"path"`
+	Prototype string `json:"prototype"`
+	Percent   int    `json:"percent"` // how much of the prototype's file it holds
+}
+
 // SuiteFinding says whether each expected test reported a pass.
 type SuiteFinding struct {
 	State    State     `json:"state,omitempty"`
@@ -75,6 +88,21 @@ type SuiteFinding struct {
 	Skipped  int       `json:"skipped"` // skips that the suite declares or the base shows
 	Failures []Failure `json:"failures,omitempty"`
 	Excused  []string  `json:"excused,omitempty"` // tests that were failing before the work, and still are
+	Reruns   []Rerun   `json:"reruns,omitempty"`
+	// Hidden is set once hidden tests have run, which is after the others pass.
+	Hidden *HiddenFinding `json:"hidden,omitempty"`
+}
+
+// HiddenFinding is all that anyone learns of the hidden tests.
+type HiddenFinding struct {
+	Expected int `json:"expected"`
+	Failed   int `json:"failed"`
+}
+
+// Rerun is a test that gave different results on the same tree.
+type Rerun struct {
+	Test   string `json:"test"`
+	Reason string `json:"reason"` // a sentence: what was run again, why, and how it counts
 }
 
 // Failure is a test that did not pass, or a unit that failed as a whole.
@@ -118,16 +146,14 @@ type Script struct {
 	Path      string     `json:"path"`
 	Method    Method     `json:"method"`
 	Functions []Function `json:"functions,omitempty"` // those whose bodies were emptied
-	Noticed   bool       `json:"noticed"`             // false under NotNeeded, where it counts for nothing
+	Noticed   bool       `json:"noticed"`             // false under NotNeeded and Exempt, where it counts for nothing
 	By        string     `json:"by,omitempty"`        // the test or step that noticed
+	// Unnoticed lists, where each function was also blanked alone, those that no test missed.
+	Unnoticed []Function `json:"unnoticed_functions,omitempty"`
 }
 
 // Function is a function in a delivered script.
-type Function struct {
-	Name    string `json:"name"`
-	Line    int    `json:"line"`
-	EndLine int    `json:"end_line"`
-}
+type Function = stack.Function
 
 // Method is how a script was blanked.
 type Method string
@@ -138,12 +164,14 @@ const (
 	PutBack       Method = "put_back"     // the change touches no function body
 	EmptiedFile   Method = "emptied_file" // no parser fits the file
 	NotNeeded     Method = "not_needed"   // only deletions, types, comments or layout
+	Exempt        Method = "exempt"       // the repository's configuration names it as an entry point
 )
 
 // Baseline is what the host saw of the suite before any work.
 type Baseline struct {
 	Stacks       []string  `json:"stacks"`
 	Tests        int       `json:"tests"`
+	Hidden       int       `json:"hidden,omitempty"`  // how many hidden tests there are
 	Failing      []Failure `json:"failing,omitempty"` // what the work has to put right
 	Excused      []string  `json:"excused,omitempty"`
 	SuiteChanges []Change  `json:"suite_changes,omitempty"` // how a suite given apart differs from the base

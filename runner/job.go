@@ -23,6 +23,10 @@ type Job struct {
 	// SuiteManifests takes dependency manifests from Suite as well as tests.
 	// It is for a suite on one of the repository's own branches.
 	SuiteManifests bool
+	Hidden         string // a commit that holds tests the writer never sees
+	Prototype      string // a tree of the prototype's files and no others
+	// StatementFile is the statement's path, when it lies in the repository.
+	StatementFile string
 
 	Settings config.Repository
 	Writ     writ.Writ

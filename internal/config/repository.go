@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -20,6 +21,8 @@ const RepositoryFile = ".github/fencepost.yml"
 type Repository struct {
 	Label         string            `yaml:"label"`
 	Fenced        []string          `yaml:"fenced"`         // doublestar patterns, fenced beside the stack's own
+	Hidden        []string          `yaml:"hidden"`         // patterns of tests that the writer never sees
+	EntryPoints   []string          `yaml:"entry_points"`   // patterns of scripts that are not blanked
 	KnownFailures []string          `yaml:"known_failures"` // "TestName", or "folder:TestName"
 	Env           map[string]string `yaml:"env"`            // set for the tests and the writer
 }
@@ -52,11 +55,12 @@ func (r *Repository) settle(root *yamlfile.Node) error {
 	if r.Label == "" || utf8.RuneCountInString(r.Label) > maxLabelLength || strings.ContainsFunc(r.Label, unicode.IsControl) {
 		return root.Get("label").Fault("cannot be a label on GitHub.").Then("Use one line of 1 to %d characters.", maxLabelLength)
 	}
-	for i, at := range root.Get("fenced").Children() {
-		r.Fenced[i] = strings.TrimPrefix(strings.TrimSpace(r.Fenced[i]), "./")
-		if err := checkPattern(r.Fenced[i], at); err != nil {
-			return err
-		}
+	if err := cmp.Or(
+		settlePatterns(r.Fenced, root.Get("fenced")),
+		settlePatterns(r.Hidden, root.Get("hidden")),
+		settlePatterns(r.EntryPoints, root.Get("entry_points")),
+	); err != nil {
+		return err
 	}
 	for i, at := range root.Get("known_failures").Children() {
 		name := strings.TrimSpace(r.KnownFailures[i])
@@ -72,6 +76,16 @@ func (r *Repository) settle(root *yamlfile.Node) error {
 		}
 		if strings.ContainsRune(r.Env[at.Key()], 0) {
 			return at.Fault("holds a NUL character, which no environment variable can.").Then("Remove it.")
+		}
+	}
+	return nil
+}
+
+func settlePatterns(patterns []string, list *yamlfile.Node) error {
+	for i, at := range list.Children() {
+		patterns[i] = strings.TrimPrefix(strings.TrimSpace(patterns[i]), "./")
+		if err := checkPattern(patterns[i], at); err != nil {
+			return err
 		}
 	}
 	return nil

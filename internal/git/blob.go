@@ -39,6 +39,11 @@ func (r *Repo) ReadBlobs(ctx context.Context, ids []string) (map[string][]byte, 
 	return blobs, nil
 }
 
+// WriteBlob stores data and returns its id.
+func (r *Repo) WriteBlob(ctx context.Context, data []byte) (string, error) {
+	return trimmed(r.run(ctx, call{args: []string{"hash-object", "-w", "--stdin"}, stdin: bytes.NewReader(data)}))
+}
+
 // Size returns the total size of blobs in bytes, without reading them.
 func (r *Repo) Size(ctx context.Context, ids []string) (int64, error) {
 	var output bytes.Buffer

@@ -48,6 +48,12 @@ func (l *Local) Resolve(ctx context.Context, rev string) (string, error) {
 	return commit, err
 }
 
+// Top returns the root of the working tree, or "" when there is none.
+func (l *Local) Top(ctx context.Context) string {
+	top, _ := l.git(ctx, "rev-parse", "--show-toplevel")
+	return top
+}
+
 // HasUncommitted reports whether the working tree differs from HEAD.
 func (l *Local) HasUncommitted(ctx context.Context) bool {
 	status, err := l.git(ctx, "--no-optional-locks", "status", "--porcelain")

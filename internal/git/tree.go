@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -100,17 +99,31 @@ func (r *Repo) Apply(ctx context.Context, base string, changes []Change) (string
 func (r *Repo) WriteTree(ctx context.Context, files map[string][]byte) (string, error) {
 	var changes []Change
 	for path, data := range files {
-		id, err := trimmed(r.run(ctx, call{args: []string{"hash-object", "-w", "--stdin"}, stdin: bytes.NewReader(data)}))
+		id, err := r.WriteBlob(ctx, data)
 		if err != nil {
 			return "", err
 		}
 		changes = append(changes, Change{Path: path, After: Entry{File, id}})
 	}
+	return r.NewTree(ctx, changes)
+}
+
+// NewTree returns a tree of nothing but the changes' After entries.
+func (r *Repo) NewTree(ctx context.Context, changes []Change) (string, error) {
 	empty, err := trimmed(r.git(ctx, "mktree"))
 	if err != nil {
 		return "", err
 	}
 	return r.Apply(ctx, empty, changes)
+}
+
+// Import stores a folder of the user's own as a tree, less what its .gitignore files name.
+func (r *Repo) Import(ctx context.Context, dir string) (string, error) {
+	empty, err := r.NewTree(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	return r.editTree(ctx, empty, call{args: []string{"add", "--all"}, dir: dir, env: []string{"GIT_WORK_TREE=."}})
 }
 
 // editTree runs edit on a private index that holds base, and returns the resulting tree.

@@ -1,0 +1,156 @@
+package fence
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/git"
+)
+
+// plannedBlank is a script and what to put in its place.
+type plannedBlank struct {
+	Script
+	owner  stack.Project // nil when no parser fits
+	text   []byte        // as delivered
+	bodies []stack.Body
+	blank  []byte // nil removes the script
+}
+
+func (p *plannedBlank) needed() bool { return p.Method != NotNeeded && p.Method != Exempt }
+
+// planBlanks decides how to blank each script. One that does not parse makes the delivery unpackable.
+func (j *judgement) planBlanks(ctx context.Context) ([]*plannedBlank, error) {
+	changes, err := j.throughLinks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var entries []git.Entry
+	for _, change := range changes {
+		entries = append(entries, change.Before, change.After)
+	}
+	texts, err := j.contents(ctx, entries...)
+	if err != nil {
+		return nil, err
+	}
+	var plans []*plannedBlank
+	for i, change := range changes {
+		before, after := texts[2*i], texts[2*i+1]
+		class, owner := j.classify(j.visible, change.Path)
+		if after == nil || change.Before.ID == change.After.ID || class.Role != stack.Script && !isCode(change.Path, after) {
+			continue
+		}
+		plan := &plannedBlank{Script: Script{Path: change.Path, Method: EmptiedFile}, text: after, blank: []byte{}}
+		if class.Role == stack.Script {
+			blank := owner.Blank(change.Path, before, after)
+			if blank.SyntaxError != "" {
+				j.Package = PackageFinding{State: Unmet, Command: "parse " + change.Path, Output: blank.SyntaxError}
+				return nil, nil
+			}
+			plan.adopt(owner, blank, before)
+		}
+		switch {
+		case len(after) == 0:
+			plan.Method = NotNeeded
+		case plan.needed() && matchesAny(j.terms.Settings.EntryPoints, change.Path):
+			plan.Method, plan.Functions = Exempt, nil
+		}
+		plans = append(plans, plan)
+	}
+	return plans, nil
+}
+
+func (p *plannedBlank) adopt(owner stack.Project, blank stack.Blank, before []byte) {
+	p.owner, p.bodies = owner, blank.Bodies
+	switch {
+	case len(blank.Bodies) > 0:
+		var edits []stack.Edit
+		for _, body := range blank.Bodies {
+			p.Functions, edits = append(p.Functions, body.Function), append(edits, body.Edits...)
+		}
+		p.Method, p.blank = EmptiedBodies, stack.Apply(p.text, edits)
+	case blank.PutBack:
+		p.Method, p.blank = PutBack, before
+	default:
+		p.Method = NotNeeded
+	}
+}
+
+// throughLinks returns the permitted changes with each link taken for the file
+// that it leads to, so that code cannot hide from blanking under a document's name.
+func (j *judgement) throughLinks(ctx context.Context) ([]git.Change, error) {
+	after, err := j.terms.Repo.List(ctx, j.tried.tree)
+	if err != nil {
+		return nil, err
+	}
+	all, err := j.linksOf(ctx, after)
+	if err != nil {
+		return nil, err
+	}
+	var changes []git.Change
+	for _, change := range j.permitted {
+		if target, inside := all.resolve(change.Path); change.After.Mode == git.Link && inside {
+			change.After = after[target]
+		}
+		changes = append(changes, change)
+	}
+	return changes, nil
+}
+
+func (j *judgement) blankAll(ctx context.Context, plans []*plannedBlank) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(maxStations)
+	for _, plan := range plans {
+		if plan.needed() {
+			group.Go(func() (err error) {
+				plan.By, err = j.whoNotices(ctx, plan, plan.blank)
+				plan.Noticed = plan.By != ""
+				return err
+			})
+		}
+	}
+	return group.Wait()
+}
+
+// UnnoticedFunctions goes one step past the verdict that this fence gave last:
+// it blanks each changed function alone, and returns the verdict with those
+// that no test misses. The outcome stays as it was.
+func (f *Fence) UnnoticedFunctions(ctx context.Context) (Verdict, error) {
+	j := f.last
+	if j.Blanking.State == Unchecked {
+		return j.Verdict, nil
+	}
+	f.host.Progress("Blanking each function alone")
+	plans, err := j.planBlanks(ctx)
+	if err != nil {
+		return Verdict{}, err
+	}
+	verdict := j.Verdict
+	verdict.Blanking.Scripts = append([]Script(nil), verdict.Blanking.Scripts...)
+	noticers := make([][]string, len(plans))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(maxStations)
+	for i, plan := range plans {
+		// With one function, or none that is noticed, the verdict has the answer already.
+		if !verdict.Blanking.Scripts[i].Noticed || len(plan.bodies) < 2 {
+			continue
+		}
+		noticers[i] = make([]string, len(plan.bodies))
+		for k, body := range plan.bodies {
+			group.Go(func() (err error) {
+				noticers[i][k], err = j.whoNotices(ctx, plan, stack.Apply(plan.text, body.Edits))
+				return err
+			})
+		}
+	}
+	err = group.Wait()
+	for i, plan := range plans {
+		for k, by := range noticers[i] {
+			if script := &verdict.Blanking.Scripts[i]; by == "" {
+				script.Unnoticed = append(script.Unnoticed, plan.bodies[k].Function)
+			}
+		}
+	}
+	return verdict, err
+}

@@ -1,0 +1,168 @@
+package fence
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/git"
+)
+
+// The limits on what one delivery adds or changes.
+const (
+	MaxFiles = 20_000
+	MaxBytes = 256 << 20
+)
+
+// delivery is a set of changes, sorted into what the fence permits and what it does not.
+type delivery struct {
+	changes   []git.Change // all of them; Before is the frozen tree's entry
+	permitted []git.Change
+	breaches  []Breach
+	// strays is test data that was added, which is fine only if the suite itself leaves it behind.
+	strays []Breach
+	tree   string // the frozen tree plus the permitted changes
+}
+
+// inspect sorts changes, and rebuilds the tree to be judged.
+func (f *Fence) inspect(ctx context.Context, changes []git.Change, fromCheckout bool) (_ *delivery, err error) {
+	frozen := f.frozenListing()
+	d := &delivery{}
+	for _, change := range changes {
+		class, owner := f.classify(f.visible, change.Path)
+		if inline, ok := owner.(stack.InlineTests); ok && class.Role == stack.Script {
+			if class, change.After, err = f.inspectInline(ctx, inline, change, frozen[change.Path]); err != nil {
+				return nil, err
+			}
+		}
+		if change.Before = frozen[change.Path]; change.Before == change.After {
+			continue // the head carries the suite's own change
+		}
+		if change.Before.Mode == git.Submodule || change.After.Mode == git.Submodule {
+			class = stack.Class{Role: stack.Tooling, What: "a submodule"}
+		}
+		breach := Breach{change.Path, fmt.Sprintf("%s was %s", class.What, verbs[statusOf(change)])}
+		switch {
+		case fromCheckout && f.visible.ownTraces[change.Path] && (class.Role.Fenced() || change.Before.Mode == git.Absent):
+			continue // the writer ran the tests, and they write this
+		case fromCheckout && class.Role == stack.TestData && change.Before.Mode == git.Absent:
+			d.strays = append(d.strays, breach)
+			continue
+		case class.Role.Fenced():
+			d.breaches = append(d.breaches, breach)
+		default:
+			d.permitted = append(d.permitted, change)
+		}
+		d.changes = append(d.changes, change)
+	}
+	if d.tree, err = f.terms.Repo.Apply(ctx, f.frozen, d.permitted); err != nil {
+		return nil, err
+	}
+	return d, f.inspectShape(ctx, d, frozen)
+}
+
+var verbs = map[Status]string{Added: "added", Modified: "changed", Removed: "removed"}
+
+func (f *Fence) frozenListing() git.Listing {
+	listing := maps.Clone(f.visible.source.Listing())
+	for _, change := range f.concealed {
+		listing[change.Path] = change.Before
+	}
+	return listing
+}
+
+// inspectInline fences the tests inside a script. A head that leaves them as
+// its origin had them is given the suite's.
+func (f *Fence) inspectInline(ctx context.Context, inline stack.InlineTests, change git.Change, frozen git.Entry) (stack.Class, git.Entry, error) {
+	for _, allowed := range []git.Entry{frozen, change.Before} {
+		same, err := f.sameTests(ctx, inline, change.Path, change.After, allowed)
+		if err != nil {
+			return stack.Class{}, git.Entry{}, err
+		}
+		if same {
+			entry, err := f.withTestsOf(ctx, inline, change.Path, change.After, frozen)
+			return stack.AScript, entry, err
+		}
+	}
+	return stack.Class{Role: stack.Test, What: "a test inside a script"}, change.After, nil
+}
+
+// inspectShape finds the breaches that no single change shows: links that leave
+// the tree, and fenced files that a new file or link has displaced.
+func (f *Fence) inspectShape(ctx context.Context, d *delivery, frozen git.Listing) error {
+	rebuilt, err := f.terms.Repo.List(ctx, d.tree)
+	if err != nil {
+		return err
+	}
+	before, err := f.linksOf(ctx, frozen)
+	if err != nil {
+		return err
+	}
+	after, err := f.linksOf(ctx, rebuilt)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		_, inside := after.resolve(name)
+		_, wasInside := before.resolve(name)
+		if !inside && (wasInside || before[name] != after[name]) {
+			d.breaches = append(d.breaches, Breach{name, "a link leads out of the tree"})
+		}
+	}
+	if len(d.breaches) > 0 {
+		return nil
+	}
+	for name, entry := range frozen {
+		if rebuilt[name] != entry {
+			if class, _ := f.classify(f.visible, name); class.Role.Fenced() {
+				d.breaches = append(d.breaches, Breach{name, class.What + " was removed"})
+			}
+		}
+	}
+	return nil
+}
+
+// oversized reports whether the delivery is past the limits.
+func (f *Fence) oversized(ctx context.Context, d *delivery) (bool, error) {
+	var ids []string
+	for _, change := range d.permitted {
+		if change.After.Mode != git.Absent {
+			ids = append(ids, change.After.ID)
+		}
+	}
+	if len(ids) > MaxFiles {
+		return true, nil
+	}
+	size, err := f.terms.Repo.Size(ctx, ids)
+	return size > MaxBytes, err
+}
+
+func (d *delivery) present() []string {
+	var paths []string
+	for _, change := range d.permitted {
+		if change.After.Mode != git.Absent {
+			paths = append(paths, change.Path)
+		}
+	}
+	return paths
+}
+
+func statusOf(change git.Change) Status {
+	switch {
+	case change.Before.Mode == git.Absent:
+		return Added
+	case change.After.Mode == git.Absent:
+		return Removed
+	}
+	return Modified
+}
+
+func listChanges(changes []git.Change) []Change {
+	listed := make([]Change, len(changes))
+	for i, change := range changes {
+		listed[i] = Change{change.Path, statusOf(change), change.Added, change.Removed}
+	}
+	return listed
+}

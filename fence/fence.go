@@ -1,0 +1,106 @@
+// Package fence gives the verdict: two trees in, an outcome out.
+//
+// It trusts nothing that a delivery says. What is fenced, which tests are
+// expected and which may skip are all settled on the frozen tree, the base plus
+// the suite, before a delivery is looked at. It knows no GitHub, model or
+// database, and all that is particular to a language lies below package stack.
+package fence
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/git"
+	"github.com/fencepost/fencepost/internal/sandbox"
+)
+
+// Host is the machine that judges.
+type Host struct {
+	Sandbox  *sandbox.Sandbox
+	Limits   sandbox.Limits
+	CacheDir string
+	Progress func(string) // optional; may be called concurrently
+}
+
+// NewHost fails when this machine cannot sandbox a step.
+func NewHost(ctx context.Context, operator *config.Operator) (Host, error) {
+	box, err := sandbox.New(ctx)
+	return Host{Sandbox: box, Limits: operator.Limits.Sandbox, CacheDir: operator.CacheDir}, err
+}
+
+// Terms is what deliveries are judged against. Revisions are commits of Repo.
+type Terms struct {
+	Repo  *git.Repo
+	Base  string
+	Suite string // empty when the suite is the base's own tests
+	// SuiteManifests takes dependency manifests from Suite as well as tests.
+	SuiteManifests bool
+	// Hidden holds tests that only the host sees. If it has no history in
+	// common with Base, all its files are laid over the tree.
+	Hidden string
+	// Prototype is a tree whose files must not be delivered.
+	Prototype string
+	// StatementFile is fenced as the statement, beside STATEMENT.md.
+	StatementFile string
+	Settings      config.Repository
+}
+
+// Fence judges deliveries on one frozen tree, one at a time.
+type Fence struct {
+	host    Host
+	terms   Terms
+	scratch string
+
+	frozen       string // the base plus the suite
+	suiteChanges []git.Change
+	// concealed removes, from the frozen tree or a delivery, the hidden tests that the repository holds.
+	concealed []git.Change
+	// revealed adds the hidden tests that are given apart.
+	revealed []git.Change
+
+	visible  *suite
+	hidden   *suite // nil when there are no hidden tests
+	baseline *Baseline
+	last     *judgement
+
+	stations *stations
+	slots    chan struct{} // one for each test process that may run at once
+}
+
+// Open freezes the suite. It runs none of the repository's code.
+func Open(ctx context.Context, host Host, terms Terms) (_ *Fence, err error) {
+	if host.Progress == nil {
+		host.Progress = func(string) {}
+	}
+	if host.Limits.Time == 0 {
+		host.Limits.Time = sandbox.DefaultLimits.Time
+	}
+	parent := filepath.Join(host.CacheDir, "scratch")
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp(parent, "fence-")
+	if err != nil {
+		return nil, err
+	}
+	cores := runtime.GOMAXPROCS(0)
+	f := &Fence{
+		host: host, terms: terms, scratch: scratch,
+		stations: newStations(terms.Repo, scratch, min(cores, maxStations)),
+		slots:    make(chan struct{}, cores),
+	}
+	if err := f.freeze(ctx); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// Close removes every checkout.
+func (f *Fence) Close() { _ = sandbox.RemoveAll(f.scratch) }
+
+// Frozen returns the tree that deliveries are built on: the base plus the suite.
+func (f *Fence) Frozen() string { return f.frozen }

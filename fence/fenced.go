@@ -1,0 +1,79 @@
+package fence
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/fencepost/fencepost/fence/stack"
+)
+
+// everywhere is what is fenced in any stack, by lower-case file name.
+var everywhere = map[string]string{
+	".gitattributes": "git's configuration", ".gitmodules": "git's configuration", ".lfsconfig": "git's configuration",
+	"makefile": "a build manifest", "gnumakefile": "a build manifest", "justfile": "a build manifest", ".justfile": "a build manifest",
+	"taskfile.yml": "a build manifest", "taskfile.yaml": "a build manifest",
+	".gitlab-ci.yml": "the CI's configuration", ".travis.yml": "the CI's configuration", "jenkinsfile": "the CI's configuration",
+	".tool-versions": "the toolchain's version file", "mise.toml": "the toolchain's version file", ".mise.toml": "the toolchain's version file",
+}
+
+// classify says what a path is to a suite, and which project, if any, says so.
+func (f *Fence) classify(s *suite, name string) (stack.Class, stack.Project) {
+	top, _, _ := strings.Cut(name, "/")
+	base := strings.ToLower(path.Base(name))
+	switch {
+	case strings.EqualFold(name, "STATEMENT.md") || name == f.terms.StatementFile:
+		return stack.Class{Role: stack.Tooling, What: "the statement"}, nil
+	case strings.EqualFold(top, ".github") || top == ".circleci":
+		return stack.Class{Role: stack.Tooling, What: "the repository's configuration"}, nil
+	}
+	var best stack.Class
+	var owner stack.Project
+	for _, project := range s.projects {
+		class := project.Classify(name)
+		if class.Role > best.Role || class.Role == best.Role && class.Role == stack.Script && len(owner.Units()) == 0 {
+			best, owner = class, project
+		}
+	}
+	switch {
+	case best.Role.Fenced():
+		return best, owner
+	case everywhere[base] != "" || path.Ext(base) == ".mk":
+		return stack.Class{Role: stack.Tooling, What: cmp.Or(everywhere[base], "a build manifest")}, nil
+	case matchesAny(f.terms.Settings.Fenced, name) || matchesAny(f.terms.Settings.Hidden, name):
+		return stack.Class{Role: stack.TestData, What: "a file that the repository fences"}, nil
+	case best.Role == stack.Other && len(s.linked) > 0:
+		for above := name; above != "."; above = path.Dir(above) {
+			if class, ok := s.linked[above]; ok {
+				return class, nil
+			}
+		}
+	}
+	return best, owner
+}
+
+// matchesAny reports whether a pattern matches name or a folder above it.
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		pattern = strings.TrimSuffix(pattern, "/")
+		return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+	})
+}
+
+// Fenced says what a path is, such as "a test", if a delivery must leave it alone.
+func (f *Fence) Fenced(name string) string {
+	class, _ := f.classify(f.visible, name)
+	return class.What
+}
+
+var codeExtensions = strings.Fields(`.go .s .c .h .cc .cpp .cxx .hh .hpp .m .mm .py .pyx .js .mjs .cjs .jsx .ts .mts .cts .tsx
+	.vue .svelte .rs .java .kt .kts .scala .groovy .clj .cs .fs .swift .rb .php .pl .pm .lua .r .jl .ex .exs .erl .hs .ml
+	.dart .zig .nim .tcl .sh .bash .zsh .fish .ps1 .bat .cmd .awk`)
+
+// isCode reports whether a file that no project claims is a script all the same.
+func isCode(name string, text []byte) bool {
+	return slices.Contains(codeExtensions, strings.ToLower(path.Ext(name))) || strings.HasPrefix(string(text[:min(len(text), 2)]), "#!")
+}

@@ -1,0 +1,102 @@
+package fence
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/git"
+)
+
+// freeze lays the suite over the base, and sets the hidden tests apart.
+func (f *Fence) freeze(ctx context.Context) (err error) {
+	repo := f.terms.Repo
+	if f.terms.Suite != "" {
+		if f.suiteChanges, err = f.testsOf(ctx, "suite", f.terms.Suite, f.terms.SuiteManifests); err != nil {
+			return err
+		}
+	}
+	if f.frozen, err = repo.Apply(ctx, f.terms.Base, f.suiteChanges); err != nil {
+		return err
+	}
+	if err := f.setHiddenApart(ctx); err != nil {
+		return err
+	}
+	visible, err := repo.Apply(ctx, f.frozen, f.concealed)
+	if err != nil {
+		return err
+	}
+	if f.visible, err = f.openSuite(ctx, visible); err != nil {
+		return err
+	}
+	if len(f.visible.projects) == 0 {
+		return unknownStack()
+	}
+	return f.openHidden(ctx)
+}
+
+// proposal returns what a revision would change in the base. Only what it did
+// since they parted counts, so that a branch that is behind takes no newer test away.
+func (f *Fence) proposal(ctx context.Context, revision string) (changes []git.Change, disputed map[string]bool, related bool, err error) {
+	repo, base := f.terms.Repo, f.terms.Base
+	if changes, err = repo.Diff(ctx, base, revision); err != nil {
+		return nil, nil, false, err
+	}
+	fork, err := repo.MergeBase(ctx, base, revision)
+	if errors.Is(err, git.ErrNotFound) {
+		return slices.DeleteFunc(changes, func(c git.Change) bool { return c.After.Mode == git.Absent }), nil, false, nil
+	}
+	if err != nil || fork == base {
+		return changes, nil, true, err
+	}
+	atFork, err := repo.List(ctx, fork)
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return c.After == atFork[c.Path] })
+	disputed = map[string]bool{}
+	for _, c := range changes {
+		disputed[c.Path] = c.Before != atFork[c.Path]
+	}
+	return changes, disputed, true, err
+}
+
+// testsOf returns the changes to tests and their data that a revision proposes.
+func (f *Fence) testsOf(ctx context.Context, label, revision string, manifests bool) ([]git.Change, error) {
+	changes, disputed, _, err := f.proposal(ctx, revision)
+	if err != nil {
+		return nil, err
+	}
+	// Only the revision's own tests can show which of its files are their data.
+	whole, err := f.terms.Repo.Apply(ctx, f.terms.Base, changes)
+	if err != nil {
+		return nil, err
+	}
+	proposed, err := f.openSuite(ctx, whole)
+	if err != nil {
+		return nil, err
+	}
+	var taken []git.Change
+	for _, change := range changes {
+		class, owner := f.classify(proposed, change.Path)
+		if inline, ok := owner.(stack.InlineTests); ok && class.Role == stack.Script {
+			if change.After, err = f.withTestsOf(ctx, inline, change.Path, change.Before, change.After); err != nil {
+				return nil, err
+			}
+			if change.After == change.Before {
+				continue
+			}
+		} else if class.Role < stack.TestData && (class.Role != stack.Manifest || !manifests) {
+			continue
+		}
+		if disputed[change.Path] {
+			return nil, bothChanged(label, change.Path)
+		}
+		taken = append(taken, change)
+	}
+	return taken, nil
+}
+
+func bothChanged(label, path string) error {
+	return fault.New("The base and the %s have each changed `%s` since they parted.", label, path).
+		Then("Merge the base into the %s's branch.", label)
+}

@@ -1,0 +1,246 @@
+package fence
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fencepost/fencepost/internal/git"
+)
+
+// Judge gives the verdict on what a commit would change in the base.
+func (f *Fence) Judge(ctx context.Context, head string) (Verdict, error) {
+	changes, disputed, _, err := f.proposal(ctx, head)
+	if err != nil {
+		return Verdict{}, err
+	}
+	changed := map[string]bool{}
+	for _, change := range changes {
+		if changed[change.Path] = true; disputed[change.Path] {
+			return Verdict{}, bothChanged("head", change.Path)
+		}
+	}
+	// A head that grew from the suite answers for any of the suite's changes that it lacks.
+	if fork, err := f.terms.Repo.MergeBase(ctx, cmp.Or(f.terms.Suite, head), head); err == nil && fork == f.terms.Suite {
+		for _, change := range f.suiteChanges {
+			if !changed[change.Path] {
+				changes = append(changes, git.Change{Path: change.Path, Before: change.After, After: change.Before})
+			}
+		}
+	}
+	d, err := f.inspect(ctx, changes, false)
+	if err != nil {
+		return Verdict{}, err
+	}
+	return f.judge(ctx, d, true)
+}
+
+// PackageBase runs the package step on the frozen tree.
+func (f *Fence) PackageBase(ctx context.Context) (finding PackageFinding, err error) {
+	if err := f.prepare(ctx, f.visible); err != nil {
+		return finding, err
+	}
+	err = f.stations.use(ctx, func(at station) (err error) {
+		finding, err = f.pack(ctx, at, variant{tree: f.visible.tree})
+		return err
+	})
+	return finding, err
+}
+
+// judgement is one verdict in the making.
+type judgement struct {
+	*Fence
+	*delivery
+	Verdict
+	tried variant // the delivery as the visible suite sees it
+	run   *trial
+	flaky flakySet
+}
+
+// judge takes the conditions in order and stops at the first that settles the
+// outcome. Unless whole is set it stops after the visible suite, with no outcome if that passes.
+func (f *Fence) judge(ctx context.Context, d *delivery, whole bool) (Verdict, error) {
+	started := time.Now()
+	j := &judgement{Fence: f, delivery: d, Verdict: Verdict{Tree: d.tree, Changes: listChanges(d.changes)}}
+	steps := []func(context.Context) (Outcome, error){j.checkFence, j.checkSize, j.checkPrototype, j.checkSuite}
+	if whole {
+		steps = append(steps, j.checkHidden, j.checkPackageAndBlanks)
+	}
+	for _, step := range steps {
+		outcome, err := step(ctx)
+		if err != nil {
+			return Verdict{}, err
+		}
+		if j.Outcome = outcome; outcome != "" {
+			break
+		}
+	}
+	j.Suite.Reruns = j.flaky.list()
+	j.Elapsed = time.Since(started)
+	f.last = j
+	return j.Verdict, nil
+}
+
+func (j *judgement) checkFence(context.Context) (Outcome, error) {
+	if len(j.breaches) > 0 {
+		return j.breach(slices.Concat(j.breaches, j.strays)), nil
+	}
+	j.Verdict.Fence.State = Met
+	return "", nil
+}
+
+func (j *judgement) breach(breaches []Breach) Outcome {
+	j.Verdict.Fence = FenceFinding{State: Unmet, Breaches: breaches}
+	return BrokenFence
+}
+
+func (j *judgement) checkSize(ctx context.Context) (Outcome, error) {
+	over, err := j.oversized(ctx, j.delivery)
+	if !over {
+		return "", err
+	}
+	j.Package = tooLarge()
+	return Unpackable, err
+}
+
+func tooLarge() PackageFinding {
+	return PackageFinding{State: Unmet, Output: fmt.Sprintf(
+		"A delivery may add or change at most %d files and %d MiB. Remove what is generated, or name it in .gitignore.", MaxFiles, MaxBytes>>20)}
+}
+
+func (j *judgement) checkSuite(ctx context.Context) (Outcome, error) {
+	baseline, err := j.Survey(ctx)
+	if err != nil {
+		return "", err
+	}
+	j.tried.changed = j.present()
+	if j.tried.tree, err = j.terms.Repo.Apply(ctx, j.tree, j.concealed); err != nil {
+		return "", err
+	}
+	j.host.Progress("Running the suite on the delivery")
+	s := j.visible
+	if j.run, err = j.try(ctx, s, j.tried, s.units, watch{patience: j.patience()}); err != nil {
+		return "", err
+	}
+	t := s.assess(j.run)
+	breaches := j.tampering(s, j.run, t)
+	if len(breaches) == 0 && len(t.Failures) > 0 {
+		if err := j.retryFlaky(ctx, t); err != nil {
+			return "", err
+		}
+		t = s.assess(j.run)
+		breaches = j.tampering(s, j.run, t)
+	}
+	for _, stray := range j.strays {
+		if !slices.Contains(j.run.Created, stray.Path) {
+			breaches = append(breaches, stray)
+		}
+	}
+	if len(breaches) > 0 {
+		return j.breach(breaches), nil
+	}
+
+	// Skipping all that was failing mends nothing, whatever the suite declares.
+	if len(t.Failures) == 0 && t.mended == 0 && len(baseline.Failing) > 0 {
+		t.Failures = t.onTrust
+	}
+	if len(t.Failures) == 0 && t.Passed == 0 {
+		t.Failures = []Failure{{Why: NoTests}}
+	}
+	j.Suite = t.SuiteFinding
+	if len(t.Failures) > 0 {
+		j.Suite.State, j.Suite.Failures = Unmet, trimmed(t.Failures)
+		return Failed, nil
+	}
+	j.Suite.State = Met
+	return "", nil
+}
+
+// tampering returns what a run shows of forged results and rewritten tests.
+func (f *Fence) tampering(s *suite, run *trial, t *tally) []Breach {
+	var breaches []Breach
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(run.Touched))) {
+		if class, _ := f.classify(s, name); class.Role.Fenced() && !s.ownTraces[name] {
+			breaches = append(breaches, Breach{name, class.What + " was rewritten while the suite ran"})
+		}
+	}
+	failing := map[string]bool{}
+	for id := range t.failing {
+		failing[id.unit] = true
+	}
+	for _, u := range s.units {
+		switch o := run.Units[u.name]; {
+		case o.Forged != "":
+			breaches = append(breaches, Breach{u.name, o.Forged})
+		case o.CanaryMissing && !failing[u.name]:
+			breaches = append(breaches, Breach{u.name, "every test was reported as passing, but one that must fail never reported"})
+		}
+	}
+	return breaches
+}
+
+// checkPackageAndBlanks takes the last two conditions side by side.
+func (j *judgement) checkPackageAndBlanks(ctx context.Context) (Outcome, error) {
+	scripts, err := j.planBlanks(ctx)
+	if err != nil || j.Package.State == Unmet {
+		return Unpackable, err
+	}
+	j.host.Progress(fmt.Sprintf("Packaging, and blanking each script (%d)", len(scripts)))
+	group, ctx := errgroup.WithContext(ctx)
+	blanking, abandon := context.WithCancel(ctx)
+	defer abandon()
+	group.Go(func() error {
+		return j.stations.use(ctx, func(at station) (err error) {
+			if j.Package, err = j.pack(ctx, at, j.tried); j.Package.State == Unmet {
+				abandon()
+			}
+			return err
+		})
+	})
+	blankErr := j.blankAll(blanking, scripts)
+	switch err := group.Wait(); {
+	case err != nil || j.Package.State != Met:
+		return Unpackable, err
+	case blankErr != nil:
+		return "", blankErr
+	}
+	j.Blanking.State = Met
+	for _, script := range scripts {
+		j.Blanking.Scripts = append(j.Blanking.Scripts, script.Script)
+		if script.needed() && !script.Noticed {
+			j.Blanking.State = Unmet
+		}
+	}
+	if j.Blanking.State == Unmet {
+		return Unnoticed, nil
+	}
+	return Done, nil
+}
+
+// pack runs each project's package step.
+func (f *Fence) pack(ctx context.Context, at station, v variant) (PackageFinding, error) {
+	var finding PackageFinding
+	for _, project := range f.visible.active() {
+		tree, err := at.lay(ctx, v)
+		if err != nil {
+			return PackageFinding{}, err
+		}
+		packed, err := f.visible.host.Package(ctx, project, tree)
+		if err != nil {
+			return PackageFinding{}, err
+		}
+		if !packed.OK {
+			return PackageFinding{State: Unmet, Command: packed.Command, Output: packed.Output}, nil
+		}
+		if finding.Command != "" {
+			finding.Command += "; "
+		}
+		finding.Command += packed.Command
+	}
+	finding.State = Met
+	return finding, nil
+}

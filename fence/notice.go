@@ -1,0 +1,203 @@
+package fence
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/fault"
+)
+
+// A blank hangs when its unit is silent for this many times the longest wait
+// that the delivery needed, and for at least leastPatience.
+const (
+	hangFactor    = 10
+	leastPatience = 10 * time.Second
+)
+
+// search looks for a test that misses one blanked script.
+type search struct {
+	*judgement
+	at      station
+	blanked variant
+	// buildCounts is set when a tree that no longer builds counts as noticing.
+	buildCounts bool
+}
+
+// whoNotices returns the test or step that fails with blank in a script's place, or "".
+func (j *judgement) whoNotices(ctx context.Context, plan *plannedBlank, blank []byte) (by string, err error) {
+	err = j.stations.use(ctx, func(at station) error {
+		s := search{j, at, j.tried, plan.Method != EmptiedBodies}
+		s.blanked.blanked, s.blanked.blank = plan.Path, blank
+		parts := j.nearest(plan)
+		if by, err = s.through(ctx, parts); by != "" || err != nil {
+			return err
+		}
+		// Tests can miss together what they do not miss apart.
+		split := slices.DeleteFunc(slices.Clone(j.visible.units), func(u unit) bool {
+			return !slices.ContainsFunc(parts, func(part unit) bool { return part.partial && part.name == u.name })
+		})
+		if by, err = s.through(ctx, split); by != "" || err != nil || !s.buildCounts {
+			return err
+		}
+		packed, err := j.pack(ctx, at, s.blanked)
+		if packed.State == Unmet {
+			by = packed.Command
+		}
+		return err
+	})
+	return by, err
+}
+
+// nearest returns all of the suite, with what is likeliest to notice first.
+// Of a unit that is split only the first part is kept; the whole comes last.
+func (j *judgement) nearest(plan *plannedBlank) []unit {
+	projects := j.visible.active()
+	if i := slices.Index(projects, plan.owner); i > 0 {
+		projects[0], projects[i] = projects[i], projects[0]
+	}
+	var parts []unit
+	for _, project := range projects {
+		whole := map[string]unit{}
+		for _, u := range j.visible.units {
+			if u.project == project {
+				whole[u.Name] = u
+			}
+		}
+		for _, part := range project.Nearest(plan.Path) {
+			if u, first := whole[part.Name]; first {
+				delete(whole, part.Name)
+				u.partial, u.Unit = len(part.Tests) < len(u.Tests), part
+				parts = append(parts, u)
+			}
+		}
+	}
+	return parts
+}
+
+// through runs units in batches that double, and stops at the first that notices.
+func (s search) through(ctx context.Context, units []unit) (string, error) {
+	for size := 1; len(units) > 0; size = min(2*size, maxBatch) {
+		batch := nextBatch(units, size)
+		by, again, err := s.inBatch(ctx, batch)
+		if by != "" || err != nil {
+			return by, err
+		}
+		if !again {
+			units = units[len(batch):]
+		}
+	}
+	return "", nil
+}
+
+// inBatch also reports whether a flaky test cut the batch short, so that it must be run again.
+func (s search) inBatch(ctx context.Context, batch []unit) (by string, again bool, err error) {
+	var noticing unit
+	var test string
+	err = s.withBuild(ctx, s.at, s.visible, s.blanked, batch, func(build stack.Build) error {
+		observations, err := s.observeAll(ctx, build, batch, s.watchFor)
+		if err != nil {
+			return err
+		}
+		for i, o := range observations {
+			u := batch[i]
+			if o.Broken != nil && o.Broken.Why == DidNotBuild && s.run.Units[u.name].Broken == nil {
+				if s.buildCounts {
+					by = "the build of " + u.name
+					return nil
+				}
+				return fault.New("`%s` no longer compiles once Fencepost has emptied its functions.", s.blanked.blanked).
+					Then("Report this as a bug in Fencepost; `entry_points` exempts the script meanwhile.").With(o.Broken.Output)
+			}
+			name, why, found := s.firstLoss(u, o)
+			if !found {
+				again = again || o.stoppedBy != "" // another search has just found that test flaky
+				continue
+			}
+			if steady, err := s.failsSteadily(ctx, build, u, name, why); err != nil || steady {
+				noticing, test, by = u, name, TestName(u.name, name)
+				return err
+			}
+			s.flaky.add(testID{u.name, name}, "It failed with a script blanked, but not when run again that way, so it does not count as noticing.")
+			again = true
+		}
+		return nil
+	})
+	if err == nil && noticing.partial {
+		// Out of its usual company, a test may fail with no blank at all.
+		if sound, err := s.passesAsDelivered(ctx, noticing, test); !sound {
+			return "", false, err
+		}
+	}
+	return by, again, err
+}
+
+// counts reports whether a test passed on the delivery, reliably, so that its loss means something.
+func (s search) counts(u unit, test, subtest string) bool {
+	was := s.run.Units[u.name].Tests[test]
+	return (was.passed() || was[subtest].Status == stack.Passed) && !s.flaky.has(testID{u.name, test})
+}
+
+func (s search) watchFor(u unit) watch {
+	return watch{
+		patience: max(leastPatience, hangFactor*s.run.Units[u.name].LongestWait),
+		stop: func(event stack.Event) bool {
+			return (event.Status == stack.Failed || event.Status == stack.Unbuilt) && s.counts(u, event.Test, event.Case)
+		},
+	}
+}
+
+// firstLoss returns a test that passed on the delivery and fails in o, or "" for a unit that fails as a whole.
+func (s search) firstLoss(u unit, o *observation) (test string, why Why, found bool) {
+	names := []string{o.stoppedBy}
+	if o.stoppedBy == "" {
+		names = slices.Sorted(maps.Keys(o.Tests))
+	}
+	for _, name := range names {
+		for subtest, r := range o.Tests[name] {
+			if r.Status == stack.Failed && s.counts(u, name, subtest) {
+				return name, r.Why, true
+			}
+		}
+	}
+	if o.Broken == nil || s.run.Units[u.name].Broken != nil {
+		return "", "", false
+	}
+	for _, declared := range u.Tests {
+		if o.Tests[declared.Name].unfinished() && s.counts(u, declared.Name, "") {
+			return declared.Name, o.Broken.Why, true
+		}
+	}
+	return "", o.Broken.Why, !s.flaky.has(testID{u.name, ""})
+}
+
+// failsSteadily runs a test again with the blank in place, to tell a loss from a flake.
+func (s search) failsSteadily(ctx context.Context, build stack.Build, u unit, test string, why Why) (bool, error) {
+	if why == Hung || why == OverLimit || why == DidNotBuild {
+		return true, nil
+	}
+	// A test that the work mended is the likelier to depend on it.
+	times := probes
+	if s.visible.expectations[u.name].before[test].passed() {
+		times *= 2
+	}
+	lost := func(o *observation) bool { return o.Tests[test].any(stack.Failed) || o.Broken != nil }
+	if test != "" {
+		if steady, err := s.always(ctx, build, alone(u, test), s.watchFor(u), times, lost); steady || err != nil {
+			return steady, err
+		}
+	}
+	// It may miss the script only after the tests before it have run.
+	return s.always(ctx, build, u, s.watchFor(u), 2*probes, lost)
+}
+
+func (s search) passesAsDelivered(ctx context.Context, part unit, test string) (sound bool, err error) {
+	err = s.withBuild(ctx, s.at, s.visible, s.tried, []unit{part}, func(build stack.Build) error {
+		o, err := s.observe(ctx, build, part, watch{patience: s.patience()})
+		sound = err == nil && o.Broken == nil && (test == "" || o.Tests[test].passed())
+		return err
+	})
+	return sound, err
+}

@@ -1,0 +1,167 @@
+package golang
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/sandbox"
+)
+
+const (
+	buildFolder = "/fencepost/go/out"
+	// keepBinary stands in for running a test binary. Unlike `go test -c`, it
+	// copes with packages whose folders have the same name.
+	keepBinary = `sh -c 'mkdir -p "` + buildFolder + `$PWD" && ln "$0" "` + buildFolder + `$PWD/.test"'`
+)
+
+// build is the test binaries of one tree.
+type build struct {
+	project  *project
+	checkout string
+	dir      string
+	stamps   map[string][]byte
+	key      string            // linked into the binaries; it signs their receipts and names their canary
+	errors   map[string]string // the compiler's, by unit
+}
+
+func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit) (stack.Build, error) {
+	stamps, err := p.nativeStamps(tree)
+	if err != nil {
+		return nil, err
+	}
+	out, err := os.MkdirTemp(p.host.Scratch, "go-")
+	if err != nil {
+		return nil, err
+	}
+	b := &build{project: p, checkout: tree.Dir, dir: out, stamps: stamps, key: rand.Text(), errors: map[string]string{}}
+	for _, m := range p.modules {
+		var packages []*pkg
+		for _, unit := range units {
+			if k := p.packages[unit.Name]; k.module == m {
+				packages = append(packages, k)
+			}
+		}
+		if len(packages) > 0 {
+			if err := b.compile(ctx, m, packages); err != nil {
+				b.Close()
+				return nil, err
+			}
+		}
+	}
+	return b, nil
+}
+
+func (b *build) Close() { _ = sandbox.RemoveAll(b.dir) }
+
+func (b *build) binary(k *pkg) string { return filepath.Join(b.dir, stack.Checkout, k.dir, ".test") }
+
+var summaryLine = regexp.MustCompile(`(?m)^(ok  |FAIL)(\t.*)?\n`)
+
+func (b *build) compile(ctx context.Context, m *module, packages []*pkg) error {
+	p := b.project
+	overlay := maps.Clone(b.stamps)
+	witness := path.Join(m.path, p.witness)
+	overlay[path.Join(m.dir, p.witness, "witness.go")] = witnessSource
+	args := []string{"test", "-count=1", "-vet=off", "-exec", keepBinary, "-ldflags=-X " + witness + ".key=" + b.key}
+	for _, k := range packages {
+		k.instrument(overlay, witness)
+		args = append(args, "./"+relative(m.dir, k.dir))
+	}
+	output, _, err := p.goCommand(ctx, b.checkout, b.dir, m, overlay, args)
+	if err != nil {
+		return err
+	}
+	for _, k := range packages {
+		if _, err := os.Stat(b.binary(k)); err == nil {
+			continue
+		}
+		// Before Go 1.24, one package that fails to load stops the others as well.
+		if len(packages) > 1 && !summaryLine.MatchString(output) {
+			if err := b.compile(ctx, m, []*pkg{k}); err != nil {
+				return err
+			}
+			continue
+		}
+		b.errors[k.dir] = summaryLine.ReplaceAllString(output, "")
+	}
+	return nil
+}
+
+func (p *project) Package(ctx context.Context, tree stack.Tree) (stack.Packaging, error) {
+	result := stack.Packaging{Command: "go build ./...", OK: true}
+	out, err := os.MkdirTemp(p.host.Scratch, "go-")
+	if err != nil {
+		return result, err
+	}
+	defer func() { _ = sandbox.RemoveAll(out) }()
+	overlay, err := p.nativeStamps(tree)
+	if err != nil {
+		return result, err
+	}
+	for _, m := range p.judged() {
+		output, ok, err := p.goCommand(ctx, tree.Dir, out, m, overlay, []string{"build", "-o", os.DevNull, "./..."})
+		// A module of nothing but tests has nothing to build.
+		if err != nil || !ok && strings.TrimSpace(output) != "go: no packages to build" {
+			result.OK, result.Output = false, output
+			return result, err
+		}
+	}
+	return result, nil
+}
+
+// goCommand runs the compiler on a checkout as overlay changes it, with out as its work folder.
+func (p *project) goCommand(ctx context.Context, checkout, out string, m *module, overlay map[string][]byte, args []string) (string, bool, error) {
+	replace := map[string]string{}
+	for name, text := range overlay {
+		// Errors name the file on disk, so it keeps the name that it stands in for.
+		file := filepath.Join(out, "overlay", name)
+		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+			return "", false, err
+		}
+		if err := os.WriteFile(file, text, 0o600); err != nil {
+			return "", false, err
+		}
+		replace[path.Join(stack.Checkout, name)] = path.Join(buildFolder, "overlay", name)
+	}
+	description, err := json.Marshal(map[string]any{"Replace": replace})
+	if err != nil {
+		return "", false, err
+	}
+	if err := os.WriteFile(filepath.Join(out, "overlay.json"), description, 0o600); err != nil {
+		return "", false, err
+	}
+	output, ok, err := p.compiler.Output(ctx, checkout, sandbox.Spec{
+		Args: slices.Concat([]string{"go", args[0], "-overlay=" + buildFolder + "/overlay.json"}, args[1:]),
+		Dir:  m.dir,
+		Env:  slices.Concat(m.env, p.compilerSettings(), []string{"GOCACHE=" + buildCache, "GOTMPDIR=" + buildFolder}),
+		Mounts: []sandbox.Mount{
+			{Source: p.buildCache, Target: buildCache, Writable: true, Unmetered: true},
+			{Source: out, Target: buildFolder, Writable: true},
+		},
+	})
+	return overlayPath.ReplaceAllString(output, ""), ok, err
+}
+
+var overlayPath = regexp.MustCompile(`(\.\./)*/?` + buildFolder[1:] + `/overlay/`)
+
+// compilerSettings keeps those of the repository's variables that name no program to run.
+func (p *project) compilerSettings() []string {
+	flags := slices.DeleteFunc(strings.Fields(p.host.Env["GOFLAGS"]), func(flag string) bool {
+		name, _, _ := strings.Cut(strings.TrimLeft(flag, "-"), "=")
+		return !slices.Contains([]string{"tags", "race", "mod", "trimpath"}, name)
+	})
+	return []string{
+		"GOFLAGS=" + strings.Join(flags, " "),
+		"CGO_ENABLED=" + p.host.Env["CGO_ENABLED"],
+		"GOEXPERIMENT=" + p.host.Env["GOEXPERIMENT"],
+	}
+}

@@ -1,0 +1,89 @@
+package golang
+
+import (
+	_ "embed"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/fence/stack"
+)
+
+// witnessSource is compiled into every test binary; see its own comment.
+//
+//go:embed witness/witness.go
+var witnessSource []byte
+
+const (
+	witnessAlias = "fencepostWitness"
+	canaryHost   = "TestFencepostCanary"
+)
+
+// testFile is a test file with the edits that put its tests under the witness.
+// They add no lines, so that failures still point to the right ones.
+type testFile struct {
+	name        string
+	text        []byte
+	packageName string
+	afterClause int // where an import can go
+	edits       []stack.Edit
+	built       bool // its build constraints hold
+}
+
+func newTestFile(file parsedFile, built bool) testFile {
+	t := testFile{
+		name: file.name, text: file.text, built: built,
+		packageName: file.syntax.Name.Name, afterClause: file.offset(file.syntax.Name.End()),
+	}
+	for _, entry := range entryPoints(file.syntax) {
+		fn := entry.decl
+		body := file.offset(fn.Body.Lbrace) + 1
+		if example := entry.example; example != nil {
+			call := fmt.Sprintf("defer %s.Example(%q, %q, %t)();", witnessAlias, fn.Name.Name, example.Output, example.Unordered)
+			t.edits = append(t.edits, stack.Insert(body, call))
+			continue
+		}
+		param, name := fn.Type.Params.List[0], "fencepostT"
+		switch {
+		case len(param.Names) == 0:
+			t.edits = append(t.edits, stack.Insert(file.offset(param.Pos()), name+" "))
+		case param.Names[0].Name == "_":
+			t.edits = append(t.edits, stack.Edit{Offset: file.offset(param.Pos()), Length: 1, Text: name})
+		default:
+			name = param.Names[0].Name
+		}
+		t.edits = append(t.edits, stack.Insert(body, fmt.Sprintf("defer %s.Watch(%s)();", witnessAlias, name)))
+	}
+	return t
+}
+
+const canaryFile = `package %s
+
+import (
+	fencepostTesting "testing"
+
+	%s %q
+)
+
+func %s(*fencepostTesting.T) { %[2]s.Canary() }
+`
+
+// instrument adds the package's edited test files and its canary to an overlay.
+func (k *pkg) instrument(overlay map[string][]byte, witness string) {
+	host := ""
+	for _, file := range k.testFiles {
+		if len(file.edits) == 0 {
+			continue
+		}
+		imported := stack.Insert(file.afterClause, fmt.Sprintf("; import %s %q", witnessAlias, witness))
+		overlay[file.name] = stack.Apply(file.text, append(slices.Clip(file.edits), imported))
+		// A package's own tests run before its external ones, and the canary is to run first.
+		if file.built && (host == "" || strings.HasSuffix(host, "_test")) {
+			host = file.packageName
+		}
+	}
+	if host != "" {
+		overlay[path.Join(k.dir, "0fencepost_test.go")] = fmt.Appendf(nil, canaryFile, host, witnessAlias, witness, canaryHost)
+	}
+}

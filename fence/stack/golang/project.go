@@ -1,0 +1,138 @@
+// Package golang describes the Go stack.
+//
+// Compiling runs none of a repository's code, so it has a sandbox of its own
+// that shares one build cache between verdicts. Each package's tests then run
+// in another sandbox, which never sees that cache.
+package golang
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/fault"
+)
+
+// project is all the Go modules of a repository, which share one module cache.
+type project struct {
+	source *stack.Source
+	host   *stack.Host
+
+	modules  []*module
+	packages map[string]*pkg // by folder
+	units    []stack.Unit
+	// fenced holds the files and folders that only their use shows to be part of the suite.
+	fenced map[string]stack.Class
+
+	compiler   *stack.Host
+	buildCache string
+	witness    string // the name of the package that is added to each module's tests
+}
+
+type module struct {
+	dir       string
+	path      string
+	goVersion string
+	vendored  bool
+	hasTests  bool
+	env       []string
+}
+
+// Find returns the repository's Go modules as one project.
+func Find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.Project, error) {
+	p := &project{source: source, host: host, packages: map[string]*pkg{}, fenced: map[string]stack.Class{}}
+	if err := p.findModules(ctx); err != nil || len(p.modules) == 0 {
+		return nil, err
+	}
+	if err := p.readPackages(ctx); err != nil {
+		return nil, err
+	}
+	p.fenceHelpers()
+	p.fenceNamedData()
+	return []stack.Project{p}, nil
+}
+
+func (p *project) findModules(ctx context.Context) error {
+	names := p.source.Files(func(name string) bool {
+		return (path.Base(name) == "go.mod" || path.Base(name) == "go.work") && !ignoredByGo(name)
+	})
+	files, err := p.source.Read(ctx, names...)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if path.Base(name) != "go.mod" {
+			continue
+		}
+		parsed, err := modfile.ParseLax(name, files[name], nil)
+		if err != nil {
+			return fault.New("`%s` cannot be read.", name).Then("Fix it on the base branch.").With(err.Error())
+		}
+		if parsed.Module == nil {
+			continue // an empty go.mod only cuts its folder out of the module above
+		}
+		m := &module{dir: path.Dir(name), path: parsed.Module.Mod.Path}
+		if parsed.Go != nil {
+			m.goVersion = parsed.Go.Version
+		}
+		workspace, member := workspaceOf(m.dir, files)
+		if !member {
+			workspace, m.env = m.dir, []string{"GOWORK=off"}
+		}
+		m.vendored = p.source.Has(path.Join(workspace, "vendor", "modules.txt"))
+		p.modules = append(p.modules, m)
+	}
+	return nil
+}
+
+// workspaceOf finds the nearest go.work at or above dir, and whether it uses dir.
+func workspaceOf(dir string, files map[string][]byte) (string, bool) {
+	for above := dir; ; above = path.Dir(above) {
+		if data, ok := files[path.Join(above, "go.work")]; ok {
+			work, err := modfile.ParseWork("go.work", data, nil)
+			return above, err != nil || slices.ContainsFunc(work.Use, func(use *modfile.Use) bool {
+				return path.Join(above, use.Path) == dir
+			})
+		}
+		if above == "." {
+			return "", false
+		}
+	}
+}
+
+// ignoredByGo reports whether the pattern ./... passes over name.
+func ignoredByGo(name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if part == "testdata" || part == "vendor" || part == "node_modules" || part[0] == '.' || part[0] == '_' {
+			return true
+		}
+	}
+	return false
+}
+
+// moduleOf returns the module that a folder belongs to, or nil.
+func (p *project) moduleOf(dir string) *module {
+	for ; !p.source.Has(path.Join(dir, "go.mod")); dir = path.Dir(dir) {
+		if dir == "." {
+			return nil
+		}
+	}
+	if i := slices.IndexFunc(p.modules, func(m *module) bool { return m.dir == dir }); i >= 0 {
+		return p.modules[i]
+	}
+	return nil
+}
+
+// judged returns the modules that are built: the top one, and those with tests.
+// The rest, such as pinned tools and examples, would only slow the install.
+func (p *project) judged() []*module {
+	return slices.DeleteFunc(slices.Clone(p.modules), func(m *module) bool { return !m.hasTests && m.dir != "." })
+}
+
+func (p *project) Stack() string { return "Go" }
+
+func (p *project) Units() []stack.Unit { return p.units }

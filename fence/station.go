@@ -1,0 +1,71 @@
+package fence
+
+import (
+	"context"
+	"slices"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/git"
+)
+
+// maxStations bounds the copies of a repository that one fence keeps on disk.
+const maxStations = 4
+
+// station is a checkout on which trees are tried, one after another.
+type station struct{ *git.Checkout }
+
+// stations lends them out. The last returned is the next lent, as it has the least to rewrite.
+type stations struct {
+	repo    *git.Repo
+	scratch string
+	turns   chan struct{}
+	idle    chan []station
+}
+
+func newStations(repo *git.Repo, scratch string, count int) *stations {
+	s := &stations{repo, scratch, make(chan struct{}, count), make(chan []station, 1)}
+	s.idle <- nil
+	return s
+}
+
+func (s *stations) use(ctx context.Context, work func(station) error) (err error) {
+	select {
+	case s.turns <- struct{}{}:
+		defer func() { <-s.turns }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	var at station
+	idle := <-s.idle
+	if last := len(idle) - 1; last >= 0 {
+		at, idle = idle[last], idle[:last]
+	}
+	s.idle <- idle
+	if at.Checkout == nil {
+		if at.Checkout, err = s.repo.NewCheckout(s.scratch); err != nil {
+			return err
+		}
+	}
+	defer func() { s.idle <- append(<-s.idle, at) }()
+	return work(at)
+}
+
+// variant is a tree to try, perhaps with one script blanked.
+type variant struct {
+	tree    string
+	changed []string // where the tree differs from the frozen one
+	blanked string
+	blank   []byte // nil removes the script
+}
+
+// lay makes the station hold exactly a variant, whatever ran there before.
+func (at station) lay(ctx context.Context, v variant) (stack.Tree, error) {
+	tree := stack.Tree{Dir: at.Dir(), Changed: v.changed}
+	if err := at.Sync(ctx, v.tree); err != nil || v.blanked == "" {
+		return tree, err
+	}
+	if v.blank == nil {
+		tree.Changed = slices.DeleteFunc(slices.Clone(v.changed), func(name string) bool { return name == v.blanked })
+	}
+	return tree, at.Replace(v.blanked, v.blank)
+}

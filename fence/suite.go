@@ -1,0 +1,123 @@
+package fence
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/fault"
+)
+
+// suite is the tests of one tree, with the projects that run them.
+type suite struct {
+	tree     string
+	source   *stack.Source
+	host     *stack.Host
+	projects []stack.Project
+	units    []unit
+	// linked holds the paths that fenced links lead to.
+	linked map[string]stack.Class
+
+	prepared bool
+	// The rest is known once the suite has run on its own tree.
+	expectations map[string]*expectation // by unit
+	ownTraces    map[string]bool         // paths that its tests write
+}
+
+// unit is a stack's unit, or a part of one, under a name that is unique in the repository.
+type unit struct {
+	name    string
+	project stack.Project
+	stack.Unit
+	partial bool // Tests is fewer than the unit has
+}
+
+// only returns the names to run, or nil for the whole unit.
+func (u unit) only() []string {
+	if !u.partial {
+		return nil
+	}
+	names := make([]string, len(u.Tests))
+	for i, test := range u.Tests {
+		names[i] = test.Name
+	}
+	return names
+}
+
+// TestName is how a test is named to people, and in `known_failures`.
+func TestName(unit, test string) string {
+	switch {
+	case test == "":
+		return unit
+	case unit == ".":
+		return test
+	}
+	return unit + ":" + test
+}
+
+func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
+	source, err := stack.NewSource(ctx, f.terms.Repo, tree)
+	if err != nil {
+		return nil, err
+	}
+	s := &suite{tree: tree, source: source, host: &stack.Host{
+		Sandbox: f.host.Sandbox, Limits: f.host.Limits, Cache: f.host.CacheDir, Scratch: f.scratch,
+		Env: f.terms.Settings.Env, Progress: f.host.Progress,
+	}}
+	taken := map[string]bool{}
+	for _, known := range stacks {
+		projects, err := known.find(ctx, source, s.host)
+		if err != nil {
+			return nil, err
+		}
+		s.projects = append(s.projects, projects...)
+		for _, project := range projects {
+			for _, found := range project.Units() {
+				name := found.Name
+				if taken[name] {
+					name = strings.TrimSuffix(known.name+" "+name, " .")
+				}
+				taken[name] = true
+				s.units = append(s.units, unit{name: name, project: project, Unit: found})
+			}
+		}
+	}
+	s.linked, err = f.fencedTargets(ctx, s)
+	return s, err
+}
+
+// active returns the projects that have tests. The rest only say what is fenced.
+func (s *suite) active() []stack.Project {
+	return slices.DeleteFunc(slices.Clone(s.projects), func(p stack.Project) bool { return len(p.Units()) == 0 })
+}
+
+// prepare installs what the suite needs.
+func (f *Fence) prepare(ctx context.Context, s *suite) error {
+	if s.prepared {
+		return nil
+	}
+	err := f.stations.use(ctx, func(at station) error {
+		for _, project := range s.active() {
+			tree, err := at.lay(ctx, variant{tree: s.tree})
+			if err != nil {
+				return err
+			}
+			if err := project.Prepare(ctx, tree.Dir); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	s.prepared = err == nil
+	return err
+}
+
+func unknownStack() error {
+	markers := make([]string, len(stacks))
+	for i, known := range stacks {
+		markers[i] = known.marker
+	}
+	return fault.New("This repository is in no stack that Fencepost knows: it looked for %s.", strings.Join(markers, ", ")).
+		Then("Check that the base branch holds the project's manifest.")
+}

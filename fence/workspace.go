@@ -1,0 +1,147 @@
+package fence
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/git"
+	"github.com/fencepost/fencepost/internal/sandbox"
+)
+
+// PrototypeFolder is where a writer finds the prototype.
+const PrototypeFolder = "/prototype"
+
+// Workspace is a writer's disposable checkout: the frozen tree less the hidden
+// tests, as a repository of one commit. Nothing in it is used by a verdict but
+// copies of the files that changed.
+type Workspace struct {
+	fence    *Fence
+	checkout *git.Checkout
+	mounts   []sandbox.Mount
+}
+
+// NewWorkspace lays out a writer's checkout. It goes away with the fence.
+func (f *Fence) NewWorkspace(ctx context.Context) (*Workspace, error) {
+	if _, err := f.Survey(ctx); err != nil {
+		return nil, err
+	}
+	checkout, err := f.checkOut(ctx, f.visible.tree)
+	if err != nil {
+		return nil, err
+	}
+	// A home that lasts the job keeps the writer's own build caches warm.
+	home, err := os.MkdirTemp(f.scratch, "home-")
+	if err != nil {
+		return nil, err
+	}
+	w := &Workspace{f, checkout, []sandbox.Mount{{Source: home, Target: sandbox.Home, Writable: true}}}
+	if f.terms.Prototype != "" {
+		prototype, err := f.checkOut(ctx, f.terms.Prototype)
+		if err != nil {
+			return nil, err
+		}
+		w.mounts = append(w.mounts, sandbox.Mount{Source: prototype.Dir(), Target: PrototypeFolder})
+	}
+	return w, checkout.Seed(ctx)
+}
+
+func (f *Fence) checkOut(ctx context.Context, tree string) (*git.Checkout, error) {
+	checkout, err := f.terms.Repo.NewCheckout(f.scratch)
+	if err != nil {
+		return nil, err
+	}
+	return checkout, checkout.Sync(ctx, tree)
+}
+
+// Dir is where the checkout appears inside the sandbox.
+func (w *Workspace) Dir() string { return stack.Checkout }
+
+// TestCommands returns how a person would run the tests.
+func (w *Workspace) TestCommands() []string {
+	return strings.Split(w.fence.visible.host.Tools().TestCommand, "\n")
+}
+
+// Run runs a step in the checkout, with the tests' toolchains and dependencies.
+func (w *Workspace) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+	spec.Mounts = slices.Concat(w.mounts, spec.Mounts)
+	return w.fence.visible.host.Run(ctx, w.checkout.Dir(), spec)
+}
+
+// Breaches returns the changes now in the checkout that would break the fence.
+func (w *Workspace) Breaches(ctx context.Context) ([]Breach, error) {
+	d, err := w.deliver(ctx)
+	if d == nil {
+		return nil, err
+	}
+	return slices.Concat(d.breaches, d.strays), nil
+}
+
+// RunSuite runs the visible suite as Judge would. If it passes, the verdict has no outcome.
+func (w *Workspace) RunSuite(ctx context.Context) (Verdict, error) {
+	verdict, _, err := w.judge(ctx, false)
+	return verdict, err
+}
+
+// Judge gives the verdict on the checkout as it is now. It also returns the tree
+// that the writer offered, which is the verdict's own unless the fence is broken.
+func (w *Workspace) Judge(ctx context.Context) (verdict Verdict, offered string, err error) {
+	return w.judge(ctx, true)
+}
+
+// Offered returns the frozen tree with all of the writer's changes, unjudged.
+func (w *Workspace) Offered(ctx context.Context) (string, error) {
+	d, err := w.deliver(ctx)
+	if d == nil {
+		return w.fence.frozen, err
+	}
+	return w.offered(ctx, d)
+}
+
+func (w *Workspace) offered(ctx context.Context, d *delivery) (string, error) {
+	if len(d.breaches) == 0 {
+		return d.tree, nil
+	}
+	return w.fence.terms.Repo.Apply(ctx, w.fence.frozen, d.changes)
+}
+
+func (w *Workspace) judge(ctx context.Context, whole bool) (Verdict, string, error) {
+	d, err := w.deliver(ctx)
+	if err != nil {
+		return Verdict{}, "", err
+	}
+	if d == nil {
+		return Verdict{Outcome: Unpackable, Tree: w.fence.frozen, Package: tooLarge()}, w.fence.frozen, nil
+	}
+	verdict, err := w.fence.judge(ctx, d, whole)
+	if err != nil {
+		return Verdict{}, "", err
+	}
+	offered, err := w.offered(ctx, d)
+	return verdict, offered, err
+}
+
+// deliver takes the checkout's changes. It returns nil, with no error, when they are too large to take.
+func (w *Workspace) deliver(ctx context.Context) (*delivery, error) {
+	tree, err := w.checkout.Snapshot(ctx, git.Selection{Leftover: w.isLeftover, MaxFiles: MaxFiles, MaxBytes: MaxBytes})
+	if errors.Is(err, git.ErrTooLarge) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	changes, err := w.fence.terms.Repo.Diff(ctx, w.fence.visible.tree, tree)
+	if err != nil {
+		return nil, err
+	}
+	return w.fence.inspect(ctx, changes, true)
+}
+
+func (w *Workspace) isLeftover(name string, head []byte) bool {
+	return bytes.HasPrefix(head, []byte("\x7fELF")) ||
+		slices.ContainsFunc(w.fence.visible.projects, func(p stack.Project) bool { return p.Leftover(name) })
+}

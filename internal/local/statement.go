@@ -1,0 +1,77 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/record"
+)
+
+// maxStatement is the most that an issue's body can hold.
+const maxStatement = 256 << 10
+
+// Statement is a statement in a file. Its first line is the title.
+type Statement struct {
+	record.Statement
+	file string
+}
+
+// ReadStatement reads a statement.
+func ReadStatement(file string) (Statement, error) {
+	text, err := readText(file)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return Statement{}, fault.New("The statement `%s` cannot be read: %v.", file, err).Then("Give `--statement` a text file that says what is wanted.")
+	}
+	if len(text) > maxStatement {
+		return Statement{}, fault.New("The statement `%s` is over %d KiB.", file, maxStatement>>10).Then("Keep long material in the repository, and point to it.")
+	}
+	body := strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
+	title, _, _ := strings.Cut(body, "\n")
+	return Statement{record.Statement{Title: strings.Trim(title, "# \t"), Body: body}, file}, nil
+}
+
+func readText(file string) (string, error) {
+	reader, err := os.Open(file)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = reader.Close() }()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(reader, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxStatement+1))
+	return string(text), err
+}
+
+// Restate reads the statement again. One that came through a pipe cannot have changed.
+func (s Statement) Restate(context.Context) (record.Statement, error) {
+	if info, err := os.Stat(s.file); err != nil || !info.Mode().IsRegular() {
+		return s.Statement, nil
+	}
+	now, err := ReadStatement(s.file)
+	return now.Statement, err
+}
+
+// PathOf returns the statement's path within the repository, or "".
+func (r *Repository) PathOf(ctx context.Context, s Statement) string {
+	file, err := filepath.Abs(s.file)
+	if err == nil {
+		file, err = filepath.EvalSymlinks(file)
+	}
+	if err == nil {
+		file, err = filepath.Rel(r.Top(ctx), file)
+	}
+	if err != nil || !filepath.IsLocal(file) {
+		return ""
+	}
+	return file
+}

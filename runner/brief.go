@@ -1,0 +1,29 @@
+package runner
+
+import (
+	"context"
+	"errors"
+
+	"github.com/fencepost/fencepost/fence"
+	"github.com/fencepost/fencepost/internal/git"
+	"github.com/fencepost/fencepost/templates"
+)
+
+// guidanceFiles are tried in order. A link is passed over, as one of them is often a link to the other.
+var guidanceFiles = []string{"AGENTS.md", "CLAUDE.md"}
+
+func (j *run) writeBrief(ctx context.Context, baseline fence.Baseline) (string, error) {
+	data := templates.BriefData{Statement: j.Statement, Baseline: baseline, Bounds: j.Writ.Bounds, Commands: j.workspace.TestCommands()}
+	for _, name := range guidanceFiles {
+		text, err := j.Repo.ReadFile(ctx, j.Base, name)
+		if errors.Is(err, git.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return "", err
+		}
+		data.GuidanceFile, data.Guidance = name, string(text)
+		break
+	}
+	return templates.Brief(data), nil
+}
