@@ -12,6 +12,8 @@ import (
 // or under an issue form's headings. One that is not given is empty.
 type Fields struct {
 	Suite, Base, Hidden, Prototype string
+	// PrototypeCode holds the code blocks under a `Prototype` heading.
+	PrototypeCode []string
 }
 
 const (
@@ -35,6 +37,10 @@ func (t Text) Fields() (Fields, error) {
 			continue
 		}
 		if value == "" && i+1 < len(t.lines) {
+			if code := codeUnder(t.lines[i+1:]); name == "prototype" && l.kind == heading && code != nil {
+				f.PrototypeCode = append(f.PrototypeCode, code...)
+				continue
+			}
 			value = t.lines[i+1].answerTo(l)
 		}
 		if value == "" || strings.EqualFold(value, noResponse) {
@@ -48,6 +54,19 @@ func (t Text) Fields() (Fields, error) {
 		*slot = value
 	}
 	return f, nil
+}
+
+// codeUnder returns the code blocks before the next heading.
+func codeUnder(lines []line) (code []string) {
+	for _, l := range lines {
+		if l.kind == heading {
+			break
+		}
+		if l.kind == codeBlock && l.text != "" {
+			code = append(code, l.text)
+		}
+	}
+	return code
 }
 
 // field returns the lower-case name of the field that the line starts, if any, and the value on that line.

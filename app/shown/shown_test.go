@@ -3,6 +3,7 @@ package shown_test
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -168,21 +169,21 @@ func TestTextThatWouldSwellIsRefused(t *testing.T) {
 
 func TestFields(t *testing.T) {
 	for body, want := range map[string]shown.Fields{
-		"Suite: #12\nBase: release/1.x.":              {Suite: "#12", Base: "release/1.x"},
-		"hidden: h\nPROTOTYPE: p\nsuite: a\nSuite:a":  {Suite: "a", Hidden: "h", Prototype: "p"},
-		"### Suite\n\n_No response_\n\n### Base\n\nx": {Base: "x"},
-		"### Suite\n\n### Notes\n\nx":                 {},
-		"Suite:\nBase: x":                             {Base: "x"},
-		"Suite:\n\nSome more words.":                  {},
-		"Suite: two words":                            {Suite: "two words"},
-		"Suite: `_x_`":                                {Suite: "_x_"},
-		"## Prototype\n```py\nx = 1\n```":             {Prototype: "x = 1"},
-		"The suite: a\nTest suite: b\nSuite\nc":       {},
-		"> Suite: a\nBase: b":                         {},
-		"```\nSuite: a\n```\n\n    Base: b":           {},
-		"<!--\nSuite: a\n-->":                         {},
+		"Suite: #12\nBase: release/1.x.":                          {Suite: "#12", Base: "release/1.x"},
+		"hidden: h\nPROTOTYPE: p\nsuite: a\nSuite:a":              {Suite: "a", Hidden: "h", Prototype: "p"},
+		"### Suite\n\n_No response_\n\n### Base\n\nx":             {Base: "x"},
+		"### Suite\n\n### Notes\n\nx":                             {},
+		"Suite:\nBase: x":                                         {Base: "x"},
+		"Suite:\n\nSome more words.":                              {},
+		"Suite: two words":                                        {Suite: "two words"},
+		"Suite: `_x_`":                                            {Suite: "_x_"},
+		"## Prototype\nLike so:\n```\nx\n```\n# Log\n```\ny\n```": {PrototypeCode: []string{"x"}},
+		"The suite: a\nTest suite: b\nSuite\nc":                   {},
+		"> Suite: a\nBase: b":                                     {},
+		"```\nSuite: a\n```\n\n    Base: b":                       {},
+		"<!--\nSuite: a\n-->":                                     {},
 	} {
-		if got, err := parse(t, body).Fields(); err != nil || got != want {
+		if got, err := parse(t, body).Fields(); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %+v, %v; want %+v", body, got, err, want)
 		}
 	}
@@ -206,7 +207,7 @@ func TestFieldsAsPeopleTypeThem(t *testing.T) {
 		if rapid.Bool().Draw(t, "crlf") {
 			body = strings.ReplaceAll(body, "\n", "\r\n")
 		}
-		if got, err := parse(t, body).Fields(); err != nil || got != (shown.Fields{Suite: value}) {
+		if got, err := parse(t, body).Fields(); err != nil || !reflect.DeepEqual(got, shown.Fields{Suite: value}) {
 			t.Fatalf("%q: got %+v, %v", body, got, err)
 		}
 	})
