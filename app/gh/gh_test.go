@@ -1,0 +1,123 @@
+package gh_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/fencepost/fencepost/app/gh"
+	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/standin/hub"
+	"github.com/fencepost/fencepost/internal/standin/hubtest"
+	"github.com/fencepost/fencepost/internal/testbed"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// connect reaches a new repository of h through the API at address.
+func connect(t *testing.T, h *hub.Hub, address string) (*gh.Repo, *hub.Repo) {
+	t.Helper()
+	dir := t.TempDir()
+	testbed.Write(t, dir, testbed.Files{"key.pem": string(h.App().PrivateKey)})
+	app := must(gh.New(config.App{ID: h.App().ID, PrivateKeyFile: filepath.Join(dir, "key.pem"), APIURL: address}))
+	t.Cleanup(app.Close)
+	repo := must(h.CreateRepo(hub.RepoOptions{}))
+	return app.Repo(gh.Place{Installation: repo.InstallationID(), ID: repo.ID(), Owner: repo.Owner(), Name: repo.Name()}), repo
+}
+
+func TestNothingIsSentDuringARateLimit(t *testing.T) {
+	reset := fmt.Sprint(time.Now().Add(30 * time.Minute).Unix())
+	for name, failure := range map[string]hub.Failure{
+		"secondary": {Status: http.StatusForbidden, Header: map[string]string{"Retry-After": "600"}},
+		"primary":   {Status: http.StatusForbidden, Header: map[string]string{"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": reset}},
+		"in words":  {Status: http.StatusForbidden, Message: "You have exceeded a secondary rate limit."},
+		"bare 429":  {Status: http.StatusTooManyRequests},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := hubtest.New(t)
+			repo, _ := connect(t, h, h.APIURL())
+			failure.Path, failure.Times = "/git/ref/", 1
+			h.Fail(failure)
+			for range 2 {
+				_, err := repo.Branch(t.Context(), "main")
+				_, refused := gh.Refused(err)
+				if _, limited := errors.AsType[*gh.LimitError](err); !limited || refused {
+					t.Errorf("got %v", err)
+				}
+			}
+			if requests := h.Requests(); len(requests) != 2 {
+				t.Errorf("want a token and one request, got %+v", requests)
+			}
+		})
+	}
+}
+
+func TestACommentIsFoundOnAnyPage(t *testing.T) {
+	h := hubtest.New(t)
+	repo, remote := connect(t, h, h.APIURL())
+	issue := must(remote.As("maintainer").OpenIssue("Long", ""))
+	for range 120 {
+		if err := remote.As("stranger").Comment(issue, "Me too."); err != nil {
+			t.Fatal(err)
+		}
+	}
+	must(repo.Post(t.Context(), issue, gh.Comment{Key: "other", Body: "`<!-- fencepost key -->`"}, false))
+	first := must(repo.Post(t.Context(), issue, gh.Comment{Key: "key", Body: "Once."}, true))
+	again := must(repo.Post(t.Context(), issue, gh.Comment{Key: "key", Body: "Once."}, true))
+	if comments := remote.Issue(issue).Comments; first != again || len(comments) != 122 {
+		t.Errorf("posted %d and %d, %d comments in all", first, again, len(comments))
+	}
+}
+
+// api answers token requests, and leaves the rest to handler. It is for what the stand-in never does.
+func api(t *testing.T, handler http.HandlerFunc) string {
+	t.Helper()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/access_tokens") {
+			_, _ = io.WriteString(w, `{"token":"ghs_x","expires_at":"2999-01-01T00:00:00Z"}`)
+			return
+		}
+		handler(w, r)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestATokenFollowsNoRedirectToAnotherHost(t *testing.T) {
+	var reached atomic.Bool
+	elsewhere := api(t, func(http.ResponseWriter, *http.Request) { reached.Store(true) })
+	repo, _ := connect(t, hubtest.New(t), api(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, elsewhere, http.StatusMovedPermanently)
+	}))
+	if _, err := repo.Details(t.Context()); err == nil || reached.Load() {
+		t.Errorf("followed the redirect: %v", err)
+	}
+}
+
+func TestGraphQLAndCustomPropertiesAsOnGitHubCom(t *testing.T) {
+	repo, _ := connect(t, hubtest.New(t), api(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/graphql" {
+			_, _ = io.WriteString(w, `{"errors":[{"type":"FORBIDDEN","message":"Not yours."}]}`)
+			return
+		}
+		_, _ = io.WriteString(w, `{"number":1,"head":{"sha":"abc","repo":{"id":2,"custom_properties":{"teams":["a","b"]}}}}`)
+	}))
+	if pull, err := repo.Pull(t.Context(), 1); err != nil || pull.Head.Repo.ID != 2 {
+		t.Errorf("got %+v, %v", pull, err)
+	}
+	if words, refused := gh.Refused(repo.SetDraft(t.Context(), "PR_1", false)); !refused || words != "Not yours." {
+		t.Errorf("got %q, %v", words, refused)
+	}
+}
