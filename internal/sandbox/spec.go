@@ -1,31 +1,42 @@
 package sandbox
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"time"
 )
 
+// Home is the step's home folder. It starts empty and ends with the step.
+const Home = "/home/sandbox"
+
+// ErrNoProgram is in the error of a step whose program is missing from the
+// sandbox or cannot be executed there.
+var ErrNoProgram = errors.New("the program cannot be started in the sandbox")
+
 // Spec describes one step. Beyond what it names, the step sees only the
 // system's programs and libraries, read-only, and an empty /tmp and home.
 type Spec struct {
 	Args   []string
-	Dir    string   // inside the sandbox
+	Dir    string   // inside the sandbox; Home when empty
 	Env    []string // KEY=VALUE; a later entry replaces an earlier one or a default
 	Path   []string // folders put ahead of the system's on PATH
 	Mounts []Mount  // applied in order
 	Limits Limits
 
+	// Stdin need not end: Run does not wait for a Read that blocks.
 	Stdin io.Reader
 	// Stdout and Stderr share one pipe, and so keep their order, when they are the same writer.
 	Stdout, Stderr io.Writer
 
 	// Serve maps ports on the sandbox's own loopback to handlers that run on
-	// the host. They are the only way out.
+	// the host. They are the only way out. When the step ends, their requests are
+	// cancelled, and Run waits for them to return.
 	Serve map[int]http.Handler
 }
 
-// Mount shows a file or folder of the host at Target.
+// Mount shows a file or folder of the host at Target. Links in Source are
+// followed, so it must not be a path that an earlier step could have replaced.
 type Mount struct {
 	Source, Target string
 	Writable       bool

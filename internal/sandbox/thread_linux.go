@@ -1,0 +1,30 @@
+package sandbox
+
+import (
+	"runtime"
+
+	"golang.org/x/sys/unix"
+)
+
+// onOwnThread runs f on a thread that nothing else uses during or after it.
+// bubblewrap dies with the thread that started it, not with the process, and f
+// may change the thread's mounts and priority.
+func onOwnThread(f func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		if unix.Gettid() != unix.Getpid() {
+			f()
+			return // Still locked, so the thread ends too.
+		}
+		// The main thread cannot end. Holding it sends f to another.
+		defer runtime.UnlockOSThread()
+		onOwnThread(f)
+	}()
+	<-done
+}
+
+// hurry gives a thread the highest priority. Only root may, and only root needs
+// to: the kernel does not cap its processes, so a fork bomb races the watchdog.
+func hurry(tid int) { _ = unix.Setpriority(unix.PRIO_PROCESS, tid, -20) }
