@@ -51,7 +51,7 @@ func (f *Fence) excuseOldFailures(ctx context.Context, run *trial) error {
 	}
 	newData := slices.ContainsFunc(listChanges(f.suiteChanges), func(change Change) bool {
 		class, _ := f.classify(f.visible, change.Path)
-		return class.Role == stack.TestData || class == stack.AHelper
+		return feedsTests(class)
 	})
 	for id := range failing {
 		e, then, now := f.visible.expectations[id.unit], bareRun.Units[id.unit], run.Units[id.unit]

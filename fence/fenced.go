@@ -77,3 +77,8 @@ var codeExtensions = strings.Fields(`.go .s .c .h .cc .cpp .cxx .hh .hpp .m .mm 
 func isCode(name string, text []byte) bool {
 	return slices.Contains(codeExtensions, strings.ToLower(path.Ext(name))) || strings.HasPrefix(string(text[:min(len(text), 2)]), "#!")
 }
+
+// feedsTests reports whether a change to such a file can alter a test whose own source is unchanged.
+func feedsTests(class stack.Class) bool {
+	return class.Role == stack.TestData || class == stack.AHelper
+}

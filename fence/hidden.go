@@ -64,7 +64,7 @@ func (f *Fence) openHidden(ctx context.Context) error {
 	// New data gives old tests new things to check, so then they all run.
 	onlyTests := !slices.ContainsFunc(slices.Concat(f.concealed, f.revealed), func(change git.Change) bool {
 		class, _ := f.classify(s, change.Path)
-		return class != stack.ATest && class.Role != stack.Script
+		return feedsTests(class)
 	})
 	var units []unit
 	for _, u := range s.units {

@@ -5,11 +5,9 @@ import (
 	"github.com/fencepost/fencepost/fence/stack/golang"
 )
 
-// stacks is every stack that the fence knows, with what marks a repository as having it.
-var stacks = []struct {
-	name   string
-	marker string
-	find   stack.Finder
-}{
-	{"go", "`go.mod`", golang.Find},
+// Stacks returns every stack that the fence knows.
+func Stacks() []stack.Stack {
+	return []stack.Stack{
+		golang.Stack,
+	}
 }

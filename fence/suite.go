@@ -66,8 +66,8 @@ func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
 		Env: f.terms.Settings.Env, Progress: f.host.Progress,
 	}}
 	taken := map[string]bool{}
-	for _, known := range stacks {
-		projects, err := known.find(ctx, source, s.host)
+	for _, known := range Stacks() {
+		projects, err := known.Find(ctx, source, s.host)
 		if err != nil {
 			return nil, err
 		}
@@ -76,7 +76,7 @@ func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
 			for _, found := range project.Units() {
 				name := found.Name
 				if taken[name] {
-					name = strings.TrimSuffix(known.name+" "+name, " .")
+					name = strings.TrimSuffix(known.Name+" "+name, " .")
 				}
 				taken[name] = true
 				s.units = append(s.units, unit{name: name, project: project, Unit: found})
@@ -114,9 +114,11 @@ func (f *Fence) prepare(ctx context.Context, s *suite) error {
 }
 
 func unknownStack() error {
-	markers := make([]string, len(stacks))
-	for i, known := range stacks {
-		markers[i] = known.marker
+	var markers []string
+	for _, known := range Stacks() {
+		if known.Marker != "" {
+			markers = append(markers, "`"+known.Marker+"`")
+		}
 	}
 	return fault.New("This repository is in no stack that Fencepost knows: it looked for %s.", strings.Join(markers, ", ")).
 		Then("Check that the base branch holds the project's manifest.")

@@ -8,9 +8,15 @@ package stack
 
 import "context"
 
-// Finder returns the projects of one stack that a tree holds. It only reads:
-// it runs no program and needs no toolchain.
-type Finder func(ctx context.Context, source *Source, host *Host) ([]Project, error)
+// Stack is one language with its tools.
+type Stack struct {
+	Name   string   // one lower-case word, as a repository's settings give it
+	Marker string   // the file that shows a repository to have it
+	Probe  []string // a command that prints the toolchain's version
+	// Find returns the stack's projects in a tree. It only reads: it runs no
+	// program and needs no toolchain.
+	Find func(ctx context.Context, source *Source, host *Host) ([]Project, error)
+}
 
 // Project is a part of a repository that one stack builds and tests. It knows
 // only the frozen tree that it was found in, so a delivery has no say in what

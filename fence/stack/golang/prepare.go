@@ -128,7 +128,7 @@ func (p *project) testCommand() string {
 // download fetches the modules, in a sandbox that reaches only the operator's module proxies.
 func (p *project) download(ctx context.Context, host *stack.Host, dir, into string, operator settings) error {
 	for _, m := range p.judged() {
-		if m.vendored {
+		if !m.downloads {
 			continue
 		}
 		manifest := path.Join(m.dir, "go.mod")

@@ -34,16 +34,20 @@ type project struct {
 }
 
 type module struct {
-	dir       string
-	path      string
-	goVersion string
-	vendored  bool
-	hasTests  bool
-	env       []string
+	dir         string
+	path        string
+	goVersion   string
+	downloads   bool // it has requirements that are not vendored
+	hasTests    bool
+	inWorkspace bool
+	env         []string
 }
 
-// Find returns the repository's Go modules as one project.
-func Find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.Project, error) {
+// Stack is Go.
+var Stack = stack.Stack{Name: "go", Marker: "go.mod", Probe: []string{"go", "version"}, Find: find}
+
+// find returns the repository's Go modules as one project.
+func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.Project, error) {
 	p := &project{source: source, host: host, packages: map[string]*pkg{}, fenced: map[string]stack.Class{}}
 	if err := p.findModules(ctx); err != nil || len(p.modules) == 0 {
 		return nil, err
@@ -80,10 +84,10 @@ func (p *project) findModules(ctx context.Context) error {
 			m.goVersion = parsed.Go.Version
 		}
 		workspace, member := workspaceOf(m.dir, files)
-		if !member {
+		if m.inWorkspace = member; !member {
 			workspace, m.env = m.dir, []string{"GOWORK=off"}
 		}
-		m.vendored = p.source.Has(path.Join(workspace, "vendor", "modules.txt"))
+		m.downloads = len(parsed.Require) > 0 && !p.source.Has(path.Join(workspace, "vendor", "modules.txt"))
 		p.modules = append(p.modules, m)
 	}
 	return nil
@@ -127,10 +131,10 @@ func (p *project) moduleOf(dir string) *module {
 	return nil
 }
 
-// judged returns the modules that are built: the top one, and those with tests.
+// judged returns the modules that are built: the top one, those with tests, and a workspace's.
 // The rest, such as pinned tools and examples, would only slow the install.
 func (p *project) judged() []*module {
-	return slices.DeleteFunc(slices.Clone(p.modules), func(m *module) bool { return !m.hasTests && m.dir != "." })
+	return slices.DeleteFunc(slices.Clone(p.modules), func(m *module) bool { return !m.hasTests && !m.inWorkspace && m.dir != "." })
 }
 
 func (p *project) Stack() string { return "Go" }

@@ -1,0 +1,103 @@
+// Fencepost turns a labelled issue into a pull request that is checked rather
+// than claimed. This package is its flags and wiring.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/fencepost/fencepost/fence"
+	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/console"
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/templates"
+)
+
+type commandLine struct {
+	Config string `placeholder:"FILE" help:"The operator's configuration. The default is fencepost/config.yaml in the XDG config folder."`
+	JSON   bool   `help:"Print one JSON object on standard output, and progress on standard error."`
+
+	Serve  serveCommand  `cmd:"" help:"Run the GitHub App."`
+	Run    runCommand    `cmd:"" help:"Run a job on a local repository, and deliver it to a new branch."`
+	Check  checkCommand  `cmd:"" help:"Give the verdict on a commit. Needs no configuration, key or server."`
+	Doctor doctorCommand `cmd:"" help:"Check the sandbox, toolchains, keys and App."`
+	Record recordCommand `cmd:"" help:"Show every round of a job."`
+}
+
+// invocation is what every command is given.
+type invocation struct {
+	context.Context
+	*console.Console
+	operator *config.Operator
+}
+
+// exitStatus ends a command that has said all there is to say.
+type exitStatus int
+
+const (
+	refused       exitStatus = 1
+	couldNotJudge exitStatus = 2
+)
+
+func (exitStatus) Error() string { return "the command has ended" }
+
+// statusOf maps an outcome to the command's ending.
+func statusOf(outcome record.Outcome) error {
+	switch outcome {
+	case fence.Done:
+		return nil
+	case record.Error, record.Cancelled, "":
+		return couldNotJudge
+	}
+	return refused
+}
+
+func main() { os.Exit(execute(os.Args[1:])) }
+
+func execute(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal does not wait for the clean-up
+
+	var line commandLine
+	parser := kong.Must(&line, kong.Name("fencepost"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Description("Label an issue, get a pull request that is checked rather than claimed.\n\n"+
+			"Exit status: 0 for done, 1 for a refusal, 2 when Fencepost could not judge."))
+	command, err := parser.Parse(args)
+	if err != nil {
+		return fail(ctx, console.New(slices.Contains(args, "--json")), fault.New("Wrong usage: %v.", err).Then("See `fencepost --help`."))
+	}
+	in := invocation{Context: ctx, Console: console.New(line.JSON)}
+	if in.operator, err = config.Load(line.Config); err == nil {
+		err = command.Run(in, &line)
+	}
+	if status, ended := errors.AsType[exitStatus](err); ended || err == nil {
+		return int(status)
+	}
+	return fail(ctx, in.Console, err)
+}
+
+func fail(ctx context.Context, out *console.Console, err error) int {
+	outcome, problem := record.Error, explain(err)
+	if ctx.Err() != nil {
+		outcome, problem = record.Cancelled, fault.New("Interrupted.").Then("Run the command again.")
+	}
+	out.Warn(templates.FaultText(problem))
+	_ = out.Result(map[string]any{"outcome": outcome, "fault": problem}, "")
+	return int(couldNotJudge)
+}
+
+// explain words any error for the terminal, whose reader is the operator and may see it all.
+func explain(err error) *fault.Fault {
+	if problem, ok := errors.AsType[*fault.Fault](err); ok {
+		return problem
+	}
+	return fault.New("Fencepost failed on its own side.").Then("`fencepost doctor` may show why.").With(err.Error())
+}

@@ -1,0 +1,92 @@
+package syntax
+
+import (
+	"slices"
+
+	"github.com/fencepost/fencepost/fence/stack"
+)
+
+// Language is what blanking needs to know of one.
+type Language struct {
+	// Function describes a node that is a function with a body to empty.
+	Function func(*Node) (Function, bool)
+	// Scope returns the name of a node, such as a class, whose members are each
+	// compared by themselves, and the node whose children they are.
+	Scope func(*Node) (name string, members *Node)
+	// Inert reports whether a node has no bearing on behaviour: a docstring, a
+	// type, an import that only binds a name, a test.
+	Inert func(*Node) bool
+}
+
+// Function is how to empty one function.
+type Function struct {
+	Name  string
+	Edits []stack.Edit
+	// AlreadyBlank is set when the body does no more than the emptied one would.
+	AlreadyBlank bool
+}
+
+type outline struct {
+	language  Language
+	functions []found
+	effects   []string // the code outside function bodies, a statement each
+}
+
+type found struct {
+	Function
+	node *Node
+	code string
+}
+
+// Blank compares two versions of a script.
+func (l Language) Blank(before, after *Node) stack.Blank {
+	old, now := outline{language: l}, outline{language: l}
+	old.addMembers("", before)
+	now.addMembers("", after)
+	known := map[string]bool{}
+	for _, fn := range old.functions {
+		known[fn.code] = true
+	}
+	for _, effect := range old.effects {
+		known[effect] = true
+	}
+	blank := stack.Blank{PutBack: slices.ContainsFunc(now.effects, func(effect string) bool { return !known[effect] })}
+	for _, fn := range now.functions {
+		switch {
+		case known[fn.code]:
+		case fn.AlreadyBlank:
+			blank.PutBack = true
+		default:
+			function := stack.Function{Name: fn.Name, Line: fn.node.line, EndLine: fn.node.last}
+			blank.Bodies = append(blank.Bodies, stack.Body{Function: function, Edits: fn.Edits})
+		}
+	}
+	return blank
+}
+
+func (o *outline) addMembers(scope string, parent *Node) {
+	for _, member := range parent.Named() {
+		if o.language.Inert(member) {
+			continue
+		}
+		// What is left of a statement once its functions and scopes are taken out is its effect.
+		effect := member.Code(func(node *Node) bool { return o.language.Inert(node) || o.take(scope, node) })
+		if effect != "" {
+			o.effects = append(o.effects, scope+effect)
+		}
+	}
+}
+
+// take adds a node to the outline by itself, if it is a function or a scope.
+func (o *outline) take(scope string, node *Node) bool {
+	if fn, ok := o.language.Function(node); ok {
+		fn.Name = scope + fn.Name
+		o.functions = append(o.functions, found{fn, node, fn.Name + node.Code(o.language.Inert)})
+		return true
+	}
+	name, members := o.language.Scope(node.parent)
+	if members == node {
+		o.addMembers(scope+name+".", members)
+	}
+	return members == node
+}

@@ -1,0 +1,122 @@
+// Package doctor checks that a host, and a repository on it, are ready for jobs. It calls no model.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/app"
+	"github.com/fencepost/fencepost/fence"
+	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/sandbox"
+	"github.com/fencepost/fencepost/runner"
+)
+
+// Finding is the result of one check.
+type Finding struct {
+	Subject string
+	Summary string
+	Absent  bool // not set up, which is fine if it is not wanted
+	Err     error
+}
+
+// Host checks the sandbox, the toolchains, each holder, and the App.
+func Host(ctx context.Context, operator *config.Operator) []Finding {
+	findings := []Finding{checkSandbox(ctx), checkGit(ctx)}
+	for _, known := range fence.Stacks() {
+		finding := Finding{Subject: known.Name}
+		if known.Probe == nil {
+			continue
+		}
+		if finding.Summary = firstLine(ctx, known.Probe); finding.Summary == "" {
+			finding.Absent, finding.Summary = true, fmt.Sprintf("no %s on the PATH, so such repositories cannot be judged", known.Probe[0])
+		}
+		findings = append(findings, finding)
+	}
+	for _, name := range slices.Sorted(maps.Keys(operator.Holders)) {
+		holder := operator.Holders[name]
+		findings = append(findings, Finding{
+			Subject: "holder " + name,
+			Summary: strings.TrimSpace(holder.Harness + " " + holder.Model),
+			Err:     runner.CheckHolder(holder),
+		})
+	}
+	_, noDefault := operator.Holder("default")
+	if operator.App.ID == 0 {
+		if noDefault != nil {
+			findings = append(findings, Finding{Subject: "holder default", Absent: true, Summary: "not configured; `run` needs a holder, `check` does not"})
+		}
+		return append(findings, Finding{Subject: "App", Absent: true, Summary: "not configured; only `serve` needs it"})
+	}
+	if noDefault != nil {
+		findings = append(findings, Finding{Subject: "holder default", Err: noDefault})
+	}
+	summary, err := app.Doctor(ctx, operator)
+	return append(findings, Finding{Subject: "App", Summary: summary, Err: err})
+}
+
+func checkSandbox(ctx context.Context) Finding {
+	box, err := sandbox.New(ctx)
+	if err != nil {
+		return Finding{Subject: "sandbox", Err: err}
+	}
+	return Finding{Subject: "sandbox", Summary: box.Describe()}
+}
+
+func checkGit(ctx context.Context) Finding {
+	finding := Finding{Subject: "git", Summary: firstLine(ctx, []string{"git", "version"})}
+	if finding.Summary == "" {
+		finding.Err = fault.New("`git` is not on the PATH.").Then("Install git.")
+	}
+	return finding
+}
+
+func firstLine(ctx context.Context, args []string) string {
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Dir = "/"
+	output, err := cmd.Output()
+	if err != nil {
+		return ""
+	}
+	line, _, _ := strings.Cut(string(output), "\n")
+	return line
+}
+
+// Repository installs a repository's dependencies, runs its tests and packages it, as a job would.
+func Repository(ctx context.Context, f *fence.Fence) []Finding {
+	baseline, err := f.Survey(ctx)
+	if err != nil {
+		return []Finding{{Subject: "install", Err: err}}
+	}
+	findings := []Finding{{Subject: "install", Summary: strings.Join(baseline.Stacks, ", ")}, checkTests(baseline)}
+	packed, err := f.PackageBase(ctx)
+	if err == nil && packed.State != fence.Met {
+		err = fault.New("`%s` fails before any work.", packed.Command).Then("Fix that, or no delivery can be done.").With(packed.Output)
+	}
+	return append(findings, Finding{Subject: "package", Summary: packed.Command, Err: err})
+}
+
+func checkTests(baseline fence.Baseline) Finding {
+	finding := Finding{Subject: "tests", Summary: fmt.Sprintf("%d run in the sandbox and none fails", baseline.Tests)}
+	if len(baseline.Excused) > 0 {
+		finding.Summary += fmt.Sprintf(", but for %d known to", len(baseline.Excused))
+	}
+	var detail strings.Builder
+	for _, failure := range baseline.Failing {
+		fmt.Fprintf(&detail, "%s: %s\n%s\n", fence.TestName(failure.Unit, failure.Test), failure.Why, failure.Output)
+	}
+	switch {
+	case len(baseline.Failing) > 0:
+		finding.Err = fault.New("Some of the %d tests fail in the sandbox, and a job would have to make them pass.", baseline.Tests).
+			Then("If they fail for want of something, declare it in `%s`, or name them there under `known_failures`.", config.RepositoryFile).
+			With(detail.String())
+	case baseline.Tests == 0:
+		finding.Err = fault.New("No tests were found.").Then("Add some; a job needs a suite.")
+	}
+	return finding
+}
