@@ -97,7 +97,7 @@ func (m *Model) retryDelay(attempt int, err error) (delay time.Duration, again b
 		}
 	}
 	delay = min(m.patience.firstDelay<<(attempt-1), m.patience.longestGap)
-	return delay - rand.N(delay/4), true //nolint:gosec // jitter needs no secrecy
+	return delay - rand.N(delay/4), true
 }
 
 // attempt reserves the cost of one request, makes it, and settles.

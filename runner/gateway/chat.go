@@ -30,7 +30,7 @@ func newChat(baseURL, key string) *chatAPI {
 
 func (a *chatAPI) stream(ctx context.Context, req request, seen *tally) (Reply, error) {
 	chunks := a.service.NewStreaming(ctx, a.params(req), option.WithHTTPClient(req.client))
-	defer chunks.Close()
+	defer func() { _ = chunks.Close() }()
 	if r, ok := errors.AsType[*rejection](chunks.Err()); ok && r.status == http.StatusBadRequest &&
 		strings.Contains(r.body, "unsupported_parameter") && strings.Contains(r.body, "max_tokens") && !a.wantsNewLimit.Swap(true) {
 		return a.stream(ctx, req, seen)

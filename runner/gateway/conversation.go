@@ -147,7 +147,7 @@ func (c *Conversation) Next(ctx context.Context) (Reply, error) {
 	reply, seen, err := c.model.ask(ctx, c)
 	if errors.Is(err, ErrContextFull) {
 		// The model takes less than was thought; later conversations are compacted in time.
-		c.model.context = max(leastContext, min(c.model.context, c.size.likely()))
+		c.model.context = max(leastContext, min(c.model.context, c.size.likely()*7/8))
 		c.model.maxOutput = min(c.model.maxOutput, c.model.context/4)
 	}
 	if err != nil {

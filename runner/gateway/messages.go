@@ -29,7 +29,7 @@ func newMessages(baseURL, key string) *messagesAPI {
 
 func (a *messagesAPI) stream(ctx context.Context, req request, seen *tally) (Reply, error) {
 	events := a.service.NewStreaming(ctx, messagesParams(req), option.WithHTTPClient(req.client))
-	defer events.Close()
+	defer func() { _ = events.Close() }()
 
 	var message anthropic.Message
 	for events.Next() {

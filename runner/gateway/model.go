@@ -5,9 +5,7 @@ package gateway
 
 import (
 	"cmp"
-	"net/url"
 	"os"
-	"regexp"
 	"strings"
 	"sync/atomic"
 
@@ -28,7 +26,7 @@ const (
 	listedOutput    = 32_000
 	unlistedContext = 32_768
 	unlistedOutput  = 16_000
-	leastContext    = 4096
+	leastContext    = 8192
 )
 
 // Model is a holder's model, metered for one job.
@@ -48,19 +46,20 @@ type Model struct {
 // Open checks a holder's settings and makes no network call. Its errors are
 // faults. progress, if set, is told of each retry.
 func Open(holder config.Holder, meter *Meter, progress func(string)) (*Model, error) {
-	provider := strings.ToLower(holder.Provider)
-	if err := checkSettings(provider, holder); err != nil {
-		return nil, err
+	if _, ok := listings[holder.Provider]; !ok {
+		return nil, fault.New("The holder's provider %q is not known.", holder.Provider).
+			Then("In the operator's configuration, set `provider` to `anthropic` or `openai`; a compatible server also takes a `base_url`.")
+	}
+	if holder.ContextTokens != 0 && holder.ContextTokens < leastContext {
+		return nil, fault.New("The holder's `context_tokens` is %d, too few to work in.", holder.ContextTokens).
+			Then("In the operator's configuration, set it to %d or more, or leave it out.", leastContext)
 	}
 	m := &Model{name: holder.Model, meter: meter, progress: progress, patience: defaultPatience}
 
-	var err error
-	listed, known := lookUp(provider, holder.Model)
+	listed, known := lookUp(holder.Provider, holder.Model)
 	switch {
 	case holder.Price != nil:
-		if m.price, err = statedPrice(*holder.Price); err != nil {
-			return nil, err
-		}
+		m.price = statedPrice(*holder.Price)
 	case known:
 		m.price = price{listed.rates, listed.long}
 	default:
@@ -68,7 +67,8 @@ func Open(holder config.Holder, meter *Meter, progress func(string)) (*Model, er
 			Then("Check the name, or add `price: { input: 3, output: 15 }` to the holder in the operator's configuration, " +
 				"with the model's own US dollars for a million tokens.")
 	}
-	if m.key, err = readKey(provider, holder); err != nil {
+	var err error
+	if m.key, err = readKey(holder); err != nil {
 		return nil, err
 	}
 
@@ -80,7 +80,7 @@ func Open(holder config.Holder, meter *Meter, progress func(string)) (*Model, er
 	m.maxOutput = min(m.maxOutput, m.context/4)
 
 	switch {
-	case provider == providerAnthropic:
+	case holder.Provider == providerAnthropic:
 		m.protocol = newMessages(holder.BaseURL, m.key)
 	case holder.BaseURL == "" || listed.responsesOnly:
 		m.protocol = newResponses(holder.BaseURL, m.key)
@@ -90,47 +90,18 @@ func Open(holder config.Holder, meter *Meter, progress func(string)) (*Model, er
 	return m, nil
 }
 
-func checkSettings(provider string, holder config.Holder) error {
-	if _, ok := listings[provider]; !ok {
-		return fault.New("The holder's provider %q is not known.", holder.Provider).
-			Then("In the operator's configuration, set `provider` to `anthropic` or `openai`; a compatible server also takes a `base_url`.")
-	}
-	if holder.Model == "" {
-		return fault.New("The holder names no model.").Then("Set its `model` in the operator's configuration.")
-	}
-	if holder.ContextTokens != 0 && holder.ContextTokens < leastContext {
-		return fault.New("The holder's `context_tokens` is %d, too few to work in.", holder.ContextTokens).
-			Then("In the operator's configuration, set it to %d or more, or leave it out.", leastContext)
-	}
-	if holder.BaseURL == "" {
-		return nil
-	}
-	if u, err := url.Parse(holder.BaseURL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		return fault.New("The holder's `base_url` is not a web address.").
-			Then("In the operator's configuration, give it in full, starting with `http://` or `https://`.")
-	}
-	return nil
-}
-
-var usualVariableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
-
 // readKey returns the holder's key. A server of the operator's own choosing
 // gets one only when the holder names it.
-func readKey(provider string, holder config.Holder) (string, error) {
+func readKey(holder config.Holder) (string, error) {
 	variable := holder.APIKeyEnv
 	if variable == "" {
 		if holder.BaseURL != "" {
 			return "", nil
 		}
-		variable = strings.ToUpper(provider) + "_API_KEY"
+		variable = strings.ToUpper(holder.Provider) + "_API_KEY"
 	}
 	if key := strings.TrimSpace(os.Getenv(variable)); key != "" {
 		return key, nil
-	}
-	if !usualVariableName.MatchString(variable) {
-		// It may be the key itself, pasted in the wrong place, and a fault is public.
-		return "", fault.New("The model's key is missing: the holder's `api_key_env` names no variable that is set.").
-			Then("In the operator's configuration, give the name of the environment variable there, not the key itself.")
 	}
 	return "", fault.New("The model's key is missing: the environment variable %s is empty or not set.", variable).
 		Then("Set it where Fencepost runs, or name another in the holder's `api_key_env`.")

@@ -1,11 +1,9 @@
 package gateway
 
 import (
-	"math"
 	"regexp"
 
 	"github.com/fencepost/fencepost/internal/config"
-	"github.com/fencepost/fencepost/internal/fault"
 )
 
 const million = 1e6
@@ -101,7 +99,7 @@ func lookUp(provider, model string) (listing, bool) {
 const cacheWriteMarkup = 1.25
 
 // statedPrice reads a holder's own price. Cache rates that it leaves out err on the dear side.
-func statedPrice(stated config.Price) (price, error) {
+func statedPrice(stated config.Price) price {
 	r := rates{stated.Input, stated.Output, stated.Input, stated.Input * cacheWriteMarkup}
 	if stated.CacheRead != nil {
 		r.cacheRead = *stated.CacheRead
@@ -109,11 +107,5 @@ func statedPrice(stated config.Price) (price, error) {
 	if stated.CacheWrite != nil {
 		r.cacheWrite = *stated.CacheWrite
 	}
-	for _, rate := range []float64{r.input, r.output, r.cacheRead, r.cacheWrite} {
-		if rate < 0 || math.IsNaN(rate) || math.IsInf(rate, 0) {
-			return price{}, fault.New("The holder's `price` holds %v, which is not an amount of money.", rate).
-				Then("In the operator's configuration, give US dollars for a million tokens, zero or more.")
-		}
-	}
-	return price{rates: r}, nil
+	return price{rates: r}
 }

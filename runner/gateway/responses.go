@@ -20,7 +20,7 @@ func newResponses(baseURL, key string) *responsesAPI {
 
 func (a *responsesAPI) stream(ctx context.Context, req request, seen *tally) (Reply, error) {
 	events := a.service.NewStreaming(ctx, responsesParams(req), option.WithHTTPClient(req.client))
-	defer events.Close()
+	defer func() { _ = events.Close() }()
 
 	var items []responses.ResponseOutputItemUnion
 	for events.Next() {

@@ -51,7 +51,7 @@ func (b blocks) String() string {
 
 var errNotStreamed = errors.New("stream: this stand-in only streams")
 
-func (messages) key(h http.Header) string { return h.Get("X-Api-Key") }
+func (messages) key(h http.Header) string { return cmp.Or(h.Get("X-Api-Key"), openAI{}.key(h)) }
 
 func (m messages) parse(data []byte, r *Request) error {
 	var body struct {

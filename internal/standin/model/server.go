@@ -66,7 +66,7 @@ type failure struct {
 
 // Start serves a script on a free port of the loopback interface.
 func Start(script Script) (*Server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0") //nolint:noctx // nothing to resolve or wait for
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("start the model's stand-in: %w", err)
 	}

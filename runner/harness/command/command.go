@@ -4,6 +4,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -71,12 +72,11 @@ func (p *program) Turn(ctx context.Context, ws harness.Workspace, turn harness.T
 		Stdout: output, Stderr: output,
 	})
 	switch {
-	case ctx.Err() != nil:
-		return harness.Reply{}, context.Cause(ctx)
-	case err != nil:
+	case errors.Is(err, sandbox.ErrNoProgram):
 		return harness.Reply{}, fmt.Errorf("%w (%w)", fault.New("The holder's command %q could not be started in the sandbox.", p.args[0]).
-			Then("The operator should check that it is executable, and that it and its interpreter are system programs or under the holder's `mounts`.").
-			With(output.String()), err)
+			Then("The operator should check that it is executable, and that it and its interpreter are system programs or under the holder's `mounts`."), err)
+	case err != nil:
+		return harness.Reply{}, err
 	}
 
 	said, err := readReply(filepath.Join(dir, replyName))

@@ -34,14 +34,14 @@ type reply struct {
 
 // readReply opens a path that the program controlled, so it follows no link and waits on no pipe.
 func readReply(path string) (reply, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0) //nolint:gosec // the host chose the path
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return reply{}, nil
 	}
 	if err != nil {
 		return reply{}, badReply("is not a regular file that can be read")
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
 		return reply{}, badReply("is not a regular file that can be read")
 	}
