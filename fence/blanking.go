@@ -2,6 +2,7 @@ package fence
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,7 +14,8 @@ import (
 type plannedBlank struct {
 	Script
 	owner  stack.Project // nil when no parser fits
-	text   []byte        // as delivered
+	mode   git.Mode
+	text   []byte // as delivered
 	bodies []stack.Body
 	blank  []byte // nil removes the script
 }
@@ -41,7 +43,7 @@ func (j *judgement) planBlanks(ctx context.Context) ([]*plannedBlank, error) {
 		if after == nil || change.Before.ID == change.After.ID || class.Role != stack.Script && !isCode(change.Path, after) {
 			continue
 		}
-		plan := &plannedBlank{Script: Script{Path: change.Path, Method: EmptiedFile}, text: after, blank: []byte{}}
+		plan := &plannedBlank{Script: Script{Path: change.Path, Method: EmptiedFile}, mode: change.After.Mode, text: after, blank: []byte{}}
 		if class.Role == stack.Script {
 			blank := owner.Blank(change.Path, before, after)
 			if blank.SyntaxError != "" {
@@ -96,6 +98,21 @@ func (j *judgement) throughLinks(ctx context.Context) ([]git.Change, error) {
 		changes = append(changes, change)
 	}
 	return changes, nil
+}
+
+// withBlank returns the delivery with blank in a script's place, or without the script when blank is nil.
+func (j *judgement) withBlank(ctx context.Context, plan *plannedBlank, blank []byte) (v variant, err error) {
+	change := git.Change{Path: plan.Path}
+	if v.changed = j.tried.changed; blank == nil {
+		v.changed = slices.DeleteFunc(slices.Clone(v.changed), func(name string) bool { return name == plan.Path })
+	} else {
+		change.After.Mode = plan.mode
+		if change.After.ID, err = j.terms.Repo.WriteBlob(ctx, blank); err != nil {
+			return v, err
+		}
+	}
+	v.tree, err = j.terms.Repo.Apply(ctx, j.tried.tree, []git.Change{change})
+	return v, err
 }
 
 func (j *judgement) blankAll(ctx context.Context, plans []*plannedBlank) error {

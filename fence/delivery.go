@@ -28,7 +28,7 @@ type delivery struct {
 
 // inspect sorts changes, and rebuilds the tree to be judged.
 func (f *Fence) inspect(ctx context.Context, changes []git.Change, fromCheckout bool) (_ *delivery, err error) {
-	frozen := f.frozenListing()
+	frozen := f.listing
 	d := &delivery{}
 	for _, change := range changes {
 		class, owner := f.classify(f.visible, change.Path)
@@ -60,18 +60,10 @@ func (f *Fence) inspect(ctx context.Context, changes []git.Change, fromCheckout 
 	if d.tree, err = f.terms.Repo.Apply(ctx, f.frozen, d.permitted); err != nil {
 		return nil, err
 	}
-	return d, f.inspectShape(ctx, d, frozen)
+	return d, f.inspectShape(ctx, d)
 }
 
 var verbs = map[Status]string{Added: "added", Modified: "changed", Removed: "removed"}
-
-func (f *Fence) frozenListing() git.Listing {
-	listing := maps.Clone(f.visible.source.Listing())
-	for _, change := range f.concealed {
-		listing[change.Path] = change.Before
-	}
-	return listing
-}
 
 // inspectInline fences the tests inside a script. A head that leaves them as
 // its origin had them is given the suite's.
@@ -91,12 +83,12 @@ func (f *Fence) inspectInline(ctx context.Context, inline stack.InlineTests, cha
 
 // inspectShape finds the breaches that no single change shows: links that leave
 // the tree, and fenced files that a new file or link has displaced.
-func (f *Fence) inspectShape(ctx context.Context, d *delivery, frozen git.Listing) error {
+func (f *Fence) inspectShape(ctx context.Context, d *delivery) error {
 	rebuilt, err := f.terms.Repo.List(ctx, d.tree)
 	if err != nil {
 		return err
 	}
-	before, err := f.linksOf(ctx, frozen)
+	before, err := f.linksOf(ctx, f.listing)
 	if err != nil {
 		return err
 	}
@@ -114,7 +106,7 @@ func (f *Fence) inspectShape(ctx context.Context, d *delivery, frozen git.Listin
 	if len(d.breaches) > 0 {
 		return nil
 	}
-	for name, entry := range frozen {
+	for name, entry := range f.listing {
 		if rebuilt[name] != entry {
 			if class, _ := f.classify(f.visible, name); class.Role.Fenced() {
 				d.breaches = append(d.breaches, Breach{name, class.What + " was removed"})

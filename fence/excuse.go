@@ -20,7 +20,7 @@ const (
 // excuseOldFailures excuses the tests that a suite given apart left as they
 // were and that fail on the bare base too.
 func (f *Fence) excuseOldFailures(ctx context.Context, run *trial) error {
-	base, err := f.terms.Repo.Apply(ctx, f.terms.Base, f.concealed)
+	base, err := f.asVisible(ctx, f.terms.Base)
 	if err != nil {
 		return err
 	}

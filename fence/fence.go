@@ -46,6 +46,8 @@ type Terms struct {
 	// StatementFile is fenced as the statement, beside STATEMENT.md.
 	StatementFile string
 	Settings      config.Repository
+	// FetchSubmodule, if set, brings a submodule's commit into Repo.
+	FetchSubmodule func(context.Context, git.SubmoduleAt) error
 }
 
 // Fence judges deliveries on one frozen tree, one at a time.
@@ -54,8 +56,10 @@ type Fence struct {
 	terms   Terms
 	scratch string
 
-	frozen       string // the base plus the suite
+	frozen       string      // the base plus the suite
+	listing      git.Listing // of frozen
 	suiteChanges []git.Change
+	foreign
 	// concealed removes, from the frozen tree or a delivery, the hidden tests that the repository holds.
 	concealed []git.Change
 	// revealed adds the hidden tests that are given apart.
@@ -88,7 +92,7 @@ func Open(ctx context.Context, host Host, terms Terms) (_ *Fence, err error) {
 	}
 	cores := runtime.GOMAXPROCS(0)
 	f := &Fence{
-		host: host, terms: terms, scratch: scratch,
+		host: host, terms: terms, scratch: scratch, foreign: foreign{missing: map[string]string{}},
 		stations: newStations(terms.Repo, scratch, min(cores, maxStations)),
 		slots:    make(chan struct{}, cores),
 	}

@@ -27,6 +27,8 @@ func (f *Fence) classify(s *suite, name string) (stack.Class, stack.Project) {
 	switch {
 	case strings.EqualFold(name, "STATEMENT.md") || name == f.terms.StatementFile:
 		return stack.Class{Role: stack.Tooling, What: "the statement"}, nil
+	case f.inSubmodule(name):
+		return stack.Class{Role: stack.Tooling, What: "a submodule"}, nil
 	case strings.EqualFold(top, ".github") || top == ".circleci":
 		return stack.Class{Role: stack.Tooling, What: "the repository's configuration"}, nil
 	}

@@ -21,10 +21,16 @@ func (f *Fence) freeze(ctx context.Context) (err error) {
 	if f.frozen, err = repo.Apply(ctx, f.terms.Base, f.suiteChanges); err != nil {
 		return err
 	}
+	if f.listing, err = repo.List(ctx, f.frozen); err != nil {
+		return err
+	}
+	if err := f.fillSubmodules(ctx, ".", f.listing); err != nil {
+		return err
+	}
 	if err := f.setHiddenApart(ctx); err != nil {
 		return err
 	}
-	visible, err := repo.Apply(ctx, f.frozen, f.concealed)
+	visible, err := f.asVisible(ctx, f.frozen)
 	if err != nil {
 		return err
 	}
@@ -34,7 +40,15 @@ func (f *Fence) freeze(ctx context.Context) (err error) {
 	if len(f.visible.projects) == 0 {
 		return unknownStack()
 	}
+	if err := f.refuseLFS(ctx); err != nil {
+		return err
+	}
 	return f.openHidden(ctx)
+}
+
+// asVisible returns a tree as the writer and the visible suite see it.
+func (f *Fence) asVisible(ctx context.Context, tree string) (string, error) {
+	return f.terms.Repo.Apply(ctx, tree, slices.Concat(f.filled, f.concealed))
 }
 
 // proposal returns what a revision would change in the base. Only what it did

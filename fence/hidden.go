@@ -13,15 +13,9 @@ import (
 // verdict, a fault or a progress line: all three reach the writer or a comment.
 
 func (f *Fence) setHiddenApart(ctx context.Context) error {
-	if patterns := f.terms.Settings.Hidden; len(patterns) > 0 {
-		listing, err := f.terms.Repo.List(ctx, f.frozen)
-		if err != nil {
-			return err
-		}
-		for name, entry := range listing {
-			if matchesAny(patterns, name) {
-				f.concealed = append(f.concealed, git.Change{Path: name, Before: entry})
-			}
+	for name, entry := range f.listing {
+		if matchesAny(f.terms.Settings.Hidden, name) {
+			f.concealed = append(f.concealed, git.Change{Path: name, Before: entry})
 		}
 	}
 	if f.terms.Hidden == "" {
@@ -47,7 +41,7 @@ func (f *Fence) openHidden(ctx context.Context) error {
 	if len(f.concealed) == 0 && f.terms.Hidden == "" {
 		return nil
 	}
-	tree, err := f.terms.Repo.Apply(ctx, f.frozen, f.revealed)
+	tree, err := f.terms.Repo.Apply(ctx, f.frozen, slices.Concat(f.filled, f.revealed))
 	if err != nil {
 		return err
 	}
@@ -144,5 +138,5 @@ func (j *judgement) treeWithHidden(ctx context.Context, s *suite) (string, error
 			}
 		}
 	}
-	return j.terms.Repo.Apply(ctx, j.tree, changes)
+	return j.terms.Repo.Apply(ctx, j.tree, slices.Concat(j.filled, changes))
 }

@@ -118,7 +118,7 @@ func (j *judgement) checkSuite(ctx context.Context) (Outcome, error) {
 		return "", err
 	}
 	j.tried.changed = j.present()
-	if j.tried.tree, err = j.terms.Repo.Apply(ctx, j.tree, j.concealed); err != nil {
+	if j.tried.tree, err = j.asVisible(ctx, j.tree); err != nil {
 		return "", err
 	}
 	j.host.Progress("Running the suite on the delivery")
@@ -225,7 +225,7 @@ func (j *judgement) checkPackageAndBlanks(ctx context.Context) (Outcome, error) 
 func (f *Fence) pack(ctx context.Context, at station, v variant) (PackageFinding, error) {
 	var finding PackageFinding
 	for _, project := range f.visible.active() {
-		tree, err := at.lay(ctx, v)
+		tree, err := at.lay(ctx, f.visible, v)
 		if err != nil {
 			return PackageFinding{}, err
 		}

@@ -21,6 +21,7 @@ const (
 type search struct {
 	*judgement
 	at      station
+	script  string
 	blanked variant
 	// buildCounts is set when a tree that no longer builds counts as noticing.
 	buildCounts bool
@@ -28,9 +29,12 @@ type search struct {
 
 // whoNotices returns the test or step that fails with blank in a script's place, or "".
 func (j *judgement) whoNotices(ctx context.Context, plan *plannedBlank, blank []byte) (by string, err error) {
+	blanked, err := j.withBlank(ctx, plan, blank)
+	if err != nil {
+		return "", err
+	}
 	err = j.stations.use(ctx, func(at station) error {
-		s := search{j, at, j.tried, plan.Method != EmptiedBodies}
-		s.blanked.blanked, s.blanked.blank = plan.Path, blank
+		s := search{j, at, plan.Path, blanked, plan.Method != EmptiedBodies}
 		parts := j.nearest(plan)
 		if by, err = s.through(ctx, parts); by != "" || err != nil {
 			return err
@@ -108,7 +112,7 @@ func (s search) inBatch(ctx context.Context, batch []unit) (by string, again boo
 					by = "the build of " + u.name
 					return nil
 				}
-				return fault.New("`%s` no longer compiles once Fencepost has emptied its functions.", s.blanked.blanked).
+				return fault.New("`%s` no longer compiles once Fencepost has emptied its functions.", s.script).
 					Then("Report this as a bug in Fencepost; `entry_points` exempts the script meanwhile.").With(o.Broken.Output)
 			}
 			name, why, found := s.firstLoss(u, o)

@@ -2,7 +2,6 @@ package fence
 
 import (
 	"context"
-	"slices"
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/git"
@@ -50,22 +49,16 @@ func (s *stations) use(ctx context.Context, work func(station) error) (err error
 	return work(at)
 }
 
-// variant is a tree to try, perhaps with one script blanked.
+// variant is a tree to try.
 type variant struct {
 	tree    string
-	changed []string // where the tree differs from the frozen one
-	blanked string
-	blank   []byte // nil removes the script
+	changed []string // the paths in it that differ from the frozen tree's
 }
 
 // lay makes the station hold exactly a variant, whatever ran there before.
-func (at station) lay(ctx context.Context, v variant) (stack.Tree, error) {
-	tree := stack.Tree{Dir: at.Dir(), Changed: v.changed}
-	if err := at.Sync(ctx, v.tree); err != nil || v.blanked == "" {
-		return tree, err
+func (at station) lay(ctx context.Context, s *suite, v variant) (stack.Tree, error) {
+	if err := at.Sync(ctx, v.tree); err != nil {
+		return stack.Tree{}, err
 	}
-	if v.blank == nil {
-		tree.Changed = slices.DeleteFunc(slices.Clone(v.changed), func(name string) bool { return name == v.blanked })
-	}
-	return tree, at.Replace(v.blanked, v.blank)
+	return stack.Tree{Dir: at.Dir(), Changed: v.changed}, at.Seed(ctx, s.objects)
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/git"
+	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
 // suite is the tests of one tree, with the projects that run them.
@@ -14,6 +16,7 @@ type suite struct {
 	tree     string
 	source   *stack.Source
 	host     *stack.Host
+	objects  *git.Objects // for git in its checkouts; its own, as hidden tests are in another suite's
 	projects []stack.Project
 	units    []unit
 	// linked holds the paths that fenced links lead to.
@@ -57,13 +60,18 @@ func TestName(unit, test string) string {
 }
 
 func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
-	source, err := stack.NewSource(ctx, f.terms.Repo, tree)
+	source, err := stack.NewSource(ctx, f.terms.Repo, tree, f.inSubmodule)
 	if err != nil {
 		return nil, err
 	}
-	s := &suite{tree: tree, source: source, host: &stack.Host{
+	objects, err := f.terms.Repo.NewObjects(f.scratch)
+	if err != nil {
+		return nil, err
+	}
+	s := &suite{tree: tree, source: source, objects: objects, host: &stack.Host{
 		Sandbox: f.host.Sandbox, Limits: f.host.Limits, Cache: f.host.CacheDir, Scratch: f.scratch,
 		Env: f.terms.Settings.Env, Progress: f.host.Progress,
+		History: sandbox.Mount{Source: objects.Dir(), Target: git.ObjectsTarget},
 	}}
 	taken := map[string]bool{}
 	for _, known := range Stacks() {
@@ -99,7 +107,7 @@ func (f *Fence) prepare(ctx context.Context, s *suite) error {
 	}
 	err := f.stations.use(ctx, func(at station) error {
 		for _, project := range s.active() {
-			tree, err := at.lay(ctx, variant{tree: s.tree})
+			tree, err := at.lay(ctx, s, variant{tree: s.tree})
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package fence
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -37,7 +38,7 @@ func (f *Fence) Survey(ctx context.Context) (Baseline, error) {
 		}
 	}
 	t := s.assess(run)
-	if err := checkExcusedShare(t); err != nil {
+	if err := cmp.Or(f.refuseMissing(t.Failures), checkExcusedShare(t)); err != nil {
 		return Baseline{}, err
 	}
 	baseline := Baseline{Tests: t.Expected, Failing: trimmed(t.Failures), Excused: t.Excused, SuiteChanges: listChanges(f.suiteChanges)}

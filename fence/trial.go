@@ -63,7 +63,7 @@ func nextBatch(units []unit, size int) []unit {
 
 // withBuild lays a variant afresh and builds a batch on it, so that no test has had a hand in what is compiled.
 func (f *Fence) withBuild(ctx context.Context, at station, s *suite, v variant, batch []unit, use func(stack.Build) error) error {
-	tree, err := at.lay(ctx, v)
+	tree, err := at.lay(ctx, s, v)
 	if err != nil {
 		return err
 	}

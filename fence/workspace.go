@@ -47,7 +47,7 @@ func (f *Fence) NewWorkspace(ctx context.Context) (*Workspace, error) {
 		}
 		w.mounts = append(w.mounts, sandbox.Mount{Source: prototype.Dir(), Target: PrototypeFolder})
 	}
-	return w, checkout.Seed(ctx)
+	return w, checkout.Seed(ctx, f.visible.objects)
 }
 
 func (f *Fence) checkOut(ctx context.Context, tree string) (*git.Checkout, error) {

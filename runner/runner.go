@@ -115,6 +115,7 @@ func (j *run) start(ctx context.Context, r *Runner) error {
 	if j.fence, err = fence.Open(ctx, host, fence.Terms{
 		Repo: j.Repo, Base: j.Base, Suite: j.Suite, SuiteManifests: j.SuiteManifests,
 		Hidden: j.Hidden, Prototype: j.Prototype, StatementFile: j.StatementFile, Settings: j.Settings,
+		FetchSubmodule: j.FetchSubmodule,
 	}); err != nil {
 		return err
 	}

@@ -104,5 +104,6 @@ func (c *runCommand) job(in invocation, repository *local.Repository, statement 
 		ID: store.NewJobID(), Statement: statement.Statement, Restate: statement.Restate, Writ: builtIn,
 		Repo: terms.Repo, Base: terms.Base, Suite: terms.Suite, SuiteManifests: terms.SuiteManifests,
 		Hidden: terms.Hidden, Prototype: terms.Prototype, StatementFile: repository.PathOf(in, statement), Settings: terms.Settings,
+		FetchSubmodule: terms.FetchSubmodule,
 	}
 }

@@ -24,6 +24,8 @@ type Host struct {
 	Scratch  string            // removed with the job
 	Env      map[string]string // the repository's own variables
 	Progress func(string)
+	// History holds the one commit of each checkout, which is a git repository.
+	History sandbox.Mount
 
 	tools Tools
 }
@@ -75,7 +77,7 @@ func (h *Host) Run(ctx context.Context, dir string, spec sandbox.Spec) (sandbox.
 	}
 	spec.Env = slices.Concat(h.tools.Env, own, spec.Env)
 	spec.Path = slices.Concat(spec.Path, h.tools.Path)
-	spec.Mounts = slices.Concat([]sandbox.Mount{{Source: dir, Target: Checkout, Writable: true}}, h.tools.Mounts, spec.Mounts)
+	spec.Mounts = slices.Concat([]sandbox.Mount{{Source: dir, Target: Checkout, Writable: true}, h.History}, h.tools.Mounts, spec.Mounts)
 	asked := spec.Limits
 	spec.Limits = h.Limits
 	if asked.Time != 0 {

@@ -17,10 +17,11 @@ type Source struct {
 	paths   []string
 }
 
-// NewSource lists a tree.
-func NewSource(ctx context.Context, repo *git.Repo, tree string) (*Source, error) {
+// NewSource lists a tree. Files never returns a foreign path, such as one in a
+// submodule: another repository's tests are no part of this one's suite.
+func NewSource(ctx context.Context, repo *git.Repo, tree string, foreign func(path string) bool) (*Source, error) {
 	listing, err := repo.List(ctx, tree)
-	return &Source{repo, listing, slices.Sorted(maps.Keys(listing))}, err
+	return &Source{repo, listing, slices.DeleteFunc(slices.Sorted(maps.Keys(listing)), foreign)}, err
 }
 
 // Listing returns every entry of the tree. It must not be changed.

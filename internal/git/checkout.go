@@ -144,20 +144,6 @@ func (c *Checkout) write(ctx context.Context, paths []string) error {
 	return nil
 }
 
-// Replace puts data at one of the tree's paths, or removes the path when data
-// is nil, until the next Sync. Nothing may have run in the folder since the last.
-func (c *Checkout) Replace(name string, data []byte) error {
-	file := filepath.Join(c.dir, name)
-	delete(c.written, name)
-	if err := os.Remove(file); err != nil || data == nil {
-		return err
-	}
-	if c.listing[name].Mode == Executable {
-		return os.WriteFile(file, data, 0o755)
-	}
-	return os.WriteFile(file, data, 0o644)
-}
-
 // Traces is what has been done to a checkout since its last Sync.
 type Traces struct {
 	Touched []string // the tree's files that were written or removed, even if put back since

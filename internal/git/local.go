@@ -73,8 +73,25 @@ func (l *Local) Borrow(ctx context.Context, dir string) (*Repo, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	alternates := filepath.Join(repo.dir, "objects", "info", "alternates")
-	return repo, os.WriteFile(alternates, []byte(filepath.Join(l.commonDir, "objects")+"\n"), 0o600)
+	return repo, repo.alsoRead(l)
+}
+
+// LendSubmodule lets a borrowed repository read the submodule that is checked out at path.
+func (l *Local) LendSubmodule(ctx context.Context, to *Repo, path string) error {
+	submodule, err := OpenLocal(ctx, filepath.Join(l.Top(ctx), path))
+	if err != nil {
+		return err
+	}
+	return to.alsoRead(submodule)
+}
+
+func (r *Repo) alsoRead(l *Local) error {
+	alternates, err := os.OpenFile(filepath.Join(r.dir, "objects", "info", "alternates"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = alternates.WriteString(filepath.Join(l.commonDir, "objects") + "\n")
+	return errors.Join(err, alternates.Close())
 }
 
 // Receive creates ref, which must not exist, at a commit that was made on top

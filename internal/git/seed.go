@@ -5,56 +5,101 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
+// Objects holds the trees that a set of checkouts were seeded with, and no
+// history. Sandboxes get it read-only, at ObjectsTarget.
+type Objects struct {
+	repo *Repo
+	dir  string
+
+	mu      sync.Mutex
+	first   string            // later trees add only what this one lacks
+	commits map[string]string // by tree
+}
+
+// ObjectsTarget is where a seeded checkout looks for its Objects.
+const ObjectsTarget = "/fencepost/git"
+
+// NewObjects returns an empty store under parent.
+func (r *Repo) NewObjects(parent string) (*Objects, error) {
+	dir, err := os.MkdirTemp(parent, "objects-")
+	return &Objects{repo: r, dir: dir, commits: map[string]string{}}, err
+}
+
+// Dir is the store's folder on the host.
+func (o *Objects) Dir() string { return o.dir }
+
+// commitOf stores a tree under a commit that has no parent.
+func (o *Objects) commitOf(ctx context.Context, tree string) (string, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if commit, stored := o.commits[tree]; stored {
+		return commit, nil
+	}
+	commit, err := o.repo.Commit(ctx, tree, "The checkout")
+	if err != nil {
+		return "", err
+	}
+	wanted := commit + "\n"
+	if o.first != "" {
+		wanted += "^" + o.first + "\n"
+	}
+	// Git writes a pack in its own object folder and then renames it, so the store is made that folder.
+	if _, err := o.repo.run(ctx, call{
+		args:  []string{"pack-objects", "--quiet", "--revs", "--window=0", "--compression=1", filepath.Join(o.dir, "pack", "pack")},
+		env:   []string{"GIT_OBJECT_DIRECTORY=" + o.dir, `GIT_ALTERNATE_OBJECT_DIRECTORIES="` + filepath.Join(o.repo.dir, "objects") + `"`},
+		stdin: strings.NewReader(wanted),
+	}); err != nil {
+		return "", err
+	}
+	if o.commits[tree] = commit; o.first == "" {
+		o.first = tree
+	}
+	return commit, nil
+}
+
 // seedConfig lets a writer commit, and keeps the copied index valid under the sandbox's user id.
-const seedConfig = `[core]
-	checkStat = minimal
-[user]
+const seedConfig = `[user]
 	name = writer
 	email = writer@fencepost.invalid
 [gc]
 	auto = 0
+[core]
+	checkStat = minimal
+`
+
+const sha256Config = `	repositoryFormatVersion = 1
+[extensions]
+	objectFormat = sha256
 `
 
 // Seed turns a freshly synced checkout into a repository whose single commit
-// is the tree, so that git works there and shows no history. The host never
-// reads that repository again.
-func (c *Checkout) Seed(ctx context.Context) error {
-	commit, err := c.repo.Commit(ctx, c.tree, "The base and the suite")
+// is its tree, so that git works there and shows no history. The host never
+// reads that repository.
+func (c *Checkout) Seed(ctx context.Context, objects *Objects) error {
+	commit, err := objects.commitOf(ctx, c.tree)
 	if err != nil {
-		return err
-	}
-	format := "sha1"
-	if len(commit) == 64 {
-		format = "sha256"
-	}
-	initialise := call{args: []string{"init", "--quiet", "--template=", "--initial-branch=main", "--object-format=" + format}, dir: c.dir, env: isolation}
-	if _, err := initialise.run(ctx); err != nil {
-		return err
-	}
-	gitDir := filepath.Join(c.dir, ".git")
-	// Git writes a pack in its own object folder and renames it, so that folder is made the new one.
-	if _, err := c.repo.run(ctx, call{
-		args: []string{"pack-objects", "--quiet", "--revs", "--window=0", "--compression=1", filepath.Join(gitDir, "objects", "pack", "pack")},
-		env: []string{
-			"GIT_OBJECT_DIRECTORY=" + filepath.Join(gitDir, "objects"),
-			`GIT_ALTERNATE_OBJECT_DIRECTORIES="` + filepath.Join(c.repo.dir, "objects") + `"`,
-		},
-		stdin: strings.NewReader(commit + "\n"),
-	}); err != nil {
 		return err
 	}
 	index, err := os.ReadFile(c.index)
 	if err != nil {
 		return err
 	}
-	config, err := os.ReadFile(filepath.Join(gitDir, "config"))
-	if err != nil {
-		return err
+	config := seedConfig
+	if len(commit) == 64 {
+		config += sha256Config
 	}
-	for name, data := range map[string]string{"index": string(index), "config": string(config) + seedConfig, "refs/heads/main": commit + "\n"} {
-		if err := os.WriteFile(filepath.Join(gitDir, name), []byte(data), 0o644); err != nil {
+	for name, text := range map[string]string{
+		"HEAD": "ref: refs/heads/main\n", "refs/heads/main": commit + "\n", "config": config,
+		"index": string(index), "objects/info/alternates": ObjectsTarget + "\n",
+	} {
+		file := filepath.Join(c.dir, ".git", name)
+		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(file, []byte(text), 0o644); err != nil {
 			return err
 		}
 	}

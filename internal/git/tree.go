@@ -81,13 +81,14 @@ func rawEntry(mode, id string) Entry {
 
 // Apply returns the tree that base becomes when each change's path takes its After entry.
 func (r *Repo) Apply(ctx context.Context, base string, changes []Change) (string, error) {
-	if len(changes) == 0 {
-		return r.TreeOf(ctx, base)
+	tree, err := r.TreeOf(ctx, base)
+	if err != nil || len(changes) == 0 {
+		return tree, err
 	}
 	lines := make([]string, len(changes))
 	for i, change := range changes {
 		if change.After.Mode == Absent {
-			lines[i] = fmt.Sprintf("0 %s\t%s", change.Before.ID, change.Path)
+			lines[i] = fmt.Sprintf("0 %s\t%s", tree, change.Path) // mode 0 removes; the id only has to be well formed
 		} else {
 			lines[i] = fmt.Sprintf("%s %s\t%s", change.After.Mode, change.After.ID, change.Path)
 		}

@@ -57,6 +57,9 @@ func (r *Repository) pin(ctx context.Context, request Request) (err error) {
 	if terms.Repo, err = r.Borrow(ctx, r.scratch); err != nil {
 		return err
 	}
+	terms.FetchSubmodule = func(ctx context.Context, submodule git.SubmoduleAt) error {
+		return r.LendSubmodule(ctx, terms.Repo, submodule.Path)
+	}
 	if terms.Base, err = r.Commit(ctx, "base", request.Base); err != nil {
 		return err
 	}

@@ -160,7 +160,7 @@ func (p *project) compilerSettings() []string {
 		return !slices.Contains([]string{"tags", "race", "mod", "trimpath"}, name)
 	})
 	return []string{
-		"GOFLAGS=" + strings.Join(flags, " "),
+		"GOFLAGS=" + strings.Join(append(flags, "-buildvcs=false"), " "),
 		"CGO_ENABLED=" + p.host.Env["CGO_ENABLED"],
 		"GOEXPERIMENT=" + p.host.Env["GOEXPERIMENT"],
 	}
