@@ -58,7 +58,7 @@ func TestProcessLimit(t *testing.T) {
 	// Both stay below the kernel's cap, at which they might die before the watchdog has looked.
 	exceed(t, limited(shell("for i in $(seq 60); do setsid sleep 60 & done; wait")), sandbox.ProcessLimit)
 	exceed(t, limited(probing(t, "threads")), sandbox.ProcessLimit)
-	succeed(t, limited(shell("for i in $(seq 30); do sleep 0.3 & done; wait; for i in $(seq 100); do (sleep 0 &); done")))
+	succeed(t, limited(shell("for i in $(seq 30); do sleep 0.3 & done; wait; for i in $(seq 100); do sleep 0; done")))
 	expect(t, limited(shell(`grep -c '^Max processes  *112  *112 ' /proc/self/limits`)), "1\n")
 }
 

@@ -48,7 +48,7 @@ func runAsOrdinaryUser() error {
 		return err
 	}
 	cmd := exec.Command(binary)
-	for _, name := range []string{"test.run", "test.skip", "test.list", "test.v", "test.count", "test.timeout", "test.bench"} {
+	for _, name := range []string{"test.run", "test.skip", "test.list", "test.v", "test.count", "test.timeout", "test.bench", "test.benchtime"} {
 		cmd.Args = append(cmd.Args, fmt.Sprintf("-%s=%s", name, flag.Lookup(name).Value))
 	}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, os.Stdout, os.Stderr

@@ -103,6 +103,7 @@ var probes = map[string]func(args []string) error{
 	"host": func(args []string) error {
 		s, err := sandbox.New(context.Background())
 		if err == nil {
+			fmt.Fprintln(os.Stderr, "starting")
 			_, err = s.Run(context.Background(), sandbox.Spec{Args: []string{"sh", "-c", args[0]}, Stdout: os.Stdout})
 		}
 		return err

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,9 +15,10 @@ import (
 // process is a running bubblewrap. Its child is the first process of the step's
 // PID namespace: the kernel kills all the others before that one can end.
 type process struct {
-	bwrap  *exec.Cmd
-	init   *os.Process // nil if bubblewrap failed before it had a child
-	initID int         // on the host; init.Pid is not safe to read beside Release
+	bwrap    *exec.Cmd
+	init     *os.Process // nil if bubblewrap failed before it had a child
+	initID   int         // on the host; init.Pid is not safe to read beside Release
+	lifeline *lifeline
 
 	status *os.File // bubblewrap reports its child's ID here, and then the exit code
 	report *json.Decoder
@@ -28,8 +28,8 @@ type process struct {
 }
 
 // start launches bubblewrap, which builds the sandbox and waits to be released.
-func (s *Sandbox) start(spec Spec, streams *streams) (_ *process, err error) {
-	p, c := &process{}, &command{}
+func (s *Sandbox) start(spec Spec, streams *streams, lifeline *lifeline) (_ *process, err error) {
+	p, c := &process{lifeline: lifeline}, &command{}
 	defer func() {
 		if err != nil {
 			closeAll(c.files...)
@@ -58,8 +58,7 @@ func (s *Sandbox) start(spec Spec, streams *streams) (_ *process, err error) {
 	p.bwrap = exec.Command(s.bwrap, args...)
 	p.bwrap.Env, p.bwrap.Dir, p.bwrap.ExtraFiles = []string{}, "/", c.files
 	p.bwrap.Stdout, p.bwrap.Stderr = streams.stdout, streams.stderr
-	// In its own session, bubblewrap misses the terminal's Ctrl-C, which must reach it through ctx.
-	p.bwrap.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	p.bwrap.SysProcAttr = lifeline.group()
 	stdin, err := p.bwrap.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -110,6 +109,9 @@ func (p *process) release(limits Limits, filter []byte) error {
 	}
 	// If the host runs out of memory all the same, the kernel takes steps first.
 	if err := os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", p.initID), []byte("1000"), 0); err != nil {
+		return err
+	}
+	if err := p.lifeline.attach(p.initID); err != nil {
 		return err
 	}
 	if _, err := p.gate.Write(filter); err != nil {

@@ -45,8 +45,13 @@ func (s *Sandbox) run(ctx context.Context, spec Spec) (Result, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
+	lifeline, err := startLifeline()
+	if err != nil {
+		return Result{}, err
+	}
+	defer lifeline.dismiss()
 	streams := newStreams(spec, stop)
-	p, err := s.start(spec, streams)
+	p, err := s.start(spec, streams, lifeline)
 	if err != nil {
 		return Result{}, err
 	}

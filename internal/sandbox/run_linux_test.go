@@ -18,6 +18,7 @@ import (
 	"sync"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
@@ -201,6 +202,22 @@ func TestStepDiesWithItsHost(t *testing.T) {
 	must(t, cmd.Process.Kill())
 	_ = cmd.Wait()
 	eventually(t, "the step is dead", func() bool { return alive() == 0 })
+}
+
+func TestStepDiesWithAHostThatIsStillStartingIt(t *testing.T) {
+	script, alive := daemon()
+	for i := range 30 {
+		cmd := host(t, script+"; sleep 120")
+		stderr, err := cmd.StderrPipe()
+		must(t, err)
+		must(t, cmd.Start())
+		_, err = stderr.Read(make([]byte, 1))
+		must(t, err)
+		time.Sleep(time.Duration(i) * 400 * time.Microsecond)
+		must(t, cmd.Process.Kill())
+		_ = cmd.Wait()
+	}
+	eventually(t, "every step is dead", func() bool { return alive() == 0 })
 }
 
 func TestConcurrentStepsWhileThreadsEnd(t *testing.T) {
