@@ -1,0 +1,37 @@
+package templates
+
+import (
+	"github.com/fencepost/fencepost/fence"
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/record"
+)
+
+// VerdictText words a verdict that belongs to no job.
+func VerdictText(verdict fence.Verdict) string {
+	f := form{plain: true, rest: "`--json` shows the rest."}
+	return f.render("verdict text", view{Outcome: verdict.Outcome, Verdict: findingsOf(&verdict)})
+}
+
+// RoundText words round n, or returns "" if the record has no such round.
+func RoundText(rec record.Record, n int) string {
+	v, ok := roundView(rec, n, Links{})
+	if !ok {
+		return ""
+	}
+	return terminal(rec.Job).render("round text", v)
+}
+
+// EndingText words how a job ended and what to do next, for a reader who has seen its rounds.
+func EndingText(rec record.Record) string {
+	return terminal(rec.Job).render("ending text", jobView(rec, Links{}))
+}
+
+// RecordText words a whole record. The other forms point here, so it shortens nothing.
+func RecordText(rec record.Record) string {
+	return form{plain: true, whole: true}.render("record text", jobView(rec, Links{}))
+}
+
+// FaultText words a fault.
+func FaultText(problem *fault.Fault) string {
+	return terminal("").render("fault text", problem)
+}

@@ -1,0 +1,100 @@
+package templates
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/fence"
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/record"
+)
+
+// view is one moment of a job, as the templates see it. Any pointer may be nil.
+type view struct {
+	Record record.Record
+	Links  Links
+	Issue  int
+
+	Outcome record.Outcome // empty while the job runs
+	Bound   record.Bound
+	Fault   *fault.Fault
+	Round   *record.Round
+	Verdict *findings
+	Spend   record.Spend
+}
+
+// roundView reports whether the record has round n.
+func roundView(rec record.Record, n int, links Links) (view, bool) {
+	i := slices.IndexFunc(rec.Rounds, func(r record.Round) bool { return r.Number == n })
+	if i < 0 {
+		return view{}, false
+	}
+	return view{Record: rec, Links: links}.At(rec.Rounds[i]), true
+}
+
+// jobView is the job as it stands, with its last round.
+func jobView(rec record.Record, links Links) view {
+	v := view{Record: rec, Links: links}
+	if len(rec.Rounds) > 0 {
+		v = v.At(rec.Rounds[len(rec.Rounds)-1])
+		v.Outcome = ""
+	}
+	if e := rec.Ending; e != nil {
+		v.Outcome, v.Bound, v.Fault, v.Spend = e.Outcome, e.Bound, e.Fault, e.Spend
+	}
+	return v
+}
+
+// At returns the view of one of the job's rounds.
+func (v view) At(round record.Round) view {
+	return view{
+		Record: v.Record, Links: v.Links,
+		Outcome: round.Outcome, Round: &round, Verdict: findingsOf(round.Verdict), Spend: round.Spend,
+	}
+}
+
+// SettledByRound reports whether the last round ended the job, and so has said all there is to say.
+func (v view) SettledByRound() bool {
+	return v.Round != nil && v.Round.Outcome == v.Outcome && v.Fault == nil
+}
+
+// EndsJob reports whether the outcome is one that no round follows.
+func (v view) EndsJob() bool {
+	return slices.Contains([]record.Outcome{fence.Done, fence.Unnoticed, fence.BrokenFence, record.Conflict}, v.Outcome)
+}
+
+// SpentNothing reports whether no writer ever started.
+func (v view) SpentNothing() bool { return v.Round == nil && v.Spend == record.Spend{} }
+
+// Excused counts the failing tests that do not count.
+func (v view) Excused() int {
+	switch {
+	case v.Verdict != nil && v.Verdict.Suite.State != fence.Unchecked:
+		return len(v.Verdict.Suite.Excused)
+	case v.Record.Start != nil:
+		return len(v.Record.Start.Baseline.Excused)
+	}
+	return 0
+}
+
+var restarts = regexp.MustCompile(`(?i)\bagain\b|\blabel\b|\bnew job\b`)
+
+// FaultRestarts reports whether the fault's next step already says how to start over.
+func (v view) FaultRestarts() bool { return restarts.MatchString(v.Fault.Next) }
+
+var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+
+// Commit names a commit, as a link when the repository has an address.
+func (v view) Commit(id string) string { return v.Links.commit(id) }
+
+func (l Links) commit(id string) string {
+	if !commitID.MatchString(id) {
+		return form{}.code(id)
+	}
+	short := codeSpan(id[:7])
+	if l.Repository == "" {
+		return short
+	}
+	return "[" + short + "](" + strings.TrimRight(l.Repository, "/") + "/commit/" + id + ")"
+}

@@ -1,0 +1,32 @@
+package templates
+
+import (
+	"github.com/fencepost/fencepost/fence"
+	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/internal/writ"
+)
+
+const maxFeedbackBytes = 16 << 10
+
+// BriefData is what a writer is told at the start of a job.
+type BriefData struct {
+	Statement              record.Statement
+	Baseline               fence.Baseline
+	Bounds                 writ.Bounds
+	GuidanceFile, Guidance string   // the repository's own advice to writers, and where it is
+	Commands               []string // how to run the tests
+}
+
+// Brief returns the contract, the statement and the state of the suite, in words that suit any harness.
+func Brief(data BriefData) string {
+	return form{}.render("brief", struct {
+		BriefData
+		Failures failures
+	}{data, tellingFirst(data.Baseline.Failing)})
+}
+
+// Feedback tells a writer what the host found. It also words a run of the suite
+// alone, whose verdict has no outcome when the suite passed.
+func Feedback(verdict fence.Verdict) string {
+	return form{limit: maxFeedbackBytes}.render("feedback", view{Outcome: verdict.Outcome, Verdict: findingsOf(&verdict)})
+}
