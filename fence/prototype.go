@@ -32,8 +32,8 @@ func (j *judgement) checkPrototype(ctx context.Context) (Outcome, error) {
 	}
 	// What the base already had is not the prototype's, though the prototype repeats it.
 	var index likeness.Index
-	for i := range j.permitted {
-		index.Discount(texts[2*i])
+	for i, change := range j.permitted {
+		index.Discount(change.Path, texts[2*i])
 	}
 	for i, name := range names {
 		index.Add(name, texts[2*len(j.permitted)+i])
@@ -44,7 +44,7 @@ func (j *judgement) checkPrototype(ctx context.Context) (Outcome, error) {
 		}
 		text := texts[2*i+1]
 		class, _ := j.classify(j.visible, change.Path)
-		if name, percent := index.Match(text, class.Role == stack.Script || isCode(change.Path, text)); name != "" {
+		if name, percent := index.Match(change.Path, text, class.Role == stack.Script || isCode(change.Path, text)); name != "" {
 			j.Copies = append(j.Copies, Copy{Path: change.Path, Prototype: name, Percent: percent})
 		}
 	}

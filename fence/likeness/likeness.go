@@ -44,8 +44,8 @@ type Index struct {
 }
 
 // Discount marks text that belongs to nobody. It must come before Add.
-func (x *Index) Discount(text []byte) {
-	tokens := tokenise(text)
+func (x *Index) Discount(name string, text []byte) {
+	tokens := tokenise(name, text)
 	for v, view := range views {
 		if x.discounted[v] == nil {
 			x.discounted[v] = runs{}
@@ -58,7 +58,7 @@ func (x *Index) Discount(text []byte) {
 
 // Add indexes an original.
 func (x *Index) Add(name string, text []byte) {
-	tokens := tokenise(text)
+	tokens := tokenise(name, text)
 	o := original{name: name, whole: hashOf(tokens, false)}
 	for v, view := range views {
 		if x.holders[v] == nil {
@@ -76,8 +76,8 @@ func (x *Index) Add(name string, text []byte) {
 
 // Match returns the original that text is a copy of, and how much of it text
 // holds; or "". Only code is compared by shape.
-func (x *Index) Match(text []byte, isCode bool) (name string, percent int) {
-	tokens := tokenise(text)
+func (x *Index) Match(name string, text []byte, isCode bool) (copyOf string, percent int) {
+	tokens := tokenise(name, text)
 	whole := hashOf(tokens, false)
 	for v, view := range views {
 		if view.shaped && !isCode {
@@ -93,12 +93,12 @@ func (x *Index) Match(text []byte, isCode bool) (name string, percent int) {
 			o := x.originals[i]
 			held := 100 * count / o.sizes[v]
 			copied := o.sizes[v] >= view.least && held >= view.percent || o.sizes[v] >= leastExact && o.whole == whole
-			if copied && (held > percent || held == percent && o.name < name) {
-				name, percent = o.name, held
+			if copied && (held > percent || held == percent && o.name < copyOf) {
+				copyOf, percent = o.name, held
 			}
 		}
 	}
-	return name, percent
+	return copyOf, percent
 }
 
 func (v view) runsOf(tokens [][]byte) runs {
@@ -136,20 +136,3 @@ func isName(token []byte) bool {
 }
 
 var keyword = regexp.MustCompile(`^(if|else|elif|for|while|in|range|return|switch|case|match|break|continue|try|catch|except|throw|raise|and|or|not|new|func|function|def|fn|class)$`)
-
-// lexeme matches a comment or docstring (first group), a one-line string (second), a word or a mark.
-var lexeme = regexp.MustCompile(`(?m)(/\*(?s:.*?)\*/|"""(?s:.*?)"""|(?:^|\s)//.*|(?:^|\s)#(?:[ !].*|$))|("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|[\pL\pN_$]+|[^\s;]`)
-
-func tokenise(text []byte) [][]byte {
-	var tokens [][]byte
-	for _, at := range lexeme.FindAllSubmatchIndex(text, -1) {
-		switch {
-		case at[2] >= 0:
-		case at[4] >= 0:
-			tokens = append(tokens, append([]byte{'"'}, text[at[0]+1:at[1]-1]...)) // either kind of quote
-		default:
-			tokens = append(tokens, text[at[0]:at[1]])
-		}
-	}
-	return tokens
-}
