@@ -1,0 +1,21 @@
+// Package app is the GitHub front of the runner: labels become jobs, and records
+// become branches, comments and checks.
+//
+// It has three goals. A commit that the host refused never gets a passing
+// check. Nothing is spent on a stranger's word. And whatever fails on the way, a
+// job that was shown on GitHub ends there too, with each thing said once.
+//
+// The way of an event:
+//
+//   - app.go wires the intake to four queues, and events.go sorts deliveries.
+//   - label.go decides whether a label starts a job, and terms.go freezes what
+//     the job works from, with package shown reading the issue.
+//   - run.go runs the job and appends its events to the record. stop.go ends it early.
+//   - publish.go brings GitHub up to date with a record, in keyed steps that can
+//     be repeated, so an outage delays the comments and not the work. open.go has
+//     the steps for a job's start, and ending.go those for its end.
+//   - assent.go takes the one command.
+//   - heads.go answers for the pull requests and merge groups that are no job's.
+//
+// Package gh makes every call to GitHub, and mirror.go every git transfer.
+package app

@@ -1,0 +1,75 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/fencepost/fencepost/app/gh"
+	"github.com/fencepost/fencepost/app/shown"
+	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/internal/yamlfile"
+	"github.com/fencepost/fencepost/templates"
+)
+
+const relabel = "Then remove the label and add it again."
+
+// quote makes a user's words safe inside a fault.
+var quote = yamlfile.Quote
+
+// terms are what a label froze. They are stored with the job and never change.
+type terms struct {
+	Place      gh.Place          `json:"place"`
+	Details    gh.Details        `json:"details"`
+	Settings   config.Repository `json:"settings"`
+	LabelledAt time.Time         `json:"labelled_at"`
+
+	Statement      record.Statement `json:"statement"`
+	BaseBranch     string           `json:"base_branch"`
+	Base           string           `json:"base"`
+	Suite          string           `json:"suite,omitempty"`
+	SuiteManifests bool             `json:"suite_manifests,omitempty"`
+	Hidden         string           `json:"hidden,omitempty"`
+	Prototype      prototype        `json:"prototype,omitzero"`
+	// Outside says what came from someone without write access. If anything did, the delivery waits for assent.
+	Outside templates.Outside `json:"outside"`
+}
+
+func statementOf(title, body string) (record.Statement, shown.Text, error) {
+	text, err := shown.Parse(body)
+	return record.Statement{Title: shown.Title(title), Body: text.Markdown}, text, err
+}
+
+// freeze reads the issue as the event has it, and pins its refs to commits.
+func (e *event) freeze(ctx context.Context, settings config.Repository) (*terms, error) {
+	statement, text, err := statementOf(e.Issue.Title, e.Issue.Body)
+	if err != nil {
+		return nil, withRelabel(err)
+	}
+	fields, err := text.Fields()
+	if err != nil {
+		return nil, withRelabel(err)
+	}
+	t := &terms{Place: e.repo.Place, Settings: settings, LabelledAt: e.Issue.UpdatedAt, Statement: statement}
+	if t.Details, err = e.repo.Details(ctx); err != nil {
+		return nil, err
+	}
+	if err := t.pin(ctx, e.repo, fields); err != nil {
+		return nil, withRelabel(err)
+	}
+	trusted := e.Issue.Author.Login == e.Sender.Login
+	if !trusted {
+		trusted, err = e.repo.CanWrite(ctx, e.Issue.Author.Login)
+	}
+	t.Outside.Statement = !trusted
+	return t, err
+}
+
+func withRelabel(err error) error {
+	if why, worded := errors.AsType[*fault.Fault](err); worded {
+		why.Next += " " + relabel
+	}
+	return err
+}

@@ -1,0 +1,50 @@
+package templates_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/fencepost/fencepost/fence"
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/templates"
+)
+
+func TestDeliveryNotices(t *testing.T) {
+	d := templates.Delivery{Commit: strings.Repeat("e5a90", 8), Ref: "refs/fencepost/JOB/delivery", Branch: "fencepost/issue-7", Links: sampleLinks}
+	for name, notice := range map[string]templates.Notice{
+		"waiting_statement": d.Waiting(templates.Outside{Statement: true}),
+		"waiting_all":       d.Waiting(templates.Outside{Statement: true, Suite: true, Prototype: true}),
+		"assented":          d.Assented("maintainer"),
+		"withdrawn":         d.Withdrawn(fault.New("The label was removed.").Then("Add it again to start a new job.")),
+		"undelivered":       d.Undelivered(fault.New("GitHub refused the push.").With("remote: @maintainer ``` closes #1")),
+	} {
+		golden(t, "app/"+name+".md", notice.Comment())
+	}
+	golden(t, "app/replaced.md", asPage(d.Replaced()))
+}
+
+func asPage(check templates.CheckText) string { return "# " + check.Title + "\n\n" + check.Summary }
+
+func TestChecksOnOtherHeads(t *testing.T) {
+	golden(t, "app/ordinary.md", asPage(templates.Ordinary()))
+	for name, u := range map[string]templates.Unjudged{
+		"refused_commit":   {Why: templates.IsWriters, Outcome: fence.BrokenFence},
+		"undelivered_head": {Why: templates.IsWriters, Outcome: fence.Done},
+		"suite_commit":     {Why: templates.IsHosts},
+		"holds_refused":    {Why: templates.HoldsWriters, Outcome: fence.Failed},
+		"holds_verified":   {Why: templates.HoldsWriters, Outcome: fence.Done},
+		"moved_head":       {Why: templates.HeadMoved},
+		"merge_group":      {Why: templates.InMergeGroup},
+		"untraceable":      {Why: templates.Untraceable},
+	} {
+		u.Commit, u.Issue, u.Pull, u.Links = strings.Repeat("c71e2", 8), 7, 8, sampleLinks
+		golden(t, "app/"+name+".md", asPage(u.Check()))
+	}
+}
+
+func TestShortNotes(t *testing.T) {
+	golden(t, "app/notes.md", strings.Join([]string{
+		templates.UnknownCommand(), templates.NothingToAssentTo(), templates.SeeComments(),
+		templates.UnnoticedNote("Parse") + "\n", templates.UnnoticedNote("") + "\n" + templates.Unpushed(),
+	}, "\n"))
+}
