@@ -77,7 +77,7 @@ func (c *command) mount(system system, spec Spec) {
 	for _, path := range scratchFolders {
 		c.add("--size", roomFor(spec.Limits.Disk), "--tmpfs", path)
 	}
-	c.add("--size", roomFor(spec.Limits.Memory), "--tmpfs", sharedMemory, "--symlink", "/tmp", "/var/tmp")
+	c.add("--size", roomFor(spec.Limits.Memory), "--tmpfs", sharedMemory, "--symlink", "../tmp", "/var/tmp")
 	for _, m := range spec.Mounts {
 		if m.Writable {
 			c.add("--bind", m.Source, m.Target)

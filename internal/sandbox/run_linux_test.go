@@ -120,6 +120,9 @@ func TestMounts(t *testing.T) {
 		sandbox.Mount{Source: filepath.Join(private, "note"), Target: sandbox.Home + "/.config/note"},
 	), "note\nnote\nread-only\n")
 
+	work.Target = "/var/tmp/work"
+	expect(t, shell("cat /var/tmp/work/made", work), "made\n")
+
 	work.Target = "/tmp"
 	spec := shell("cat /tmp/made", work)
 	spec.Limits.Disk = megabyte
