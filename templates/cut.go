@@ -13,7 +13,10 @@ const (
 	foldEnd   = "</details>"
 )
 
-var fenceStart = regexp.MustCompile("^(`{3,})" + fenceInfo + "\n$")
+var (
+	fenceStart = regexp.MustCompile("^`{3,}" + fenceInfo + "\n$")
+	labelRow   = regexp.MustCompile(`^[^- ].*:\n$`)
+)
 
 // nesting is what is open at some line of a document.
 type nesting struct {
@@ -49,19 +52,19 @@ func (f form) fit(document string) string {
 	document = strings.TrimRight(document, " \n") + "\n"
 	var out strings.Builder
 	var open nesting
-	blank, read := true, 0
+	needsGap, read := false, 0
 	for row := range strings.Lines(document) {
 		if f.limit > 0 && out.Len()+len(row) > f.limit-roomToClose-len(f.rest) {
 			left := count(strings.Count(document[read:], "\n"), "more line")
 			return out.String() + open.closing() + "\n" + strings.TrimSpace("Cut here for length: "+left+" would follow. "+f.rest) + "\n"
 		}
 		read += len(row)
-		spare := blank && row == "\n" && open.fence == ""
-		// A terminal has no need of the gap that Markdown wants below a label.
-		if !spare && (!f.plain || row != "\n" || !strings.HasSuffix(out.String(), ":\n")) {
+		if row != "\n" || needsGap || open.fence != "" {
 			out.WriteString(row)
 		}
-		blank, open = row == "\n", open.after(row)
+		// A terminal has no need of the gap that Markdown wants below a label.
+		needsGap = row != "\n" && (!f.plain || !labelRow.MatchString(row))
+		open = open.after(row)
 	}
 	return out.String()
 }

@@ -94,7 +94,7 @@ func (all failures) Outputs() failures {
 		seen[f.Output] = true
 		why := reason(f.Output)
 		_, after, _ := strings.Cut(signal(f.Output), why)
-		if why != "" && (strings.TrimSpace(after) != "" || len(why) > maxCodeBytes) {
+		if why != "" && (reason(after) != "" || len(why) > maxCodeBytes) {
 			long = append(long, f)
 		}
 	}

@@ -2,6 +2,7 @@ package templates
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/fencepost/fencepost/internal/fault"
@@ -54,9 +55,8 @@ func PullTitle(rec record.Record) string {
 
 // PullBody returns the body of a job's pull request, running or ended.
 func PullBody(rec record.Record, issue int, links Links) string {
-	v := jobView(rec, links)
-	v.Issue = issue
-	return github(rec.Job).render("pull", v)
+	f := github(rec.Job)
+	return f.fit(fmt.Sprintf("Closes #%d\n\n%s", issue, closingNothing(f.execute("pull", jobView(rec, links)))))
 }
 
 // Check returns the text of a job's check, running or ended.

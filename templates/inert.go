@@ -108,12 +108,8 @@ func delimit(text string, least int) (safe, delimiter string) {
 	return text, strings.Repeat("`", least)
 }
 
-// A squash merge can copy a pull request's body into a commit message, where a code span protects nothing.
-var closingKeyword = regexp.MustCompile(`(?i)\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?) +(\S*(?:#|gh-|/issues/)\d)`)
-
 func codeSpan(text string) string {
-	text = closingKeyword.ReplaceAllString(cmp.Or(text, " "), "$1\u00a0$2")
-	text, delimiter := delimit(text, 1)
+	text, delimiter := delimit(cmp.Or(text, " "), 1)
 	if strings.Trim(text, "` ") != text && strings.Trim(text, " ") != "" {
 		text = " " + text + " "
 	}
@@ -154,6 +150,12 @@ func inertWord(word string) string {
 	}
 	return before + codeSpan(core) + after
 }
+
+var closingKeyword = regexp.MustCompile(`(?i)\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?) +([^\s\x60]*(?:#|gh-|/issues/)\d)`)
+
+// closingNothing parts each closing keyword from its issue with a no-break space. A squash
+// merge can copy a pull request's body into a commit message, where a code span protects nothing.
+func closingNothing(body string) string { return closingKeyword.ReplaceAllString(body, "$1\u00a0$2") }
 
 // A title has no escapes, and becomes a commit's subject in a squash merge.
 // So the signs that act there give way to ones that look the same.

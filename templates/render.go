@@ -45,13 +45,15 @@ func inRecord(job string) string {
 	return codeSpan(line("fencepost record "+job)) + " shows the rest."
 }
 
-// render panics if the template fails, which only a mistake in this package can cause.
-func (f form) render(name string, data any) string {
+func (f form) render(name string, data any) string { return f.fit(f.execute(name, data)) }
+
+// execute panics if the template fails, which only a mistake in this package can cause.
+func (f form) execute(name string, data any) string {
 	var out strings.Builder
 	if err := template.Must(parsed.Clone()).Funcs(f.funcs()).ExecuteTemplate(&out, name, data); err != nil {
 		panic(err)
 	}
-	return f.fit(out.String())
+	return out.String()
 }
 
 // funcs are what every template can call.
@@ -68,7 +70,7 @@ func (f form) funcs() template.FuncMap {
 		"plain":  func() bool { return f.plain },
 		"label":  f.label,
 		"fold":   f.fold,
-		"unfold": func() string { return f.either("</details>", "") },
+		"unfold": func() string { return f.either(foldEnd, "") },
 		"again":  func() string { return f.either("remove the label and add it again", "run the command again") },
 
 		"number":   number,

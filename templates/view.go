@@ -14,7 +14,6 @@ import (
 type view struct {
 	Record record.Record
 	Links  Links
-	Issue  int
 
 	Outcome record.Outcome // empty while the job runs
 	Bound   record.Bound
