@@ -8,8 +8,8 @@
 // The way of an event:
 //
 //   - app.go wires the intake to four queues, and events.go sorts deliveries.
-//   - label.go decides whether a label starts a job, and terms.go freezes what
-//     the job works from, with package shown reading the issue.
+//   - label.go decides whether a label starts a job, and terms.go and pin.go
+//     freeze what the job works from, with package shown reading the issue.
 //   - run.go runs the job and appends its events to the record. stop.go ends it early.
 //   - publish.go brings GitHub up to date with a record, in keyed steps that can
 //     be repeated, so an outage delays the comments and not the work. open.go has

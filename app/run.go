@@ -57,7 +57,7 @@ func (a *App) runJob(ctx context.Context, id string) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	j.log.Error("the job could not run", "error", err)
+	j.log.Warn("the job could not run", "error", err)
 	return j.end(ctx, record.Error, public(err))
 }
 
@@ -75,7 +75,7 @@ func public(err error) *fault.Fault {
 	return fault.Public(err)
 }
 
-// prepare fetches the job's commits. If the job is no longer wanted, it ends it and returns no mirror.
+// prepare fetches the job's commits. If the issue no longer asks for this job, it ends it and returns no mirror.
 func (j *job) prepare(ctx context.Context) (*git.Repo, error) {
 	issue, err := patiently(ctx, func() (gh.Issue, error) { return j.repo.Issue(ctx, j.Issue) })
 	if err != nil {
@@ -83,6 +83,10 @@ func (j *job) prepare(ctx context.Context) (*git.Repo, error) {
 	}
 	if why := j.unwanted(issue); why != nil {
 		return nil, j.end(ctx, record.Cancelled, why)
+	}
+	if statementNow(issue) != j.Statement {
+		return nil, j.end(ctx, fence.BrokenFence, fault.New("The issue was edited after it was labelled, and a label approves only the text that it was set on.").
+			Then("Once it says what you want, remove the label and add it again."))
 	}
 	return patiently(ctx, func() (*git.Repo, error) { return j.fetch(ctx) })
 }
@@ -108,12 +112,13 @@ func (j *job) run(ctx context.Context, mirror *git.Repo) error {
 
 func (j *job) restate(ctx context.Context) (record.Statement, error) {
 	issue, err := patiently(ctx, func() (gh.Issue, error) { return j.repo.Issue(ctx, j.Issue) })
-	if err != nil {
-		return record.Statement{}, err
-	}
-	// A body that can no longer be read comes back empty, which differs from the frozen one too.
+	return statementNow(issue), err
+}
+
+// statementNow leaves a body that can no longer be read empty, which differs from the frozen one too.
+func statementNow(issue gh.Issue) record.Statement {
 	statement, _, _ := statementOf(issue.Title, issue.Body)
-	return statement, nil
+	return statement
 }
 
 // observe records an event. Only the start waits for GitHub: nothing is spent on work that has nowhere to go.

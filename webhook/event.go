@@ -2,8 +2,8 @@ package webhook
 
 import (
 	"errors"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -17,6 +17,8 @@ const (
 
 // Command is the word that starts a command in a comment.
 const Command = "/fencepost"
+
+var commandLine = regexp.MustCompile(`(?im)^[\s\pZ]*` + Command + `\b`)
 
 var actions = map[string][]string{
 	Issues:       {"labeled", "unlabeled", "closed", "deleted", "transferred"},
@@ -104,7 +106,7 @@ type Group struct {
 }
 
 func (d *Delivery) concernsUs() bool {
-	if d.Kind == IssueComment && !strings.Contains(strings.ToLower(d.Event.Comment.Body), Command) {
+	if d.Kind == IssueComment && !commandLine.MatchString(d.Event.Comment.Body) {
 		return false
 	}
 	return slices.Contains(actions[d.Kind], d.Event.Action)

@@ -18,8 +18,10 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
 )
 
 const (
@@ -40,6 +42,8 @@ type Handler struct {
 	intake Intake
 	log    *slog.Logger
 	memory *semaphore.Weighted
+	// warnings keeps a flood of bad requests from filling the log.
+	warnings rate.Sometimes
 }
 
 // New returns a handler for deliveries that are signed with secret.
@@ -47,7 +51,10 @@ func New(secret string, intake Intake, log *slog.Logger) (*Handler, error) {
 	if secret == "" {
 		return nil, errors.New("with an empty webhook secret anyone could sign a delivery")
 	}
-	return &Handler{secret: []byte(secret), intake: intake, log: log, memory: semaphore.NewWeighted(sharedMemory)}, nil
+	return &Handler{
+		secret: []byte(secret), intake: intake, log: log,
+		memory: semaphore.NewWeighted(sharedMemory), warnings: rate.Sometimes{First: 100, Interval: time.Second},
+	}, nil
 }
 
 type reply struct {
@@ -76,7 +83,9 @@ func malformed(err error) reply {
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answer := h.receive(w, r)
 	if answer.status >= http.StatusBadRequest {
-		h.log.Warn("refused a delivery", "from", r.RemoteAddr, "status", answer.status, "why", answer.text)
+		h.warnings.Do(func() {
+			h.log.Warn("refused a delivery", "from", r.RemoteAddr, "status", answer.status, "why", answer.text)
+		})
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.Header().Set("X-Content-Type-Options", "nosniff")

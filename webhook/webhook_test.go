@@ -122,7 +122,7 @@ func TestStoresADeliveryOnce(t *testing.T) {
 
 func TestStoresNothingElse(t *testing.T) {
 	server, in := serve(t)
-	comment := strings.Replace(labelled, `"labeled"`, `"created","comment":{"id":1,"body":"Thanks."}`, 1)
+	comment := strings.Replace(labelled, `"labeled"`, `"created","comment":{"id":1,"body":"Thanks, acme/fencepost."}`, 1)
 	for _, c := range []struct {
 		name, kind, body, header, value string
 		status                          int
@@ -155,7 +155,7 @@ func TestStoresNothingElse(t *testing.T) {
 	if count, last := in.seen(); count != 0 {
 		t.Errorf("stored %+v", last)
 	}
-	expect(t, server, request(server, "issue_comment", strings.Replace(comment, "Thanks.", "/Fencepost assent", 1)), 202, "Stored")
+	expect(t, server, request(server, "issue_comment", strings.Replace(comment, "Thanks,", `Read.\r\n /Fencepost assent`, 1)), 202, "Stored")
 }
 
 // answer calls the handler with no socket between, which lets a test decide when each byte is read.

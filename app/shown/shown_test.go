@@ -2,6 +2,7 @@ package shown_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"reflect"
 	"slices"
@@ -14,6 +15,11 @@ import (
 	"github.com/fencepost/fencepost/app/shown"
 	"github.com/fencepost/fencepost/internal/fault"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line can still choose another
+	m.Run()
+}
 
 // ticks lets a raw string hold backticks.
 func ticks(s string) string { return strings.ReplaceAll(s, "'", "`") }
