@@ -84,7 +84,7 @@ func Load(path string) (*Operator, error) {
 	if err := root.Decode(&written); err != nil {
 		return nil, err
 	}
-	return written.operator(path, root)
+	return written.operator(filepath.Dir(path), root)
 }
 
 // readOperatorFile returns the file's absolute path, or "" when the default file is not there.
@@ -122,9 +122,8 @@ func reason(err error) error {
 	return err
 }
 
-func (w operatorFile) operator(file string, root *yamlfile.Node) (*Operator, error) {
-	dir := filepath.Dir(file)
-	o := &Operator{File: file, Listen: w.Listen, Workers: w.Workers, Limits: w.Limits.limits(), Holders: map[string]Holder{}}
+func (w operatorFile) operator(dir string, root *yamlfile.Node) (*Operator, error) {
+	o := &Operator{Listen: w.Listen, Workers: w.Workers, Limits: w.Limits.limits(), Holders: map[string]Holder{}}
 	err := w.checkServer(root)
 	if err != nil {
 		return nil, err

@@ -18,7 +18,6 @@ import (
 
 // Operator is the configuration of whoever runs Fencepost.
 type Operator struct {
-	File     string // the file that was read; empty when there is none
 	Home     string // the folder for state
 	CacheDir string
 	Database string // the SQLite file

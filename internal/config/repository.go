@@ -83,7 +83,7 @@ func (r *Repository) settle(root *yamlfile.Node) error {
 
 func settlePatterns(patterns []string, list *yamlfile.Node) error {
 	for i, at := range list.Children() {
-		patterns[i] = strings.TrimPrefix(strings.TrimSpace(patterns[i]), "./")
+		patterns[i] = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(patterns[i]), "./"), "/")
 		if err := checkPattern(patterns[i], at); err != nil {
 			return err
 		}
@@ -102,8 +102,6 @@ func checkPattern(pattern string, at *yamlfile.Node) error {
 		return at.Fault("holds a backslash.").Then("Separate folders with `/`. To match a special character, put it in brackets, as in `[*]`.")
 	case strings.HasPrefix(pattern, "/"):
 		return at.Fault("can never match, because paths are relative to the repository's root.").Then("Remove the leading slash.")
-	case strings.HasSuffix(pattern, "/"):
-		return at.Fault("can never match, because patterns match files, not folders.").Then("Write %s.", yamlfile.Quote(pattern+"**"))
 	case path.Clean(pattern) != pattern || slices.Contains(strings.Split(pattern, "/"), ".."):
 		return at.Fault("can never match, because it holds `//`, `.` or `..` as a folder.").Then("Write the path from the repository's root.")
 	case !doublestar.ValidatePattern(pattern):

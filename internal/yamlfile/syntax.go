@@ -13,21 +13,28 @@ import (
 
 var (
 	libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	noBreakSpace  = regexp.MustCompile(`(?m)(?:^ *|:)(\x{a0})`)
 	bareStar      = regexp.MustCompile(`(?:^|[\s\[,])(\*)`)
 )
 
 // syntaxFault words an error of the YAML library.
 func syntaxFault(file string, data []byte, err error) *fault.Fault {
-	number, line := failingLine(data, err)
-	at := func(offset int) string {
-		return fmt.Sprintf("%s:%d:%d", file, number, utf8.RuneCountInString(line[:offset])+1)
-	}
+	before, line := failingLine(data, err)
+	at := func(offset int) string { return placeAfter(file, before+line[:offset]) }
 	indent := len(line) - len(strings.TrimLeft(line, " \t"))
 	problem := libraryPrefix.ReplaceAllString(err.Error(), "")
 	aboutAlias := strings.Contains(problem, "unknown anchor") || strings.Contains(problem, "alphabetic or numeric")
 
 	if tab := strings.IndexByte(line[:indent], '\t'); tab >= 0 {
 		return fault.New("%s: this line is indented with a tab, which YAML forbids.", at(tab)).Then("Indent with spaces.")
+	}
+	// Such a space makes a key's line into text, and the error comes on the next.
+	if space := noBreakSpace.FindStringSubmatchIndex(before + line); space != nil {
+		return fault.New("%s: this is a no-break space, as web pages have, and YAML does not take it for a space.", placeAfter(file, (before + line)[:space[2]])).
+			Then("Type an ordinary space in its place.")
+	}
+	if strings.HasPrefix(line[indent:], "```") {
+		return fault.New("%s: this line is a Markdown code fence.", at(indent)).Then("Keep only what is between the fences.")
 	}
 	if star := bareStar.FindStringSubmatchIndex(line); star != nil && aboutAlias {
 		return fault.New("%s: YAML reads a leading `*` as an alias, and no anchor has this name.", at(star[2])).
@@ -40,19 +47,25 @@ func syntaxFault(file string, data []byte, err error) *fault.Fault {
 		Then("Check its indentation, that each `:` after a key has a space behind it, and that its quotes and brackets close.")
 }
 
+// placeAfter names the place that follows the given start of a file.
+func placeAfter(file, start string) string {
+	column := utf8.RuneCountInString(start[strings.LastIndexByte(start, '\n')+1:]) + 1
+	return fmt.Sprintf("%s:%d:%d", file, strings.Count(start, "\n")+1, column)
+}
+
 // failingLine finds the line at which the file first fails with err. The
 // library's own line number is often absent, or that of an enclosing block.
-func failingLine(data []byte, err error) (int, string) {
+func failingLine(data []byte, err error) (before, line string) {
 	var starts, ends []int
 	end := 0
-	for line := range bytes.Lines(data) {
+	for row := range bytes.Lines(data) {
 		starts = append(starts, end)
-		end += len(line)
+		end += len(row)
 		ends = append(ends, end)
 	}
 	i := sort.Search(len(ends)-1, func(i int) bool {
 		_, prefixErr := parseDocuments(data[:ends[i]])
 		return prefixErr != nil && prefixErr.Error() == err.Error()
 	})
-	return i + 1, string(data[starts[i]:ends[i]])
+	return string(data[:starts[i]]), string(data[starts[i]:ends[i]])
 }
