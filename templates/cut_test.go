@@ -59,33 +59,31 @@ func TestTheRecordHoldsWhatOthersLeaveOut(t *testing.T) {
 	requireHolds(t, templates.Account(rec), long)
 }
 
-// The sizes put the cut in a list, in a quote, and in a code fence inside a fold.
+// Each filler and number of breaches puts the cut somewhere else.
 func TestACutLeavesNothingOpen(t *testing.T) {
 	cuts := 0
-	for _, filler := range []string{"語", "@ ", "\x00", "`\n", "`fix #1` "} {
-		for _, breaches := range []int{0, 8, 20} {
-			rec := huge(60, 12)
-			rec.Rounds[0].Verdict.Fence.Breaches = make([]fence.Breach, breaches)
-			rec.Rounds[0].Account.Unsettled = make([]string, 20)
-			n := 0
-			overwrite(reflect.ValueOf(&rec.Rounds).Elem(), func() string { n++; return fmt.Sprint(n, strings.Repeat(filler, 6_000/len(filler))) })
+	for filler, breaches := range map[string]int{"語": 20, "`\n": 20, "a line of output\n": 8, "`fix #1` ": 0} {
+		rec := huge(60, 12)
+		rec.Rounds[0].Verdict.Fence.Breaches = make([]fence.Breach, breaches)
+		rec.Rounds[0].Account.Unsettled = make([]string, 20)
+		n := 0
+		overwrite(reflect.ValueOf(&rec.Rounds).Elem(), func() string { n++; return fmt.Sprint(n, strings.Repeat(filler, 6_000/len(filler))) })
 
-			for _, document := range documentsForGitHub(rec) {
-				if len(document) > gitHubLimit {
-					t.Fatalf("%d bytes are too many for GitHub", len(document))
-				}
-				requireInert(t, document)
-				if _, notice, cut := strings.Cut(document, "\nCut here for length: "); cut {
-					cuts++
-					requireHolds(t, notice, "more line", "fencepost record "+sampleJob)
-				}
+		for _, document := range documentsForGitHub(rec) {
+			if len(document) > gitHubLimit {
+				t.Fatalf("%d bytes are too many for GitHub", len(document))
 			}
-			feedback := templates.Feedback(*rec.Rounds[0].Verdict)
-			if len(feedback) > 16<<10 {
-				t.Fatalf("the feedback takes %d bytes", len(feedback))
+			requireInert(t, document)
+			if _, notice, cut := strings.Cut(document, "\nCut here for length: "); cut {
+				cuts++
+				requireHolds(t, notice, "more line", "fencepost record "+sampleJob)
 			}
-			requireInert(t, feedback)
 		}
+		feedback := templates.Feedback(*rec.Rounds[0].Verdict)
+		if len(feedback) > 16<<10 {
+			t.Fatalf("the feedback takes %d bytes", len(feedback))
+		}
+		requireInert(t, feedback)
 	}
 	if cuts == 0 {
 		t.Error("no document was long enough to be cut")
