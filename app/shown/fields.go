@@ -37,11 +37,14 @@ func (t Text) Fields() (Fields, error) {
 			continue
 		}
 		if value == "" && i+1 < len(t.lines) {
+			next := t.lines[i+1]
+			value = next.answerTo(l)
 			if code := codeUnder(t.lines[i+1:]); name == "prototype" && l.kind == heading && code != nil {
 				f.PrototypeCode = append(f.PrototypeCode, code...)
-				continue
+				if next.kind == codeBlock || strings.ContainsAny(value, " :") {
+					continue // the code, or words that lead up to it, and no ref
+				}
 			}
-			value = t.lines[i+1].answerTo(l)
 		}
 		if value == "" || strings.EqualFold(value, noResponse) {
 			continue

@@ -181,6 +181,7 @@ func TestFields(t *testing.T) {
 		"### Suite\n\n### Notes\n\nx":                             {},
 		"Suite:\nBase: x":                                         {Base: "x"},
 		"Suite:\n\nSome more words.":                              {},
+		"## Prototype\nsketch\n```\nx\n```":                       {Prototype: "sketch", PrototypeCode: []string{"x"}},
 		"Suite: two words":                                        {Suite: "two words"},
 		"Suite: `_x_`":                                            {Suite: "_x_"},
 		"## Prototype\nLike so:\n```\nx\n```\n# Log\n```\ny\n```": {PrototypeCode: []string{"x"}},
