@@ -27,6 +27,7 @@ type commandLine struct {
 	Serve  serveCommand  `cmd:"" help:"Run the GitHub App."`
 	Run    runCommand    `cmd:"" help:"Run a job on a local repository, and deliver it to a new branch."`
 	Check  checkCommand  `cmd:"" help:"Give the verdict on a commit. Needs no configuration, key or server."`
+	Demo   demoCommand   `cmd:"" help:"Show the whole flow against a stand-in for GitHub. Needs no account or key."`
 	Doctor doctorCommand `cmd:"" help:"Check the sandbox, toolchains, keys and App."`
 	Record recordCommand `cmd:"" help:"Show every round of a job."`
 }

@@ -1,0 +1,58 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"regexp"
+	"strings"
+)
+
+var (
+	folded = regexp.MustCompile(`(?sm)^<details><summary>(.*?)</summary>$.*?^</details>$`)
+	link   = regexp.MustCompile(`\[([^\]\n]*)\]\(http[^)\s]*\)`)
+	marker = regexp.MustCompile(`(?m)^<!--.*-->$`)
+)
+
+// String shows the pull request's conversation and check, folded as GitHub first shows them.
+func (r Result) String() string {
+	var text strings.Builder
+	post := func(heading, body string) {
+		body = marker.ReplaceAllString(link.ReplaceAllString(folded.ReplaceAllString(body, "▸ $1"), "$1"), "")
+		fmt.Fprintf(&text, "┌─ %s\n", heading)
+		for line := range strings.SplitSeq(strings.TrimSpace(body), "\n") {
+			fmt.Fprintln(&text, strings.TrimSpace("│ "+line))
+		}
+		text.WriteString("└─\n\n")
+	}
+	state := "ready for review"
+	if r.Pull.Draft {
+		state = "draft"
+	}
+	post(fmt.Sprintf("Pull request #%d (%s): %s", r.Pull.Number, state, r.Pull.Title), r.Pull.Body)
+	for _, comment := range r.Pull.Comments {
+		post(comment.Author+" commented", comment.Body)
+	}
+	fmt.Fprintf(&text, "Check %s: %s · %s\n", r.Check.Name, r.Check.Conclusion, r.Check.Title)
+	return text.String()
+}
+
+// progressLog turns the server's log into progress lines: the jobs' own, and whatever goes wrong.
+type progressLog func(string)
+
+func (progressLog) Enabled(context.Context, slog.Level) bool { return true }
+func (p progressLog) WithAttrs([]slog.Attr) slog.Handler     { return p }
+func (p progressLog) WithGroup(string) slog.Handler          { return p }
+
+func (p progressLog) Handle(_ context.Context, entry slog.Record) error {
+	entry.Attrs(func(attr slog.Attr) bool {
+		switch {
+		case entry.Message == "progress" && attr.Key == "line":
+			p(attr.Value.String())
+		case entry.Level >= slog.LevelWarn && attr.Key == "error":
+			p(entry.Message + ": " + attr.Value.String())
+		}
+		return true
+	})
+	return nil
+}
