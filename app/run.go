@@ -100,6 +100,7 @@ func (j *job) run(ctx context.Context, mirror *git.Repo) error {
 		ID: j.ID, Statement: j.Statement, Restate: j.restate,
 		Repo: mirror, Base: j.Base, Suite: j.Suite, SuiteManifests: j.SuiteManifests,
 		Hidden: j.Hidden, Prototype: prototype, Settings: j.Settings, Writ: writ.BuiltIn(),
+		FetchSubmodule: j.fetchSubmodule,
 	}, runner.Observer{
 		Event:    func(eventCtx context.Context, event record.Event) error { return j.observe(eventCtx, ctx, event) },
 		Progress: func(line string) { j.log.Debug("progress", "line", line) },
