@@ -38,6 +38,8 @@ type pkg struct {
 	sources [][]byte
 	// native is set when it compiles C or assembly, which can include any file.
 	native bool
+	// runsGo is set when its tests seem to run the go command themselves.
+	runsGo bool
 }
 
 func (p *project) readPackages(ctx context.Context) error {
@@ -112,6 +114,7 @@ func (k *pkg) read(names []string, files map[string][]byte, builds *gobuild.Cont
 			continue
 		}
 		file := parsedFile{name, files[name], fset, syntax}
+		k.runsGo = k.runsGo || runsGo.Match(file.text)
 		k.named = append(k.named, namedPaths(syntax)...)
 		matches, _ := builds.MatchFile(path.Split(name))
 		if err == nil {

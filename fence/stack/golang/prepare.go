@@ -65,6 +65,9 @@ func (p *project) Prepare(ctx context.Context, dir string) error {
 	tools.Mounts = append(tools.Mounts, sandbox.Mount{Source: modules, Target: moduleCache})
 	p.host.Provide(tools)
 	p.compiler = p.host.Alone(tools)
+	if err := p.compileLibrary(ctx, dir, release); err != nil {
+		return err
+	}
 	return p.openBuildCache()
 }
 

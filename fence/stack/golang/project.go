@@ -30,6 +30,7 @@ type project struct {
 
 	compiler   *stack.Host
 	buildCache string
+	library    string // a cache of the standard library alone, if any test runs the go command
 	witness    string // the name of the package that is added to each module's tests
 }
 

@@ -41,13 +41,19 @@ func (b *build) Run(ctx context.Context, unit stack.Unit, only []string, report 
 		}
 		report(event)
 	})
-	result, err := b.project.host.RunTests(ctx, b.checkout, sandbox.Spec{
+	spec := sandbox.Spec{
 		Args: args, Dir: k.dir, Env: k.module.env, Stdout: reader, Stderr: reader,
 		Mounts: []sandbox.Mount{
 			{Source: b.binary(k), Target: program},
 			{Source: receipts.Name(), Target: "/fencepost/go/receipts", Writable: true},
 		},
-	})
+	}
+	if k.runsGo {
+		if err := b.lendLibrary(&spec); err != nil {
+			return stack.Process{}, err
+		}
+	}
+	result, err := b.project.host.RunTests(ctx, b.checkout, spec)
 	if err != nil {
 		return stack.Process{}, err
 	}
