@@ -3,6 +3,7 @@ package fence
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack"
 )
@@ -157,7 +158,7 @@ func (e *expectation) failuresOf(name string, now cases, t *tally) []Failure {
 		case r.Status == stack.Passed, r.Status == stack.Skipped && (was.Status == stack.Skipped || e.dormant[name]):
 		case r.Status != stack.Skipped:
 			missing = append(missing, failure(subtest, NeverReported, ""))
-		case !shown && (r.Declared || e.declared[name].MaySkip):
+		case (!shown || reachedSkip(was, r)) && (r.Declared || e.declared[name].MaySkip):
 			t.onTrust = append(t.onTrust, failure(subtest, NewlySkipped, r.Output))
 		default:
 			failed = append(failed, failure(subtest, NewlySkipped, r.Output))
@@ -176,6 +177,11 @@ func (e *expectation) failuresOf(name string, now cases, t *tally) []Failure {
 		}
 	}
 	return missing
+}
+
+// reachedSkip reports whether a test had asked for the same skip without the work, and failed only after that.
+func reachedSkip(was, now result) bool {
+	return was.Status == stack.Failed && now.Output != "" && strings.HasPrefix(was.Output, now.Output)
 }
 
 // isExcused reports whether a failing test was failing already, and has lost no subtest that passed.

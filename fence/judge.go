@@ -59,6 +59,7 @@ type judgement struct {
 	tried variant // the delivery as the visible suite sees it
 	run   *trial
 	flaky flakySet
+	plans []*plannedBlank
 }
 
 // judge takes the conditions in order and stops at the first that settles the
@@ -208,7 +209,7 @@ func (j *judgement) checkPackageAndBlanks(ctx context.Context) (Outcome, error) 
 	case blankErr != nil:
 		return "", blankErr
 	}
-	j.Blanking.State = Met
+	j.Blanking.State, j.plans = Met, scripts
 	for _, script := range scripts {
 		j.Blanking.Scripts = append(j.Blanking.Scripts, script.Script)
 		if script.needed() && !script.Noticed {

@@ -41,7 +41,7 @@ func (f *Fence) Survey(ctx context.Context) (Baseline, error) {
 	if err := cmp.Or(f.refuseMissing(t.Failures), checkExcusedShare(t)); err != nil {
 		return Baseline{}, err
 	}
-	baseline := Baseline{Tests: t.Expected, Failing: trimmed(t.Failures), Excused: t.Excused, SuiteChanges: listChanges(f.suiteChanges)}
+	baseline := Baseline{Tests: t.Expected, Failing: trimmed(t.Failures), Excused: t.Excused, SuiteChanges: f.Known().SuiteChanges}
 	for _, project := range s.active() {
 		if !slices.Contains(baseline.Stacks, project.Stack()) {
 			baseline.Stacks = append(baseline.Stacks, project.Stack())
@@ -60,7 +60,8 @@ func (f *Fence) Known() Baseline {
 	if f.baseline != nil {
 		return *f.baseline
 	}
-	return Baseline{SuiteChanges: listChanges(f.suiteChanges)}
+	shown := slices.DeleteFunc(listChanges(f.suiteChanges), func(c Change) bool { return matchesAny(f.terms.Settings.Hidden, c.Path) })
+	return Baseline{SuiteChanges: shown}
 }
 
 // surveySuite runs a suite on its own tree and sets its expectations.

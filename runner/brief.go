@@ -14,6 +14,9 @@ var guidanceFiles = []string{"AGENTS.md", "CLAUDE.md"}
 
 func (j *run) writeBrief(ctx context.Context, baseline fence.Baseline) (string, error) {
 	data := templates.BriefData{Statement: j.Statement, Baseline: baseline, Bounds: j.Writ.Bounds, Commands: j.workspace.TestCommands()}
+	if j.Prototype != "" {
+		data.Prototype = fence.PrototypeFolder
+	}
 	for _, name := range guidanceFiles {
 		text, err := j.Repo.ReadFile(ctx, j.Base, name)
 		if errors.Is(err, git.ErrNotFound) {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"regexp"
@@ -58,11 +59,26 @@ func (j *run) rounds(ctx context.Context) (record.Ending, error) {
 		if err := j.emit(ctx, record.Event{Round: &round}); err != nil {
 			return record.Ending{}, err
 		}
+		if round.Outcome == fence.Done {
+			ending.Scripts = j.noteFunctions(ctx, round.Verdict.Elapsed)
+		}
 		if round.Last {
 			return ending, err
 		}
 		offered[tree], feedback = true, templates.Feedback(*round.Verdict)
 	}
+}
+
+// noteFunctions looks for functions that no test needs. The verdict is out and
+// stands whatever this finds, so it may hold the delivery back only briefly.
+func (j *run) noteFunctions(ctx context.Context, verdictTook time.Duration) []fence.Script {
+	ctx, cancel := context.WithTimeout(ctx, max(30*time.Second, verdictTook))
+	defer cancel()
+	verdict, err := j.fence.UnnoticedFunctions(ctx)
+	if err != nil {
+		j.observer.Progress("Not every function was blanked alone: " + err.Error())
+	}
+	return verdict.Blanking.Scripts
 }
 
 // turn runs the writer on what is left of the wall clock.
@@ -149,5 +165,6 @@ func (j *run) commitMessage(round record.Round) string {
 	if !plainSubject.MatchString(subject) || strings.Contains(lower, "gh-") || strings.Contains(lower, "github.com") || strings.Contains(lower, "//") || strings.Contains(lower, "skip-checks") {
 		subject = "Write the scripts for the statement"
 	}
-	return fmt.Sprintf("%s\n\nFencepost job %s, round %d: %s.", subject, j.ID, round.Number, round.Outcome)
+	// Without the nonce, someone could build this very commit first and get it an ordinary check.
+	return fmt.Sprintf("%s\n\nFencepost job %s, round %d: %s.\n\nFencepost-Nonce: %s", subject, j.ID, round.Number, round.Outcome, rand.Text())
 }

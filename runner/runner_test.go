@@ -145,6 +145,21 @@ func TestASuiteGivenApartIsItsOwnCommit(t *testing.T) {
 	}
 }
 
+func TestFunctionsThatNoTestNeedsAreNoted(t *testing.T) {
+	tr := newTrial(t, script(returning("a + b")+"; echo 'func Sub(a, b int) int { return a - b }' >> add.go"))
+	if noted := tr.run(t.Context(), t, fence.Done, fence.Done).Ending.Scripts[0].Unnoticed; len(noted) != 1 || noted[0].Name != "Sub" {
+		t.Errorf("got %+v", noted)
+	}
+}
+
+func TestAWriterCanAskForADependency(t *testing.T) {
+	ask := model.Do(model.Tool("report_conflict", model.Args{"test": "TestAdd", "why": "It is hard.", "dependency": "example.com/sum v1.0.0"}))
+	tr := newTrial(t, scripted(t, ask).Holder(model.Responses))
+	if got := tr.run(t.Context(), t, record.Conflict, record.Conflict).Rounds[0].Conflict.Dependency; got != "example.com/sum v1.0.0" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestEndings(t *testing.T) {
 	const conflict = `echo '{"event":"conflict","test":"TestAdd","why":"it disagrees"}' > "$FENCEPOST_REPLY"`
 	type outcomes = []record.Outcome

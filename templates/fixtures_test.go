@@ -156,6 +156,11 @@ func sampleRecords() map[string]record.Record {
 	conflict.Rounds[0].Conflict = &record.Dispute{Test: "TestParse/kb", Why: "The statement says that kB is 1,000 bytes, and this test wants 1,024."}
 	records["conflict"] = ended(conflict, record.Ending{Outcome: record.Conflict})
 
+	dependency := judged(failed)
+	dependency.Rounds[0] = conflict.Rounds[0]
+	dependency.Rounds[0].Conflict = &record.Dispute{Test: "TestParse/locale", Why: "Decimal marks differ by language.", Dependency: "golang.org/x/text v0.14.0"}
+	records["conflict_dependency"] = ended(dependency, record.Ending{Outcome: record.Conflict})
+
 	ceiling := func(bound record.Bound) record.Ending { return record.Ending{Outcome: record.Ceiling, Bound: bound} }
 	records["ceiling_rounds"] = ended(judged(failed, failed), ceiling(record.RoundsBound))
 	records["ceiling_rounds"].Start.Writ.Bounds.Rounds = 2

@@ -72,6 +72,7 @@ func TestTerminal(t *testing.T) {
 		golden(t, "terminal/run_"+name+".txt", templates.RoundText(rec, 1)+"\n"+templates.EndingText(rec))
 	}
 	golden(t, "terminal/record.txt", templates.RecordText(records["done"]))
+	golden(t, "terminal/baseline.txt", templates.BaselineText(fence.Baseline{Tests: 3, SuiteChanges: records["done"].Start.Baseline.SuiteChanges}))
 	golden(t, "terminal/fault.txt", templates.FaultText(sampleFault()))
 
 	for name, rec := range records {

@@ -31,6 +31,11 @@ func RecordText(rec record.Record) string {
 	return form{plain: true, whole: true}.render("record text", jobView(rec, Links{}))
 }
 
+// BaselineText words what a verdict's reader should know of the base, which may be nothing.
+func BaselineText(baseline fence.Baseline) string {
+	return terminal("").render("baseline text", baseline)
+}
+
 // FaultText words a fault.
 func FaultText(problem *fault.Fault) string {
 	return terminal("").render("fault text", problem)

@@ -41,6 +41,11 @@ func jobView(rec record.Record, links Links) view {
 	}
 	if e := rec.Ending; e != nil {
 		v.Outcome, v.Bound, v.Fault, v.Spend = e.Outcome, e.Bound, e.Fault, e.Spend
+		if e.Scripts != nil && v.Verdict != nil {
+			verdict := v.Verdict.Verdict
+			verdict.Blanking.Scripts = e.Scripts
+			v.Verdict = findingsOf(&verdict)
+		}
 	}
 	return v
 }
@@ -56,6 +61,14 @@ func (v view) At(round record.Round) view {
 // SettledByRound reports whether the last round ended the job, and so has said all there is to say.
 func (v view) SettledByRound() bool {
 	return v.Round != nil && v.Round.Outcome == v.Outcome && v.Fault == nil
+}
+
+// Dependency is the one that the writer asks for, or "".
+func (v view) Dependency() string {
+	if v.Outcome != record.Conflict || v.Round == nil || v.Round.Conflict == nil {
+		return ""
+	}
+	return v.Round.Conflict.Dependency
 }
 
 // EndsJob reports whether the outcome is one that no round follows.

@@ -15,6 +15,7 @@ type BriefData struct {
 	Bounds                 writ.Bounds
 	GuidanceFile, Guidance string   // the repository's own advice to writers, and where it is
 	Commands               []string // how to run the tests
+	Prototype              string   // the folder that holds one, if there is one
 }
 
 // Brief returns the contract, the statement and the state of the suite, in words that suit any harness.

@@ -62,7 +62,7 @@ func (c *checkCommand) Run(in invocation) error {
 		Head     string         `json:"head"`
 		Baseline fence.Baseline `json:"baseline"`
 	}{verdict, repository.Terms.Base, head, f.Known()}
-	if err := in.Result(result, templates.VerdictText(verdict)); err != nil {
+	if err := in.Result(result, templates.VerdictText(verdict)+"\n"+templates.BaselineText(result.Baseline)); err != nil {
 		return err
 	}
 	return statusOf(verdict.Outcome)

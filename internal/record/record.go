@@ -95,10 +95,12 @@ type Account struct {
 	Unsettled []string `json:"unsettled,omitempty"`
 }
 
-// Dispute is the writer's claim that a test cannot pass without breaking the statement.
+// Dispute is the writer's claim that a test cannot pass without breaking the
+// statement, or without a dependency that only a maintainer may add.
 type Dispute struct {
-	Test string `json:"test"`
-	Why  string `json:"why"`
+	Test       string `json:"test"`
+	Why        string `json:"why"`
+	Dependency string `json:"dependency,omitempty"`
 }
 
 // Spend is what a job has used of its bounds.
@@ -129,4 +131,6 @@ type Ending struct {
 	Fault    *fault.Fault `json:"fault,omitempty"`    // why the host refused or could not judge
 	Delivery string       `json:"delivery,omitempty"` // the verified commit; set only for Done
 	Spend    Spend        `json:"spend"`
+	// Scripts is the delivery's, after each of their changed functions was also blanked alone.
+	Scripts []fence.Script `json:"scripts,omitempty"`
 }

@@ -33,6 +33,7 @@ type arguments struct {
 	Unsettled      []string `json:"unsettled"`
 	Test           string   `json:"test"`
 	Why            string   `json:"why"`
+	Dependency     string   `json:"dependency"`
 }
 
 func required(name, kind, description string) gateway.Parameter {
@@ -120,10 +121,11 @@ var tools = []tool{
 	{
 		name: "report_conflict",
 		description: "End the job for a person to settle, because a test cannot pass without breaking the statement " +
-			"or depends on a question that the statement leaves open.",
+			"or depends on a question that the statement leaves open, or needs a dependency that the repository lacks.",
 		parameters: []gateway.Parameter{
 			required("test", "string", "The test's name."),
 			required("why", "string", "What the test demands, what the statement says, and why both cannot hold."),
+			optional("dependency", "string", "If all that is missing is a dependency, its name and version, as the manifest would give them."),
 		},
 		run: (*work).reportConflict,
 	},
@@ -143,7 +145,7 @@ func (w *work) commitReady(_ context.Context, args arguments) (string, error) {
 }
 
 func (w *work) reportConflict(_ context.Context, args arguments) (string, error) {
-	reply := harness.Conflict(args.Test, args.Why)
+	reply := harness.Conflict(args.Test, args.Why, args.Dependency)
 	if reply.Conflict.Test == "" || reply.Conflict.Why == "" {
 		return "", mistakef("Name the test and give the reason: a person has to settle this from your words alone.")
 	}

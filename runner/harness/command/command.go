@@ -84,7 +84,7 @@ func (p *program) Turn(ctx context.Context, ws harness.Workspace, turn harness.T
 		return harness.Reply{}, err
 	}
 	if said.Event == conflictEvent {
-		return harness.Conflict(said.Test, said.Why), nil
+		return harness.Conflict(said.Test, said.Why, said.Dependency), nil
 	}
 	return harness.CommitReady(said.Summary+"\n\n"+mishap(result, output.String()), said.Unsettled), nil
 }

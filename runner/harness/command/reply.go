@@ -25,11 +25,12 @@ const (
 
 // reply is the reply file. Other members, such as commit_ref, are the host's to work out.
 type reply struct {
-	Event     string   `json:"event"`
-	Summary   string   `json:"summary"`
-	Unsettled []string `json:"unsettled"`
-	Test      string   `json:"test"`
-	Why       string   `json:"why"`
+	Event      string   `json:"event"`
+	Summary    string   `json:"summary"`
+	Unsettled  []string `json:"unsettled"`
+	Test       string   `json:"test"`
+	Why        string   `json:"why"`
+	Dependency string   `json:"dependency"`
 }
 
 // readReply opens a path that the program controlled, so it follows no link and waits on no pipe.
@@ -74,7 +75,7 @@ func parseReply(data []byte) (said reply, problem string) {
 		return said, "is not one JSON object"
 	case said.Event != commitEvent && said.Event != conflictEvent:
 		return said, "has no `event` of `commit_ready` or `conflict`"
-	case said.Event == conflictEvent && strings.TrimSpace(said.Test+said.Why) == "":
+	case said.Event == conflictEvent && strings.TrimSpace(said.Test+said.Why+said.Dependency) == "":
 		return said, "reports a conflict with no `test` and no `why`"
 	}
 	return said, ""
