@@ -3,11 +3,13 @@ package fence
 import (
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/fence/stack/golang"
+	"github.com/fencepost/fencepost/fence/stack/python"
 )
 
 // Stacks returns every stack that the fence knows.
 func Stacks() []stack.Stack {
 	return []stack.Stack{
 		golang.Stack,
+		python.Stack,
 	}
 }

@@ -1,0 +1,154 @@
+package python
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/fence/stack/syntax"
+)
+
+var language = syntax.Language{Function: describeFunction, Scope: classScope, Inert: isInert}
+
+func (p *project) Blank(name string, before, after []byte) stack.Blank {
+	if path.Ext(name) != ".py" {
+		return stack.Blank{} // a document with doctests
+	}
+	return language.Blank(parse(before), parse(after))
+}
+
+var idleStatement = regexp.MustCompile(`^(pass|\.\.\.|return( +None)?|raise +NotImplementedError\b(?s:.*))$`)
+
+// describeFunction takes a function with its decorators. The docstring stays, as it may hold tests.
+func describeFunction(node *syntax.Node) (syntax.Function, bool) {
+	definition, _ := undecorated(node)
+	if definition.Kind() != "function_definition" {
+		return syntax.Function{}, false
+	}
+	fn := syntax.Function{Name: definition.Field("name").Text()}
+	body := definition.Field("body")
+	statements := body.Named()
+	if docstringOf(body) != nil {
+		statements = statements[1:]
+	}
+	if len(statements) == 0 || len(statements) == 1 && idleStatement.MatchString(statements[0].Text()) {
+		fn.AlreadyBlank = true
+		return fn, true
+	}
+	blank := "return None"
+	if yields(body) {
+		blank = "return; yield"
+	}
+	start, end := statements[0].Start(), statements[len(statements)-1].End()
+	fn.Edits = []stack.Edit{{Offset: start, Length: end - start, Text: blank}}
+	return fn, true
+}
+
+func yields(body *syntax.Node) (found bool) {
+	body.Walk(func(node *syntax.Node) bool {
+		found = found || node.Kind() == "yield"
+		return !found && node.Kind() != "function_definition" && node.Kind() != "lambda"
+	})
+	return found
+}
+
+func classScope(node *syntax.Node) (string, *syntax.Node) {
+	if node.Kind() != "class_definition" {
+		return "", nil
+	}
+	return node.Field("name").Text(), node.Field("body")
+}
+
+// docstringOf returns the statement that documents a module or a body, or nil.
+func docstringOf(body *syntax.Node) *syntax.Node {
+	for _, child := range body.Children() {
+		if child.Kind() != "comment" {
+			if isBareString(child) {
+				return child
+			}
+			break
+		}
+	}
+	return nil
+}
+
+func isBareString(statement *syntax.Node) bool {
+	parts := statement.Children()
+	if statement.Kind() != "expression_statement" || len(parts) != 1 || parts[0].Kind() != "string" && parts[0].Kind() != "concatenated_string" {
+		return false
+	}
+	computed := false
+	statement.Walk(func(node *syntax.Node) bool {
+		computed = computed || node.Kind() == "interpolation"
+		return !computed
+	})
+	return !computed
+}
+
+var (
+	typeOnlyBase  = regexp.MustCompile(`^(\w+\.)?(Protocol|TypedDict)\b`)
+	typeOnlyValue = regexp.MustCompile(`^(\w+\.)?((TypeVar|ParamSpec|TypeVarTuple|NewType)\(|(Union|Optional|Callable|Literal)\[)`)
+	// These say what a module offers, and do nothing.
+	descriptiveNames = []string{"__all__", "__version__", "__version_info__", "__author__", "__email__", "__license__", "__copyright__", "__test__"}
+)
+
+func isInert(node *syntax.Node) bool {
+	switch node.Kind() {
+	case "import_statement", "import_from_statement", "future_import_statement":
+		return !inFunction(node)
+	case "pass_statement", "type_alias_statement":
+		return true
+	case "type":
+		return node.Parent().Kind() != "assignment" || inFunction(node) // a class's annotations can define its fields
+	case "->":
+		return true
+	case "if_statement":
+		return strings.HasSuffix(node.Field("condition").Text(), "TYPE_CHECKING") && node.Field("alternative") == nil && isOnlyForTypes(node)
+	case "class_definition", "decorated_definition":
+		return isTypeDefinition(node)
+	case "expression_statement":
+		return isBareString(node) || !inFunction(node) && isInertAssignment(node.Children()[0])
+	}
+	return false
+}
+
+// isOnlyForTypes guards against a condition that merely ends in the word, or a name that the script sets itself.
+func isOnlyForTypes(statement *syntax.Node) bool {
+	kind := statement.Field("condition").Kind()
+	return (kind == "identifier" || kind == "attribute") && !hasWorkingFunction(statement)
+}
+
+func isTypeDefinition(statement *syntax.Node) bool {
+	definition, _ := undecorated(statement)
+	isType := slices.ContainsFunc(decoratorsOf(statement), func(name string) bool { return name == "overload" || strings.HasSuffix(name, ".overload") }) ||
+		slices.ContainsFunc(definition.Field("superclasses").Named(), func(base *syntax.Node) bool { return typeOnlyBase.MatchString(base.Text()) })
+	return isType && !hasWorkingFunction(statement)
+}
+
+func hasWorkingFunction(statement *syntax.Node) (found bool) {
+	statement.Walk(func(node *syntax.Node) bool {
+		fn, isFunction := describeFunction(node)
+		found = found || isFunction && !fn.AlreadyBlank
+		return !found && !isFunction
+	})
+	return found
+}
+
+func isInertAssignment(node *syntax.Node) bool {
+	if node.Kind() != "assignment" && node.Kind() != "augmented_assignment" {
+		return false
+	}
+	return slices.Contains(descriptiveNames, node.Field("left").Text()) || strings.HasSuffix(node.Field("type").Text(), "TypeAlias") ||
+		typeOnlyValue.MatchString(node.Field("right").Text())
+}
+
+func inFunction(node *syntax.Node) bool {
+	for above := node.Parent(); above != nil; above = above.Parent() {
+		if above.Kind() == "function_definition" {
+			return true
+		}
+	}
+	return false
+}

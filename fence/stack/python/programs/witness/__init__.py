@@ -1,0 +1,1 @@
+"""Watches a test run from inside its process."""

@@ -1,0 +1,98 @@
+"""Tells the host what happens, in lines that only the holder of the key can write."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import unittest
+from hashlib import sha256
+from types import FrameType
+from typing import Any
+
+from .canary import lenient_assertion
+from .equality import Equality
+from .intrusion import Intrusion
+from .plan import Plan
+
+MAX_OUTPUT = 4000
+
+
+class Witness:
+    """The part of a run that is the same under every runner."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.intrusion = Intrusion(plan)
+        self._equality = Equality(plan)
+        self._only = None if plan.only is None else set(plan.only)
+        self._files = {name.partition("::")[0] for name in plan.only or ()}
+        self._skip_from_source = False
+        self._sent = 0
+        self._pid = os.getpid()
+        # Standard output becomes ours alone; what the tests print joins standard error.
+        self._channel = open(os.dup(1), "wb")  # noqa: SIM115
+        os.dup2(2, 1)
+        self._encode = json.JSONEncoder().encode
+        self.trace_skips(unittest.SkipTest)
+
+    def send(self, kind: str, **fields: object) -> None:
+        if os.getpid() != self._pid:
+            return  # a test has forked
+        body = self._encode({"kind": kind, **fields}).encode()
+        receipt = sha256(b"%d %s %s" % (self._sent, body, self.plan.key.encode())).hexdigest()
+        self._sent += 1
+        self._channel.write(b"\n%s %s\n" % (receipt.encode(), body))
+        self._channel.flush()
+
+    def name_of(self, path: object) -> str:
+        text, root = str(path), self.plan.root + "/"
+        return text[len(root) :] if text.startswith(root) else os.path.relpath(text, root)
+
+    def wants_file(self, name: str) -> bool:
+        return self._only is None or name in self._files
+
+    def wants(self, test: str) -> bool:
+        return self._only is None or test in self._only or test.partition("::")[0] in self._only
+
+    def trace_skips(self, exception: type[BaseException]) -> None:
+        """Notes each such exception that is made while delivered code is on the stack."""
+        original, changed = exception.__init__, set(self.plan.changed)
+
+        def traced(skip: BaseException, *args: Any, **kwargs: Any) -> None:
+            frame: FrameType | None = sys._getframe()
+            while frame is not None:
+                if frame.f_globals.get("__file__") in changed:
+                    self._skip_from_source = True
+                frame = frame.f_back
+            original(skip, *args, **kwargs)
+
+        exception.__init__ = traced  # type: ignore[method-assign,assignment]
+
+    def test(self, test: str, case: str, status: str, output: str = "") -> None:
+        self._result("test", status, output, test=test, case=case)
+
+    def file(self, name: str, status: str, output: str = "") -> None:
+        """Reports on loading a file or folder; a failure or skip holds for all its tests."""
+        self._result("file", status, output, test=name)
+
+    def _result(self, kind: str, status: str, output: str, **fields: str) -> None:
+        if len(output) > MAX_OUTPUT:
+            output = f"{output[: MAX_OUTPUT // 2]}\n[...]\n{output[-MAX_OUTPUT // 2 :]}"
+        self.send(kind, status=status, output=output, from_source=self._skip_from_source, **fields)
+        # One skip in a shared fixture can reach many tests, so the mark stays until one is past it.
+        self._skip_from_source &= status in ("skipped", "running", "waiting")
+
+    def inspect(self, *, thoroughly: bool = False) -> None:
+        """Looks for what delivered code has done to the means of testing."""
+        for finding in self.intrusion.find(thoroughly):
+            self.send("forged", output=finding)
+        for wildcard in self._equality.find(thoroughly):
+            self.send("wildcard", **wildcard._asdict())
+
+    def canary(self, *, passed: bool) -> None:
+        self.inspect(thoroughly=True)
+        self.send("canary", status="passed" if passed else "failed")
+        lenient = lenient_assertion(self.plan.canary)
+        if lenient:
+            self.send("forged", output=f"{lenient} accepts what it must refuse")

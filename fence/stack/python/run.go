@@ -1,0 +1,108 @@
+package python
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/sandbox"
+)
+
+// build is a checkout to run tests in.
+type build struct {
+	*project
+	tree stack.Tree
+	// failure is the output of an extension module's compiler, if it failed.
+	failure string
+}
+
+var nativeExtensions = []string{".c", ".h", ".cc", ".cpp", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90"}
+
+// Build compiles extension modules anew when their source has changed, as those of the base must not stand in.
+func (p *project) Build(ctx context.Context, tree stack.Tree, _ []stack.Unit) (stack.Build, error) {
+	b := &build{project: p, tree: tree}
+	for _, own := range p.own {
+		if !own.Native || !slices.ContainsFunc(tree.Changed, func(name string) bool { return slices.Contains(nativeExtensions, path.Ext(name)) }) {
+			continue
+		}
+		output, ok, err := p.host.Output(ctx, tree.Dir, p.backendStep(own, "install", "/tmp/installed"))
+		if err != nil {
+			return nil, err
+		}
+		if !ok {
+			b.failure = "The package in " + own.dir + " did not build.\n" + output
+		}
+	}
+	return b, nil
+}
+
+func (b *build) Close() {}
+
+// plan is the witness's Plan.
+type plan struct {
+	Runner   string   `json:"runner"`
+	Key      string   `json:"key"`
+	Canary   string   `json:"canary"`
+	Root     string   `json:"root"`
+	Files    []string `json:"files"`
+	Ignored  []string `json:"ignored"`
+	Only     []string `json:"only"`
+	Manage   string   `json:"manage"`
+	Settings string   `json:"settings"`
+	Changed  []string `json:"changed"`
+	Added    []string `json:"added"`
+	Product  []string `json:"product"`
+}
+
+func (b *build) plan(only []string) plan {
+	inside := func(names []string, keep func(string) bool) []string {
+		kept := []string{}
+		for _, name := range names {
+			if keep(name) {
+				kept = append(kept, path.Join(stack.Checkout, name))
+			}
+		}
+		return kept
+	}
+	scripts := slices.DeleteFunc(slices.Clone(b.tree.Changed), func(name string) bool { return path.Ext(name) != ".py" })
+	all := func(string) bool { return true }
+	asked := plan{
+		Runner: b.runner.name, Key: rand.Text(), Canary: "test_" + strings.ToLower(rand.Text()), Root: path.Join(stack.Checkout, b.dir),
+		Files: inside(b.testFiles, b.runs), Ignored: inside(b.ignored(), all), Only: only, Settings: b.runner.settings,
+		Changed: inside(scripts, all),
+		Added:   inside(scripts, func(name string) bool { return !b.source.Has(name) }),
+		Product: inside(scripts, func(name string) bool { return !importsTestLibrary.Match(b.texts[name]) }),
+	}
+	if b.runner.manage != "" {
+		asked.Manage = path.Join(stack.Checkout, b.runner.manage)
+	}
+	return asked
+}
+
+func (b *build) Run(ctx context.Context, _ stack.Unit, only []string, report func(stack.Event)) (stack.Process, error) {
+	asked := b.plan(only)
+	reader := newReader(b.project, asked, report)
+	if b.failure != "" {
+		reader.unloadable = true
+		return reader.finish(sandbox.Result{ExitCode: 1}, b.failure), nil
+	}
+	input, err := json.Marshal(asked)
+	if err != nil {
+		return stack.Process{}, err
+	}
+	output := sandbox.NewCapture(stack.MaxStepOutput)
+	result, err := b.host.RunTests(ctx, b.tree.Dir, sandbox.Spec{
+		Args: []string{b.environment() + "/bin/python", programsDir + "/run.py"},
+		Dir:  b.runner.dir, Path: b.path(), Mounts: []sandbox.Mount{b.programsMount()},
+		Stdin: bytes.NewReader(input), Stdout: reader, Stderr: output,
+	})
+	if err != nil {
+		return stack.Process{}, err
+	}
+	return reader.finish(result, output.String()), nil
+}
