@@ -40,7 +40,9 @@ type Verdict struct {
 	Suite    SuiteFinding    `json:"suite"`
 	Package  PackageFinding  `json:"package"`
 	Blanking BlankingFinding `json:"blanking"`
-	Elapsed  time.Duration   `json:"elapsed_ns"`
+	// Clauses is each clause of the writ, in the writ's order, with its result.
+	Clauses []Clause      `json:"clauses,omitempty"`
+	Elapsed time.Duration `json:"elapsed_ns"`
 }
 
 // Change is one path that differs between two trees.
@@ -165,6 +167,30 @@ const (
 	EmptiedFile   Method = "emptied_file" // no parser fits the file
 	NotNeeded     Method = "not_needed"   // only deletions, types, comments or layout
 	Exempt        Method = "exempt"       // the repository's configuration names it as an entry point
+)
+
+// Clause is one of a writ's conditions with its result, or a group of them.
+type Clause struct {
+	Section Section  `json:"section"`
+	Kind    string   `json:"kind"`           // the writ's own key, such as "run" or "any"
+	Text    string   `json:"text,omitempty"` // its command, words or patterns
+	State   State    `json:"state,omitempty"`
+	Detail  string   `json:"detail,omitempty"` // the paths, the command's output, or the judge's reason
+	Parts   []Clause `json:"parts,omitempty"`
+	// Unanswered is set on an Unmet judgment that the judge gave no answer to.
+	Unanswered bool `json:"unanswered,omitempty"`
+}
+
+// Section is the part of a writ that a clause is from.
+type Section string
+
+// The sections that hold conditions.
+const (
+	Grant        Section = "grant"
+	Bound        Section = "bound"
+	Invariant    Section = "invariant"
+	Obligation   Section = "obligation"
+	Satisfaction Section = "satisfaction"
 )
 
 // Baseline is what the host saw of the suite before any work.

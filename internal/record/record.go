@@ -85,8 +85,19 @@ type Round struct {
 	Verdict  *fence.Verdict `json:"verdict,omitempty"` // nil for a conflict
 	Conflict *Dispute       `json:"conflict,omitempty"`
 	Account  Account        `json:"account"`
-	Spend    Spend          `json:"spend"`          // the job's total so far
-	Last     bool           `json:"last,omitempty"` // no round follows
+	Spend    Spend          `json:"spend"` // the job's total so far
+	// Strikes are the breaches of the writ in this round, each with what followed.
+	Strikes []Strike `json:"strikes,omitempty"`
+	Last    bool     `json:"last,omitempty"` // no round follows
+}
+
+// Strike is one breach of a writ's invariants, edit grant or edit bounds.
+type Strike struct {
+	Number       int            `json:"number"`
+	Of           int            `json:"of,omitempty"` // the strike that halts, when the remedy is to revert
+	Clauses      []fence.Clause `json:"clauses"`      // those that did not hold
+	Reverted     bool           `json:"reverted"`     // else the job halted
+	InformIssuer bool           `json:"inform_issuer,omitempty"`
 }
 
 // Account is the writer's own words: shown, never trusted.
@@ -120,10 +131,11 @@ const (
 	RoundsBound    Bound = "rounds"
 	CostBound      Bound = "cost"
 	WallClockBound Bound = "wall_clock"
+	EditsBound     Bound = "edits"
 	RepeatedTree   Bound = "repeated_tree"
 )
 
-// Ending is how a job ended. Failed occurs only with a Fault and no rounds: there were no tests.
+// Ending is how a job ended. It ends as Failed when there are no tests, or when a writ's invariant halts it.
 type Ending struct {
 	At       time.Time    `json:"at"`
 	Outcome  Outcome      `json:"outcome"`
@@ -131,6 +143,8 @@ type Ending struct {
 	Fault    *fault.Fault `json:"fault,omitempty"`    // why the host refused or could not judge
 	Delivery string       `json:"delivery,omitempty"` // the verified commit; set only for Done
 	Spend    Spend        `json:"spend"`
+	// InformIssuer is set when a bound ended the job, and the writ asks that its issuer be told.
+	InformIssuer bool `json:"inform_issuer,omitempty"`
 	// Scripts is the delivery's, after each of their changed functions was also blanked alone.
 	Scripts []fence.Script `json:"scripts,omitempty"`
 }
