@@ -10,7 +10,7 @@ import (
 
 // The keys that a variable can override: limits.cost by FENCEPOST_LIMITS_COST.
 var (
-	pathKeys  = []string{"home", "cache_dir", "database", "app.private_key_file", "app.webhook_secret_file"}
+	pathKeys  = []string{"home", "cache_dir", "database", "rootfs", "app.private_key_file", "app.webhook_secret_file"}
 	valueKeys = []string{
 		"listen", "workers", "reviewer", "app.id", "app.api_url",
 		"limits.rounds", "limits.cost", "limits.wall_clock",

@@ -39,6 +39,7 @@ type operatorFile struct {
 	Home     string            `yaml:"home"`
 	CacheDir string            `yaml:"cache_dir"`
 	Database string            `yaml:"database"`
+	RootFS   string            `yaml:"rootfs"`
 }
 
 type limitsSection struct {
@@ -132,6 +133,9 @@ func (w operatorFile) operator(dir string, root *yamlfile.Node) (*Operator, erro
 		return nil, err
 	}
 	if err := w.placeState(o, dir, root); err != nil {
+		return nil, err
+	}
+	if o.RootFS, err = rootFS(w.RootFS, dir, root.Get("rootfs")); err != nil {
 		return nil, err
 	}
 	if o.App, err = w.App.app(dir, root.Get("app")); err != nil {

@@ -21,6 +21,7 @@ type Operator struct {
 	Home     string // the folder for state
 	CacheDir string
 	Database string // the SQLite file
+	RootFS   string // the system that sandboxes see; empty means the host's
 	Listen   string
 	Workers  int
 	Accounts []string // who may use the App, in any letter case; empty means only its owner

@@ -37,6 +37,20 @@ func (w operatorFile) placeState(o *Operator, dir string, root *yamlfile.Node) e
 	return nil
 }
 
+// rootFS checks that a folder is laid out as a system. Whether it can run a step is for the sandbox to find.
+func rootFS(path, dir string, at *yamlfile.Node) (string, error) {
+	if err := resolve(&path, dir, at); err != nil || path == "" {
+		return "", err
+	}
+	for _, part := range []string{"usr", "bin"} {
+		if _, err := os.Lstat(filepath.Join(path, part)); err != nil {
+			return "", at.Fault("is not a root filesystem: its `%s` cannot be read (%s).", part, reason(err)).
+				Then("Name an unpacked system, such as the folder that `debootstrap stable FOLDER` makes.")
+		}
+	}
+	return path, nil
+}
+
 // xdgPath returns a path in Fencepost's part of an XDG folder, or "" when the user has no home.
 func xdgPath(variable, belowHome, name string) string {
 	base := os.Getenv(variable)

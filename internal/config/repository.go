@@ -25,6 +25,14 @@ type Repository struct {
 	EntryPoints   []string          `yaml:"entry_points"`   // patterns of scripts that are not blanked
 	KnownFailures []string          `yaml:"known_failures"` // "TestName", or "folder:TestName"
 	Env           map[string]string `yaml:"env"`            // set for the tests and the writer
+	Stacks        []string          `yaml:"stacks"`         // the only ones to run; empty means all
+	Ignore        []string          `yaml:"ignore"`         // patterns that hold no project and no test to run
+	Setup         []string          `yaml:"setup"`          // shell commands, run before the tests and the package step
+	Services      []Service         `yaml:"services"`       // in the order that they start
+	Commands      Commands          `yaml:"commands"`
+
+	// Written is the file's text when it names stacks, from which CheckStacks takes a place.
+	Written string
 }
 
 const (
@@ -40,8 +48,17 @@ func ParseRepository(data []byte) (Repository, error) {
 	if err != nil {
 		return Repository{}, err
 	}
+	// Services come as a list or as a mapping, so they are read apart.
+	services := *root.Get("services")
+	root.SetList(RepositoryFile, []string{"services"}, nil)
 	r := Repository{Label: defaultLabel}
 	if err := root.Decode(&r); err != nil {
+		return Repository{}, err
+	}
+	if len(r.Stacks) > 0 {
+		r.Written = string(data)
+	}
+	if r.Services, err = parseServices(&services); err != nil {
 		return Repository{}, err
 	}
 	if err := r.settle(root); err != nil {
@@ -59,6 +76,8 @@ func (r *Repository) settle(root *yamlfile.Node) error {
 		settlePatterns(r.Fenced, root.Get("fenced")),
 		settlePatterns(r.Hidden, root.Get("hidden")),
 		settlePatterns(r.EntryPoints, root.Get("entry_points")),
+		settlePatterns(r.Ignore, root.Get("ignore")),
+		r.settleSteps(root),
 	); err != nil {
 		return err
 	}
