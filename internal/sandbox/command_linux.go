@@ -65,12 +65,14 @@ func (c *command) isolate() {
 
 // mount adds the options that build the step's file system.
 func (c *command) mount(system system, spec Spec) {
-	c.add(system.options...)
+	room, rebuilt, err := system.makeRoom(spec.Mounts)
+	c.err = errors.Join(c.err, err)
+	c.add(slices.Concat(system.programs, room, system.options)...)
 	for path, text := range syntheticFiles {
 		c.add("--perms", "0644", "--file", c.passText(text), path)
 	}
-	for _, path := range system.copied {
-		if file, err := os.Open(path); err == nil {
+	for path, source := range system.copied {
+		if file, err := os.Open(source); err == nil {
 			c.add("--perms", "0644", "--file", c.pass(file), path)
 		}
 	}
@@ -85,7 +87,7 @@ func (c *command) mount(system system, spec Spec) {
 			c.add("--ro-bind", m.Source, m.Target)
 		}
 	}
-	for _, path := range system.sealed {
+	for _, path := range slices.Concat(rebuilt, system.sealed) {
 		if _, replaced := covering(spec.Mounts, path); !replaced {
 			c.add("--remount-ro", path)
 		}

@@ -20,10 +20,15 @@ func plan(spec Spec) (Spec, error) {
 		return spec, errors.New("no program is named")
 	}
 	spec.Dir = cmp.Or(spec.Dir, Home)
-	spec.Env = slices.Concat([]string{
+	defaults := []string{
 		"PATH=" + strings.Join(slices.Concat(spec.Path, []string{systemPath}), ":"),
 		"HOME=" + Home, "USER=" + userName, "LOGNAME=" + userName, "LANG=C.UTF-8",
-	}, spec.Env)
+	}
+	spec.Env, spec.Services = slices.Concat(defaults, spec.Env), slices.Clone(spec.Services)
+	for i := range spec.Services {
+		service := &spec.Services[i]
+		service.Dir, service.Env = cmp.Or(service.Dir, Home), slices.Concat(defaults, service.Env)
+	}
 	for _, entry := range spec.Env {
 		if strings.Index(entry, "=") < 1 {
 			return spec, fmt.Errorf("environment entry %q is not KEY=VALUE", entry)

@@ -45,7 +45,7 @@ func (s *Sandbox) start(spec Spec, streams *streams, lifeline *lifeline) (_ *pro
 
 	program := spec.Args
 	if needsStage(spec) {
-		p.stage, program = c.useStage()
+		p.stage, program = c.useStage(s.system)
 	} else {
 		c.setEnv(spec.Env)
 	}

@@ -34,7 +34,7 @@ func (s *Sandbox) Run(ctx context.Context, spec Spec) (Result, error) {
 	case ctx.Err() != nil:
 		return Result{}, context.Cause(ctx)
 	case err != nil:
-		return Result{}, fmt.Errorf("sandbox: %w", err)
+		return Result{}, fmt.Errorf("sandbox: %w", s.system.explain(err, spec.Args))
 	}
 	return result, nil
 }
@@ -100,13 +100,23 @@ func (s *Sandbox) supervise(ctx context.Context, stop context.CancelCauseFunc, p
 	if err := p.release(spec.Limits, s.filter); err != nil {
 		return err
 	}
-	if p.stage != nil {
+	if p.stage == nil {
+		dog.watch(ctx, stop, p)
+		return nil
+	}
+	// Services run while the stage is still at work, so the watch cannot wait for it.
+	instructed, stopServing := make(chan error), func() {}
+	go func() {
 		listeners, err := instructStage(p.stage, spec)
 		if err != nil {
-			return err
+			p.kill()
+		} else if stopServing = serve(ctx, listeners, spec.Serve); spec.ServicesUp != nil {
+			spec.ServicesUp()
 		}
-		defer serve(ctx, listeners, spec.Serve)()
-	}
+		instructed <- err
+	}()
 	dog.watch(ctx, stop, p)
-	return nil
+	err = <-instructed
+	stopServing()
+	return err
 }

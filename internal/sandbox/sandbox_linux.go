@@ -40,7 +40,7 @@ func New(ctx context.Context) (*Sandbox, error) {
 	if err := withholdInheritedFiles(); err != nil {
 		return nil, err
 	}
-	s := &Sandbox{bwrap: bwrap, version: version, system: surveySystem(), filter: filter, exposed: exposedFiles(bwrap)}
+	s := &Sandbox{bwrap: bwrap, version: version, system: surveySystem(""), filter: filter, exposed: exposedFiles(bwrap)}
 
 	output := NewCapture(messageSize)
 	result, err := s.Run(ctx, Spec{Args: []string{"true"}, Stderr: output})
@@ -55,11 +55,42 @@ func New(ctx context.Context) (*Sandbox, error) {
 	return s, nil
 }
 
+// WithRoot returns a sandbox whose steps see the programs, libraries and
+// settings of a root filesystem in place of the host's.
+func (s *Sandbox) WithRoot(ctx context.Context, folder string) (*Sandbox, error) {
+	unfit := fault.New("The operator's `rootfs` cannot run a shell.").
+		Then("Name a whole system for this machine's processor, such as the folder that `debootstrap stable FOLDER` makes.")
+	root, err := filepath.EvalSymlinks(folder)
+	if err != nil {
+		return nil, fmt.Errorf("%w (%w)", unfit, err)
+	}
+	rooted := *s
+	if rooted.system = surveySystem(strings.TrimSuffix(root, "/")); rooted.system.root != "" {
+		if err := rooted.system.lendLibraries(); err != nil {
+			return nil, err
+		}
+	}
+	output := NewCapture(messageSize)
+	result, err := rooted.Run(ctx, Spec{Args: []string{"/bin/sh", "-c", ":"}, Stderr: output})
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return nil, fmt.Errorf("%w (%w)", unfit, err)
+	case result.ExitCode != 0:
+		return nil, unfit.With(output.String())
+	}
+	return &rooted, nil
+}
+
 // Describe says in one line what runs the steps and how their limits are kept.
 func (s *Sandbox) Describe() string {
 	backstop := "the kernel also caps processes, /tmp and home"
 	if os.Getuid() == 0 {
 		backstop = "the kernel also caps /tmp and home, but not root's processes"
+	}
+	if s.system.root != "" {
+		backstop += "; the system is " + s.system.root
 	}
 	return fmt.Sprintf("bubblewrap %s with seccomp; a watchdog keeps the limits; %s", s.version, backstop)
 }

@@ -33,6 +33,10 @@ type Spec struct {
 	// the host. They are the only way out. When the step ends, their requests are
 	// cancelled, and Run waits for them to return.
 	Serve map[int]http.Handler
+
+	Services []Service
+	// ServicesUp, if set, is called when the wait for Services is over and the program has started.
+	ServicesUp func()
 }
 
 // Mount shows a file or folder of the host at Target. Links in Source are

@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -18,11 +20,12 @@ import (
 )
 
 // The stage is this binary, run in the sandbox ahead of the program for what
-// bubblewrap cannot do: opening listeners, and taking very long commands.
+// bubblewrap cannot do: opening listeners, starting services, and taking very long commands.
 //
 // The host sends it an order. For each port it answers with stageListener and the
 // socket. Then it sends stageExecuting and becomes the program, which closes the
-// connection. If it fails at any point, it sends stageFailed and the reason.
+// connection. If it fails at any point, it sends stageFailed and the reason,
+// or stageUnready and a ServiceError.
 const (
 	stagePath = "/.fencepost-stage"
 
@@ -32,25 +35,28 @@ const (
 	stageListener  = 'L'
 	stageExecuting = 'X'
 	stageFailed    = 'F'
+	stageUnready   = 'U'
 )
 
 type order struct {
 	Args, Env []string
 	Ports     []int
+	Services  []Service
 }
 
 func needsStage(spec Spec) bool {
-	const systemWords = 1000 // at most
-	return len(spec.Serve) > 0 || systemWords+len(spec.Args)+3*len(spec.Env)+3*len(spec.Mounts) > mostWords
+	const systemWords = 4000 // at most, with room made in a root filesystem
+	return len(spec.Serve) > 0 || len(spec.Services) > 0 || systemWords+len(spec.Args)+3*len(spec.Env)+3*len(spec.Mounts) > mostWords
 }
 
 // useStage returns the connection to the stage and the command that starts it.
-func (c *command) useStage() (*os.File, []string) {
+func (c *command) useStage(system system) (*os.File, []string) {
 	self, err := os.Executable()
 	c.err = errors.Join(c.err, err)
 	c.add("--ro-bind", self, stagePath)
+	c.add(system.stageOptions...)
 	conn, number := c.connect()
-	return conn, []string{stagePath, number}
+	return conn, slices.Concat(system.stageLoader, []string{stagePath, number})
 }
 
 // stage is the stage's side.
@@ -62,6 +68,10 @@ func stage(number string) error {
 	unix.CloseOnExec(fd)
 	host := os.NewFile(uintptr(fd), "host")
 	err = obey(host)
+	if down, ok := errors.AsType[*ServiceError](err); ok {
+		_, _ = host.Write([]byte{stageUnready})
+		return errors.Join(err, gob.NewEncoder(host).Encode(down))
+	}
 	_, _ = fmt.Fprintf(host, "%c%v", stageFailed, err)
 	return err
 }
@@ -75,6 +85,9 @@ func obey(host *os.File) error {
 		if err := sendListener(host, port); err != nil {
 			return err
 		}
+	}
+	if err := startServices(o.Services); err != nil {
+		return err
 	}
 	for _, entry := range o.Env {
 		key, value, _ := strings.Cut(entry, "=")
@@ -112,7 +125,7 @@ func sendListener(host *os.File, port int) error {
 // instructStage is the host's side. It returns once the program has started.
 func instructStage(conn *os.File, spec Spec) (_ map[int]net.Listener, err error) {
 	ports := slices.Sorted(maps.Keys(spec.Serve))
-	if err := gob.NewEncoder(conn).Encode(order{Args: spec.Args, Env: spec.Env, Ports: ports}); err != nil {
+	if err := gob.NewEncoder(conn).Encode(order{Args: spec.Args, Env: spec.Env, Ports: ports, Services: spec.Services}); err != nil {
 		return nil, fmt.Errorf("instruct the stage: %w", err)
 	}
 	listeners := map[int]net.Listener{}
@@ -131,6 +144,10 @@ func instructStage(conn *os.File, spec Spec) (_ map[int]net.Listener, err error)
 		listeners[port] = listener
 	}
 	rest, err := io.ReadAll(conn)
+	if report, unready := bytes.CutPrefix(rest, []byte{stageUnready}); unready {
+		down := &ServiceError{}
+		return nil, cmp.Or(gob.NewDecoder(bytes.NewReader(report)).Decode(down), error(down))
+	}
 	reason, executing := strings.CutPrefix(string(rest), string(stageExecuting))
 	reason = strings.TrimPrefix(reason, string(stageFailed))
 	switch {

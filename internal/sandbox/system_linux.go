@@ -3,6 +3,7 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 const (
@@ -28,7 +29,7 @@ var (
 	// These lie within the above but hold the operator's own things.
 	privatePaths = []string{
 		"/usr/etc", "/usr/local/etc", "/usr/src", "/usr/local/src", "/usr/local/var", "/usr/home", "/usr/local/ssl/private",
-		"/etc/java-*/management/jmxremote.password", "/proc/keys",
+		"/etc/java-*/management/jmxremote.password",
 	}
 )
 
@@ -42,28 +43,46 @@ var syntheticFiles = map[string]string{
 
 // system is the part of the file system that is the same for every step.
 type system struct {
-	options []string // for bubblewrap
-	copied  []string
-	sealed  []string // made read-only once the step's own mounts are in place
+	root              string            // the root filesystem; empty for the host's own
+	programs, options []string          // for bubblewrap
+	copied            map[string]string // the sources, by path
+	sealed            []string          // made read-only once the step's own mounts are in place
+
+	stageOptions, stageLoader []string
 }
 
-func surveySystem() system {
-	s := system{copied: matches(settingFiles)}
-	for _, path := range matches(programFolders) {
-		if target, err := os.Readlink(path); err == nil && path != "/usr" {
-			s.options = append(s.options, "--symlink", target, path)
-		} else {
-			s.options = append(s.options, "--ro-bind", path, path)
+// show returns the options that show a path of the system as it is.
+func (s system) show(path string) []string {
+	if target, err := os.Readlink(s.root + path); err == nil && path != "/usr" {
+		return []string{"--symlink", target, path}
+	}
+	return []string{"--ro-bind", s.root + path, path}
+}
+
+func surveySystem(root string) system {
+	s := system{root: root, copied: map[string]string{}}
+	for _, path := range s.matches(programFolders) {
+		s.programs = append(s.programs, s.show(path)...)
+	}
+	for _, path := range s.matches(settingFiles) {
+		if source, err := s.source(path); err == nil {
+			s.copied[path] = source
 		}
 	}
-	for _, path := range matches(settingFolders) {
-		s.options = append(s.options, "--ro-bind-try", path, path)
+	for _, path := range s.matches(settingFolders) {
+		if source, err := s.source(path); err == nil {
+			s.options = append(s.options, "--ro-bind-try", source, path)
+		}
 	}
 	// One time zone on every host, so that a verdict does not depend on where it was reached.
 	s.options = append(s.options, "--symlink", "/usr/share/zoneinfo/Etc/UTC", "/etc/localtime", "--dev", "/dev", "--proc", "/proc")
 
-	for _, path := range append(matches(privatePaths), ownerOnlyKernelFiles()...) {
-		switch info, err := os.Lstat(path); {
+	for _, path := range slices.Concat(s.matches(privatePaths), matches([]string{"/proc/keys"}), ownerOnlyKernelFiles()) {
+		source := root + path
+		if within(path, "/proc") {
+			source = path
+		}
+		switch info, err := os.Lstat(source); {
 		case err == nil && info.IsDir():
 			s.options = append(s.options, "--tmpfs", path)
 			s.sealed = append(s.sealed, path)

@@ -15,6 +15,9 @@ type Sandbox struct{}
 // New always fails on this system.
 func New(context.Context) (*Sandbox, error) { return nil, notLinux() }
 
+// WithRoot always fails on this system.
+func (*Sandbox) WithRoot(context.Context, string) (*Sandbox, error) { return nil, notLinux() }
+
 // Run always fails on this system.
 func (*Sandbox) Run(context.Context, Spec) (Result, error) { return Result{}, notLinux() }
 
