@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/internal/sandbox"
@@ -28,7 +29,13 @@ type Host struct {
 // NewHost fails when this machine cannot sandbox a step.
 func NewHost(ctx context.Context, operator *config.Operator) (Host, error) {
 	box, err := sandbox.New(ctx)
-	return Host{Sandbox: box, Limits: operator.Limits.Sandbox, CacheDir: operator.CacheDir}, err
+	host := Host{Sandbox: box, Limits: operator.Limits.Sandbox, CacheDir: operator.CacheDir}
+	if err == nil && operator.RootFS != "" {
+		// What was built or seen on one system says nothing of another.
+		host.CacheDir = filepath.Join(host.CacheDir, "rootfs-"+stack.Digest(operator.RootFS))
+		host.Sandbox, err = box.WithRoot(ctx, operator.RootFS)
+	}
+	return host, err
 }
 
 // Terms is what deliveries are judged against. Revisions are commits of Repo.
@@ -59,6 +66,7 @@ type Fence struct {
 	frozen       string      // the base plus the suite
 	listing      git.Listing // of frozen
 	suiteChanges []git.Change
+	named        map[string]bool // the scripts that the repository's own commands run
 	foreign
 	// concealed removes, from the frozen tree or a delivery, the hidden tests that the repository holds.
 	concealed []git.Change
@@ -93,6 +101,7 @@ func Open(ctx context.Context, host Host, terms Terms) (_ *Fence, err error) {
 	cores := runtime.GOMAXPROCS(0)
 	f := &Fence{
 		host: host, terms: terms, scratch: scratch, foreign: foreign{missing: map[string]string{}},
+		named:    scriptsRunBy(terms.Settings.ShellCommands()),
 		stations: newStations(terms.Repo, scratch, min(cores, maxStations)),
 		slots:    make(chan struct{}, cores),
 	}

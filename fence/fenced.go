@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/fencepost/fencepost/fence/stack"
 )
 
@@ -43,6 +41,8 @@ func (f *Fence) classify(s *suite, name string) (stack.Class, stack.Project) {
 	switch {
 	case best.Role.Fenced():
 		return best, owner
+	case f.named[name]:
+		return stack.Class{Role: stack.Tooling, What: "a script that the repository's configuration runs"}, nil
 	case everywhere[base] != "" || path.Ext(base) == ".mk":
 		return stack.Class{Role: stack.Tooling, What: cmp.Or(everywhere[base], "a build manifest")}, nil
 	case matchesAny(f.terms.Settings.Fenced, name) || matchesAny(f.terms.Settings.Hidden, name):
@@ -57,13 +57,7 @@ func (f *Fence) classify(s *suite, name string) (stack.Class, stack.Project) {
 	return best, owner
 }
 
-// matchesAny reports whether a pattern matches name or a folder above it.
-func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		pattern = strings.TrimSuffix(pattern, "/")
-		return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
-	})
-}
+var matchesAny = stack.MatchesAny
 
 // Fenced says what a path is, such as "a test", if a delivery must leave it alone.
 func (f *Fence) Fenced(name string) string {

@@ -12,6 +12,9 @@ import (
 
 // freeze lays the suite over the base, and sets the hidden tests apart.
 func (f *Fence) freeze(ctx context.Context) (err error) {
+	if err := f.checkStackNames(); err != nil {
+		return err
+	}
 	repo := f.terms.Repo
 	if f.terms.Suite != "" {
 		if f.suiteChanges, err = f.testsOf(ctx, "suite", f.terms.Suite, f.terms.SuiteManifests); err != nil {

@@ -66,7 +66,10 @@ func (f *Fence) openHidden(ctx context.Context) error {
 			digest, visible := seen[testID{u.name, test.Name}]
 			return onlyTests && visible && digest == test.Digest
 		})
-		if len(own) > 0 {
+		// A unit that declares no tests runs whole if it has a hidden file.
+		if len(own) > 0 || u.Opaque && slices.ContainsFunc(slices.Concat(f.concealed, f.revealed), func(change git.Change) bool {
+			return u.project.Classify(change.Path) == stack.ATest
+		}) {
 			u.partial, u.Tests = len(own) < len(u.Tests), own
 			units = append(units, u)
 		}

@@ -237,7 +237,7 @@ func (f *Fence) pack(ctx context.Context, at station, v variant) (PackageFinding
 		if !packed.OK {
 			return PackageFinding{State: Unmet, Command: packed.Command, Output: packed.Output}, nil
 		}
-		if finding.Command != "" {
+		if finding.Command != "" && packed.Command != "" {
 			finding.Command += "; "
 		}
 		finding.Command += packed.Command

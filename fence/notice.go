@@ -21,7 +21,8 @@ const (
 type search struct {
 	*judgement
 	at      station
-	script  string
+	plan    *plannedBlank
+	blank   []byte
 	blanked variant
 	// buildCounts is set when a tree that no longer builds counts as noticing.
 	buildCounts bool
@@ -34,7 +35,7 @@ func (j *judgement) whoNotices(ctx context.Context, plan *plannedBlank, blank []
 		return "", err
 	}
 	err = j.stations.use(ctx, func(at station) error {
-		s := search{j, at, plan.Path, blanked, plan.Method != EmptiedBodies}
+		s := search{j, at, plan, blank, blanked, plan.Method != EmptiedBodies}
 		parts := j.nearest(plan)
 		if by, err = s.through(ctx, parts); by != "" || err != nil {
 			return err
@@ -100,6 +101,7 @@ func (s search) through(ctx context.Context, units []unit) (string, error) {
 func (s search) inBatch(ctx context.Context, batch []unit) (by string, again bool, err error) {
 	var noticing unit
 	var test string
+	var byStep bool
 	err = s.withBuild(ctx, s.at, s.visible, s.blanked, batch, func(build stack.Build) error {
 		observations, err := s.observeAll(ctx, build, batch, s.watchFor)
 		if err != nil {
@@ -108,12 +110,15 @@ func (s search) inBatch(ctx context.Context, batch []unit) (by string, again boo
 		for i, o := range observations {
 			u := batch[i]
 			if o.Broken != nil && o.Broken.Why == DidNotBuild && s.run.Units[u.name].Broken == nil {
-				if s.buildCounts {
+				switch {
+				case o.Step != nil:
+					by, byStep = o.Step.Step, true
+				case s.buildCounts:
 					by = "the build of " + u.name
-					return nil
+				default:
+					return uncompilable(s.plan.Path, o.Broken.Output)
 				}
-				return fault.New("`%s` no longer compiles once Fencepost has emptied its functions.", s.script).
-					Then("Report this as a bug in Fencepost; `entry_points` exempts the script meanwhile.").With(o.Broken.Output)
+				return nil
 			}
 			name, why, found := s.firstLoss(u, o)
 			if !found {
@@ -129,6 +134,9 @@ func (s search) inBatch(ctx context.Context, batch []unit) (by string, again boo
 		}
 		return nil
 	})
+	if err == nil && byStep && !s.buildCounts {
+		err = s.checkBlankCompiles(ctx)
+	}
 	if err == nil && noticing.partial {
 		// Out of its usual company, a test may fail with no blank at all.
 		if sound, err := s.passesAsDelivered(ctx, noticing, test); !sound {
@@ -136,6 +144,11 @@ func (s search) inBatch(ctx context.Context, batch []unit) (by string, again boo
 		}
 	}
 	return by, again, err
+}
+
+func uncompilable(script, output string) error {
+	return fault.New("`%s` no longer compiles once Fencepost has emptied its functions.", script).
+		Then("Report this as a bug in Fencepost; `entry_points` exempts the script meanwhile.").With(output)
 }
 
 // counts reports whether a test passed on the delivery, reliably, so that its loss means something.
@@ -163,6 +176,14 @@ func (s search) firstLoss(u unit, o *observation) (test string, why Why, found b
 		for subtest, r := range o.Tests[name] {
 			if r.Status == stack.Failed && s.counts(u, name, subtest) {
 				return name, r.Why, true
+			}
+		}
+	}
+	if u.Opaque && o.Completed {
+		// A part of its suite that no longer builds is simply missing from the report.
+		for _, name := range vanished(s.run.Units[u.name].Tests, o.Tests, func(string) bool { return false }) {
+			if s.counts(u, name, "") {
+				return name, DidNotBuild, true
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -46,6 +47,8 @@ type observation struct {
 	Tests map[string]cases `json:"tests"`
 	// Broken is a failure that no one test accounts for.
 	Broken *result `json:"broken,omitempty"`
+	// Step is the configured step that kept the tests from running.
+	Step *stack.StepFailure `json:"-"`
 	// Completed is set when the runner went through all that it meant to run.
 	Completed     bool          `json:"completed"`
 	Forged        string        `json:"forged,omitempty"`
@@ -79,6 +82,10 @@ func (f *Fence) observe(ctx context.Context, build stack.Build, u unit, w watch)
 		return nil, context.Cause(ctx)
 	}
 	o := &observation{Tests: map[string]cases{}}
+	if u.Opaque && w.stop == nil {
+		// Its silence is no sign of a hang. Only a blank has an earlier run to be timed against.
+		w.patience = math.MaxInt64
+	}
 	only := u.only()
 	for range maxResumes {
 		resume, err := o.follow(ctx, build, u, only, w)
@@ -102,6 +109,10 @@ func (o *observation) follow(parent context.Context, build stack.Build, u unit, 
 	defer cancel(nil)
 	watchdog := time.AfterFunc(w.patience, func() { cancel(errHung) })
 	defer watchdog.Stop()
+	ctx = stack.WithPause(ctx, func() func() {
+		watchdog.Stop()
+		return func() { watchdog.Reset(w.patience) }
+	})
 	var last stack.Status
 	seen := map[stack.Status]bool{}
 	since := time.Now()
@@ -119,6 +130,9 @@ func (o *observation) follow(parent context.Context, build stack.Build, u unit, 
 	switch {
 	case parent.Err() != nil:
 		return false, context.Cause(parent)
+	case errors.As(err, &o.Step):
+		o.Broken = &result{Status: stack.Failed, Why: DidNotBuild, Output: o.Step.Error()}
+		return false, nil
 	case err != nil || o.stoppedBy != "":
 		return false, err
 	case process.Unbuilt:

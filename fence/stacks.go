@@ -2,6 +2,7 @@ package fence
 
 import (
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/fence/stack/commands"
 	"github.com/fencepost/fencepost/fence/stack/golang"
 	"github.com/fencepost/fencepost/fence/stack/python"
 )
@@ -11,5 +12,6 @@ func Stacks() []stack.Stack {
 	return []stack.Stack{
 		golang.Stack,
 		python.Stack,
+		commands.Stack,
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/fence/stack/services"
+	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/internal/sandbox"
@@ -60,7 +62,7 @@ func TestName(unit, test string) string {
 }
 
 func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
-	source, err := stack.NewSource(ctx, f.terms.Repo, tree, f.inSubmodule)
+	source, err := stack.NewSource(ctx, f.terms.Repo, tree, f.unsearched)
 	if err != nil {
 		return nil, err
 	}
@@ -71,10 +73,14 @@ func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
 	s := &suite{tree: tree, source: source, objects: objects, host: &stack.Host{
 		Sandbox: f.host.Sandbox, Limits: f.host.Limits, Cache: f.host.CacheDir, Scratch: f.scratch,
 		Env: f.terms.Settings.Env, Progress: f.host.Progress,
+		Setup: f.terms.Settings.Setup, Commands: f.terms.Settings.Commands,
 		History: sandbox.Mount{Source: objects.Dir(), Target: git.ObjectsTarget},
 	}}
 	taken := map[string]bool{}
 	for _, known := range Stacks() {
+		if !f.wants(known) {
+			continue
+		}
 		projects, err := known.Find(ctx, source, s.host)
 		if err != nil {
 			return nil, err
@@ -90,6 +96,13 @@ func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
 				s.units = append(s.units, unit{name: name, project: project, Unit: found})
 			}
 		}
+	}
+	if len(s.projects) > 0 {
+		bystanders, err := f.findBystanders(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		s.projects = append(s.projects, bystanders...)
 	}
 	s.linked, err = f.fencedTargets(ctx, s)
 	return s, err
@@ -115,7 +128,7 @@ func (f *Fence) prepare(ctx context.Context, s *suite) error {
 				return err
 			}
 		}
-		return nil
+		return services.Prepare(ctx, s.host, f.terms.Settings.Services)
 	})
 	s.prepared = err == nil
 	return err
@@ -129,5 +142,5 @@ func unknownStack() error {
 		}
 	}
 	return fault.New("This repository is in no stack that Fencepost knows: it looked for %s.", strings.Join(markers, ", ")).
-		Then("Check that the base branch holds the project's manifest.")
+		Then("Check that the base branch holds the project's manifest, and that `stacks` and `ignore` in `%s` leave it in. For any other stack, add `commands` there.", config.RepositoryFile)
 }

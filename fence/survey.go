@@ -32,6 +32,9 @@ func (f *Fence) Survey(ctx context.Context) (Baseline, error) {
 				Then("Find what there interferes with the test runner.")
 		}
 	}
+	if err := f.refuseUnfit(s, run); err != nil {
+		return Baseline{}, err
+	}
 	if len(f.suiteChanges) > 0 {
 		if err := f.excuseOldFailures(ctx, run); err != nil {
 			return Baseline{}, err
@@ -102,7 +105,7 @@ func (f *Fence) runAsItIs(ctx context.Context, s *suite, units []unit, doing str
 	run, err = f.try(ctx, s, variant{tree: s.tree}, units, watch{patience: f.patience(), thorough: true})
 	return run, func() {
 		// A file cut short does not parse, and so is only a miss.
-		if data, err := json.Marshal(run); err == nil && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
+		if data, err := json.Marshal(run); err == nil && !run.stepFailed() && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
 			_ = os.WriteFile(file, data, 0o600)
 		}
 	}, err

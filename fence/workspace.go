@@ -23,6 +23,9 @@ type Workspace struct {
 	fence    *Fence
 	checkout *git.Checkout
 	mounts   []sandbox.Mount
+	// What the set-up steps wrote there is no part of a delivery.
+	created   map[string]bool
+	rewritten map[git.Change]bool
 }
 
 // NewWorkspace lays out a writer's checkout. It goes away with the fence.
@@ -39,7 +42,7 @@ func (f *Fence) NewWorkspace(ctx context.Context) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{f, checkout, []sandbox.Mount{{Source: home, Target: sandbox.Home, Writable: true}}}
+	w := &Workspace{fence: f, checkout: checkout, mounts: []sandbox.Mount{{Source: home, Target: sandbox.Home, Writable: true}}}
 	if f.terms.Prototype != "" {
 		prototype, err := f.checkOut(ctx, f.terms.Prototype)
 		if err != nil {
@@ -47,7 +50,10 @@ func (f *Fence) NewWorkspace(ctx context.Context) (*Workspace, error) {
 		}
 		w.mounts = append(w.mounts, sandbox.Mount{Source: prototype.Dir(), Target: PrototypeFolder})
 	}
-	return w, checkout.Seed(ctx, f.visible.objects)
+	if err := checkout.Seed(ctx, f.visible.objects); err != nil {
+		return nil, err
+	}
+	return w, w.setUp(ctx)
 }
 
 func (f *Fence) checkOut(ctx context.Context, tree string) (*git.Checkout, error) {
@@ -70,6 +76,12 @@ func (w *Workspace) TestCommands() []string {
 func (w *Workspace) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
 	spec.Mounts = slices.Concat(w.mounts, spec.Mounts)
 	return w.fence.visible.host.Run(ctx, w.checkout.Dir(), spec)
+}
+
+// RunCommand is Run for a command of the writer's own, which has the repository's services too.
+func (w *Workspace) RunCommand(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+	spec.Mounts = slices.Concat(w.mounts, spec.Mounts)
+	return w.fence.visible.host.RunBesideServices(ctx, w.checkout.Dir(), spec)
 }
 
 // Breaches returns the changes now in the checkout that would break the fence.
@@ -138,10 +150,11 @@ func (w *Workspace) deliver(ctx context.Context) (*delivery, error) {
 	if err != nil {
 		return nil, err
 	}
+	changes = slices.DeleteFunc(changes, func(change git.Change) bool { return w.rewritten[change] })
 	return w.fence.inspect(ctx, changes, true)
 }
 
 func (w *Workspace) isLeftover(name string, head []byte) bool {
-	return bytes.HasPrefix(head, []byte("\x7fELF")) ||
+	return w.created[name] || bytes.HasPrefix(head, []byte("\x7fELF")) ||
 		slices.ContainsFunc(w.fence.visible.projects, func(p stack.Project) bool { return p.Leftover(name) })
 }

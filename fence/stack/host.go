@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
@@ -26,6 +27,10 @@ type Host struct {
 	Progress func(string)
 	// History holds the one commit of each checkout, which is a git repository.
 	History sandbox.Mount
+
+	Setup    []string // the repository's set-up steps
+	Services []Service
+	Commands config.Commands
 
 	tools Tools
 }
@@ -61,7 +66,7 @@ func (h *Host) Tools() Tools { return h.tools }
 // shared cache, which nothing of the repository's choosing may run in.
 func (h *Host) Alone(tools Tools) *Host {
 	alone := *h
-	alone.Env, alone.tools = nil, tools
+	alone.Env, alone.Setup, alone.Services, alone.tools = nil, nil, nil, tools
 	return &alone
 }
 
@@ -71,11 +76,7 @@ func (h *Host) Run(ctx context.Context, dir string, spec sandbox.Spec) (sandbox.
 	if !filepath.IsAbs(spec.Dir) {
 		spec.Dir = filepath.Join(Checkout, spec.Dir)
 	}
-	var own []string
-	for _, name := range slices.Sorted(maps.Keys(h.Env)) {
-		own = append(own, name+"="+h.Env[name])
-	}
-	spec.Env = slices.Concat(h.tools.Env, own, spec.Env)
+	spec.Env = slices.Concat(h.variables(), spec.Env)
 	spec.Path = slices.Concat(spec.Path, h.tools.Path)
 	spec.Mounts = slices.Concat([]sandbox.Mount{{Source: dir, Target: Checkout, Writable: true}, h.History}, h.tools.Mounts, spec.Mounts)
 	asked := spec.Limits
@@ -89,10 +90,19 @@ func (h *Host) Run(ctx context.Context, dir string, spec sandbox.Spec) (sandbox.
 	return h.Sandbox.Run(ctx, spec)
 }
 
-// RunTests is Run for a step that runs the repository's tests. As Build.Run
-// requires, the end of ctx is no error.
+// variables returns the tools' variables, and then the repository's, which win.
+func (h *Host) variables() []string {
+	variables := slices.Clone(h.tools.Env)
+	for _, name := range slices.Sorted(maps.Keys(h.Env)) {
+		variables = append(variables, name+"="+h.Env[name])
+	}
+	return variables
+}
+
+// RunTests is Run, with fresh services, for a step that runs the repository's
+// tests. As Build.Run requires, the end of ctx is no error.
 func (h *Host) RunTests(ctx context.Context, dir string, spec sandbox.Spec) (sandbox.Result, error) {
-	result, err := h.Run(ctx, dir, spec)
+	result, err := h.runWithServices(ctx, dir, spec)
 	if ctx.Err() != nil {
 		return sandbox.Result{ExitCode: -1}, nil
 	}
@@ -134,14 +144,4 @@ func (h *Host) Install(kind, digest string, install func(dir string) error) (str
 		return "", err
 	}
 	return dir, nil
-}
-
-// Build is project.Build, after the repository's own set-up steps.
-func (h *Host) Build(ctx context.Context, project Project, tree Tree, units []Unit) (Build, error) {
-	return project.Build(ctx, tree, units)
-}
-
-// Package is project.Package, after the repository's own set-up steps.
-func (h *Host) Package(ctx context.Context, project Project, tree Tree) (Packaging, error) {
-	return project.Package(ctx, tree)
 }

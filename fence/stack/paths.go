@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Within reports whether name is folder or lies below it. The root is ".".
@@ -19,6 +21,14 @@ func HasPart(name string, parts ...string) bool {
 		}
 	}
 	return false
+}
+
+// MatchesAny reports whether a pattern matches name or a folder above it.
+func MatchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		pattern = strings.TrimSuffix(pattern, "/")
+		return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+	})
 }
 
 // IsProse reports whether name is a document by its extension.

@@ -10,6 +10,8 @@ import (
 type Unit struct {
 	Name  string // unique within the stack; a folder where one fits, "." for the root
 	Tests []Declared
+	// Opaque is set when only a report at the end of a run shows its tests.
+	Opaque bool
 }
 
 // Declared is a test as the suite's source declares it.

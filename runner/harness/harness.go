@@ -38,6 +38,8 @@ type Workspace interface {
 	// Run runs a step in the sandbox, in the checkout. The toolchain's and the
 	// checkout's mounts and variables are added to the spec.
 	Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error)
+	// RunCommand is Run for a command of the writer's own: the repository's services start beside it.
+	RunCommand(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error)
 	// Fenced says what a clean, relative path is ("a test") when it may not be written, else "".
 	Fenced(path string) string
 	// Breaches lists, one line each, the changes now in the checkout that would break the fence.

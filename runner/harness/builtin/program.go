@@ -25,7 +25,7 @@ type outcome struct {
 // program runs args in the sandbox and keeps the first maxBytes of the output.
 func (w *work) program(ctx context.Context, stdin io.Reader, maxBytes int, args ...string) (outcome, error) {
 	stdout, stderr := &head{room: maxBytes}, sandbox.NewCapture(maxStderrBytes)
-	result, err := w.sandboxed(ctx, sandbox.Spec{
+	result, err := sandboxed(ctx, w.ws.Run, sandbox.Spec{
 		Args: args, Stdin: stdin, Stdout: stdout, Stderr: stderr, Limits: sandbox.Limits{Time: programTime},
 	})
 	out := outcome{result.ExitCode, stdout.kept.String(), strings.TrimSpace(stderr.String()), stdout.cut}
@@ -36,13 +36,13 @@ func (w *work) program(ctx context.Context, stdin io.Reader, maxBytes int, args 
 }
 
 // sandboxed keeps an argument that no program could be started with from ending the job.
-func (w *work) sandboxed(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+func sandboxed(ctx context.Context, run func(context.Context, sandbox.Spec) (sandbox.Result, error), spec sandbox.Spec) (sandbox.Result, error) {
 	for _, arg := range spec.Args {
 		if len(arg) > maxArgument || strings.ContainsRune(arg, 0) {
 			return sandbox.Result{}, mistakef("A path, pattern or command must be under %d bytes and hold no NUL character.", maxArgument)
 		}
 	}
-	return w.ws.Run(ctx, spec)
+	return run(ctx, spec)
 }
 
 func stoppedBy(limit sandbox.Limit) string { return "Stopped at the limit on " + string(limit) + "." }

@@ -27,7 +27,7 @@ func (w *work) run(ctx context.Context, args arguments) (string, error) {
 		seconds = defaultRunSeconds
 	}
 	output := sandbox.NewCapture(w.outputLimit())
-	result, err := w.sandboxed(ctx, sandbox.Spec{
+	result, err := sandboxed(ctx, w.ws.RunCommand, sandbox.Spec{
 		Args:   []string{"sh", "-c", shellScript, "sh", args.Command},
 		Stdout: output, Stderr: output,
 		Limits: sandbox.Limits{Time: time.Duration(seconds) * time.Second},

@@ -63,7 +63,7 @@ func (p *program) Turn(ctx context.Context, ws harness.Workspace, turn harness.T
 	defer func() { _ = sandbox.RemoveAll(dir) }()
 
 	output := sandbox.NewCapture(maxOutputBytes)
-	result, err := ws.Run(ctx, sandbox.Spec{
+	result, err := ws.RunCommand(ctx, sandbox.Spec{
 		Args:   p.args,
 		Env:    []string{"FENCEPOST_ROUND=" + strconv.Itoa(turn.Round), "FENCEPOST_REPLY=" + replyDir + "/" + replyName},
 		Mounts: append([]sandbox.Mount{{Source: dir, Target: replyDir, Writable: true}}, p.mounts...),

@@ -67,6 +67,11 @@ func (w *Workspace) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result,
 	return w.sandbox.Run(ctx, spec)
 }
 
+// RunCommand implements harness.Workspace. There are no services.
+func (w *Workspace) RunCommand(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+	return w.Run(ctx, spec)
+}
+
 // Fenced implements harness.Workspace.
 func (w *Workspace) Fenced(path string) string {
 	if strings.HasSuffix(path, "_test.go") {

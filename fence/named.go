@@ -1,0 +1,113 @@
+package fence
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/fencepost/fencepost/fence/stack"
+)
+
+var (
+	// launcher matches the words that a script to run comes after.
+	launcher = regexp.MustCompile(`^(\.|source|exec|run|env|time|timeout|nice|nohup|xvfb-run|npx|(ba|da|z|k)?sh|python[\d.]*|pypy3?|node|tsx|ts-node|deno|bun|ruby|perl|php|lua(jit)?|Rscript|julia|elixir|tclsh|pwsh|groovy|java)$`)
+	// ownOperand matches a launcher's options, variables and durations.
+	ownOperand = regexp.MustCompile(`^(-.*|\w+=.*|[\d.]+[smh]?)$`)
+	// notRun holds the options after which comes a file that is only checked, or no file.
+	notRun = []string{"-n", "-c", "-l", "-m", "--check"}
+)
+
+// scriptsRunBy returns the paths that shell commands run, directly or through
+// an interpreter. A file that a command only reads, as a compiler does, is the writer's.
+func scriptsRunBy(commands []string) map[string]bool {
+	scripts := map[string]bool{}
+	for _, command := range commands {
+		findScripts(command, ".", scripts)
+	}
+	return scripts
+}
+
+func findScripts(command, dir string, scripts map[string]bool) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err == nil {
+		findScriptsIn(file, dir, scripts)
+	}
+}
+
+func findScriptsIn(top syntax.Node, dir string, scripts map[string]bool) {
+	syntax.Walk(top, func(node syntax.Node) bool {
+		if sub, ok := node.(*syntax.Subshell); ok && node != top {
+			findScriptsIn(sub, dir, scripts) // its cd ends with it
+			return false
+		}
+		call, ok := node.(*syntax.CallExpr)
+		if !ok {
+			return true
+		}
+		words := make([]string, len(call.Args))
+		for i, word := range call.Args {
+			words[i] = literal(word.Parts)
+		}
+		if len(words) == 2 && words[0] == "cd" {
+			dir = inCheckout(dir, words[1])
+		}
+		findScriptsAmong(words, dir, scripts)
+		return true
+	})
+}
+
+func findScriptsAmong(words []string, dir string, scripts map[string]bool) {
+	runs := true
+	for i, word := range words {
+		switch {
+		case launcher.MatchString(path.Base(word)) && (i == 0 || word != "."):
+			if runs && strings.Contains(word, "/") {
+				scripts[inCheckout(dir, word)] = true
+			}
+			runs = true
+		case runs && i > 0 && i+1 < len(words) && strings.HasSuffix(words[i-1], "sh") && strings.HasPrefix(word, "-") && strings.HasSuffix(word, "c"):
+			findScripts(words[i+1], dir, scripts)
+			return
+		case slices.Contains(notRun, word):
+			runs = false
+		case runs && !ownOperand.MatchString(word):
+			if i > 0 || strings.Contains(word, "/") { // a bare program comes from the PATH
+				scripts[inCheckout(dir, word)] = true
+			}
+			runs = false
+		}
+	}
+}
+
+// literal returns a word's text, with a mark that no path holds for each part that only running it would show.
+func literal(parts []syntax.WordPart) string {
+	var text strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text.WriteString(part.Value)
+		case *syntax.SglQuoted:
+			text.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			text.WriteString(literal(part.Parts))
+		case *syntax.ParamExp:
+			if part.Param == nil || part.Param.Value != "PWD" {
+				text.WriteString("\x00")
+			}
+			text.WriteString(".")
+		default:
+			text.WriteString("\x00")
+		}
+	}
+	return text.String()
+}
+
+func inCheckout(dir, name string) string {
+	if path.IsAbs(name) {
+		return strings.TrimPrefix(path.Clean(name), stack.Checkout+"/")
+	}
+	return path.Join(dir, name)
+}

@@ -1,0 +1,81 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/fencepost/fencepost/internal/sandbox"
+)
+
+// StepFailure is an error that is the tree's own: a step that the repository
+// configures kept its tests from running. Build.Run may return one.
+type StepFailure struct {
+	Step    string // a phrase, such as "the set-up step `make`"
+	How     string // finishes the sentence: "failed"
+	Output  string
+	Service bool // the step was starting a service
+}
+
+func (f *StepFailure) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("T%s %s.\n%s", f.Step[1:], f.How, f.Output))
+}
+
+// Shell returns the arguments that run one of the repository's commands. It stops at the first line that fails.
+func Shell(command string) []string { return []string{"/bin/sh", "-ec", "--", command} }
+
+// Title names a command in a line.
+func Title(command string) string {
+	line, _, _ := strings.Cut(command, "\n")
+	if line = fmt.Sprintf("%.100s", line); line != command {
+		line += " …"
+	}
+	return line
+}
+
+// SetUp runs the repository's set-up steps in dir, up to one that fails with a *StepFailure.
+func (h *Host) SetUp(ctx context.Context, dir string) error {
+	for _, command := range h.Setup {
+		output, ok, err := h.Output(ctx, dir, sandbox.Spec{Args: Shell(command)})
+		if err != nil {
+			return err
+		}
+		if !ok {
+			return &StepFailure{Step: "the set-up step `" + Title(command) + "`", How: "failed", Output: output}
+		}
+	}
+	return nil
+}
+
+// Build is project.Build, after the repository's own set-up steps.
+func (h *Host) Build(ctx context.Context, project Project, tree Tree, units []Unit) (build Build, err error) {
+	if err = h.SetUp(ctx, tree.Dir); err == nil {
+		build, err = project.Build(ctx, tree, units)
+	}
+	if failure, ok := errors.AsType[*StepFailure](err); ok {
+		return failedBuild{failure}, nil
+	}
+	return build, err
+}
+
+// Package is project.Package, after the repository's own set-up steps.
+func (h *Host) Package(ctx context.Context, project Project, tree Tree) (Packaging, error) {
+	err := h.SetUp(ctx, tree.Dir)
+	if failure, ok := errors.AsType[*StepFailure](err); ok {
+		return Packaging{Command: "setup", Output: failure.Error()}, nil
+	}
+	if err != nil {
+		return Packaging{}, err
+	}
+	return project.Package(ctx, tree)
+}
+
+// failedBuild gives the same failure for every unit.
+type failedBuild struct{ failure *StepFailure }
+
+func (b failedBuild) Run(context.Context, Unit, []string, func(Event)) (Process, error) {
+	return Process{}, b.failure
+}
+
+func (failedBuild) Close() {}
