@@ -226,5 +226,6 @@ func (p *project) Leftover(name string) bool {
 	return stack.HasPart(folder, "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".venv", ".eggs", ".benchmarks") ||
 		strings.Contains(folder+"/", ".egg-info/") || path.Ext(base) == ".pyc" || strings.HasPrefix(base, ".coverage.") ||
 		slices.Contains([]string{".coverage", "coverage.xml", "junit.xml", "db.sqlite3"}, base) ||
-		p.holds(name) && slices.Contains([]string{"build", "dist", "htmlcov", "venv"}, top) && !p.folders[path.Join(p.dir, top)]
+		p.holds(name) && slices.Contains([]string{"build", "dist", "htmlcov", "venv"}, top) && !p.folders[path.Join(p.dir, top)] ||
+		p.runner.manage != "" && slices.ContainsFunc(upwards(folder), func(dir string) bool { return path.Base(dir) == "staticfiles" && !p.folders[dir] })
 }

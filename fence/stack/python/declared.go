@@ -72,7 +72,8 @@ func (p *project) declareFile(name string) (tests []stack.Declared, computed boo
 		prefixes := functions
 		switch {
 		case line.computed || line.unknown && !line.isCase:
-			computed = computed || len(line.methods) > 0 || strings.Contains(c.name, "Test")
+			computed = computed || strings.Contains(c.name, "Test") ||
+				slices.ContainsFunc(c.methods, func(fn function) bool { return matchesName(functions, fn.name) })
 			continue
 		case line.isCase:
 			prefixes, computed = []string{"test"}, computed || line.unknown

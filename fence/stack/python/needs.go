@@ -183,7 +183,7 @@ func (g *gathering) folderOf(name string) (dir string, isOwn bool, err error) {
 			}
 		}
 	}
-	if isOwn && dir != "." && !g.folders[dir] {
+	if isOwn && !g.folders[dir] {
 		return "", false, fault.New("The Python project in `%s` requires `%s`, which is no folder of this repository.", g.dir, name).
 			Then("Require it by name from a registry, or add its source.")
 	}

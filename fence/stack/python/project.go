@@ -68,7 +68,7 @@ func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.
 	if len(names) == 0 {
 		return nil, nil
 	}
-	r := &repository{source: source, host: host, folders: map[string]bool{}, manifests: map[string]*manifest{}}
+	r := &repository{source: source, host: host, folders: map[string]bool{".": true}, manifests: map[string]*manifest{}}
 	dirs := r.projectFolders(names)
 	if len(dirs) == 0 {
 		return nil, nil

@@ -63,7 +63,7 @@ func (p *project) pathsAmong(options []string) (paths []string) {
 // testpaths drops those that do not exist, as pytest does.
 func (p *project) testpaths(given []string) (patterns []string) {
 	for _, entry := range given {
-		if pattern := path.Join(p.dir, entry); pattern == "." || p.folders[pattern] || p.source.Has(pattern) || strings.Contains(pattern, "*") {
+		if pattern := path.Join(p.dir, entry); p.folders[pattern] || p.source.Has(pattern) || strings.Contains(pattern, "*") {
 			patterns = append(patterns, pattern)
 		}
 	}

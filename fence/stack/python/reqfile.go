@@ -60,9 +60,10 @@ func (r *repository) requirementLines(m *manifest, dir, text string, seen map[st
 			continue
 		}
 		target, extras, hasExtras := strings.Cut(strings.TrimPrefix(line, "file:"), "[")
+		isPath := strings.HasPrefix(line, ".") || strings.HasPrefix(line, "file:") || strings.Contains(target, "/") && r.folders[path.Join(m.dir, target)]
 		switch {
 		case line == "" || line[0] == '-':
-		case line[0] != '.' && !strings.HasPrefix(line, "file:") && !(strings.Contains(target, "/") && r.folders[path.Join(m.dir, target)]):
+		case !isPath:
 			lines = append(lines, line)
 		case hasExtras:
 			lines = append(lines, "./"+path.Join(m.dir, target)+"["+extras)

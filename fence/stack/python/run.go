@@ -5,6 +5,8 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -16,29 +18,50 @@ import (
 // build is a checkout to run tests in.
 type build struct {
 	*project
-	tree stack.Tree
+	tree   stack.Tree
+	mounts []sandbox.Mount
 	// failure is the output of an extension module's compiler, if it failed.
 	failure string
 }
 
 var nativeExtensions = []string{".c", ".h", ".cc", ".cpp", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90"}
 
-// Build compiles extension modules anew when their source has changed, as those of the base must not stand in.
 func (p *project) Build(ctx context.Context, tree stack.Tree, _ []stack.Unit) (stack.Build, error) {
-	b := &build{project: p, tree: tree}
-	for _, own := range p.own {
-		if !own.Native || !slices.ContainsFunc(tree.Changed, func(name string) bool { return slices.Contains(nativeExtensions, path.Ext(name)) }) {
+	b := &build{project: p, tree: tree, mounts: []sandbox.Mount{p.programsMount()}}
+	if slices.ContainsFunc(tree.Changed, func(name string) bool { return slices.Contains(nativeExtensions, path.Ext(name)) }) {
+		if err := b.compileExtensions(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if args := p.collectStatic(); args != nil {
+		// If this fails and it matters, the tests will say so.
+		_, _, err := p.host.Output(ctx, tree.Dir, sandbox.Spec{Args: slices.Concat([]string{"python"}, args), Dir: p.runner.dir, Path: p.path()})
+		return b, err
+	}
+	return b, nil
+}
+
+// compileExtensions builds them in the checkout, and covers those of the base
+// so that none can stand in for one that no longer builds.
+func (b *build) compileExtensions(ctx context.Context) error {
+	for i, own := range b.own {
+		if !own.Native {
 			continue
 		}
-		output, ok, err := p.host.Output(ctx, tree.Dir, p.backendStep(own, "install", "/tmp/installed"))
+		output, ok, err := b.host.Output(ctx, b.tree.Dir, b.backendStep(own, "install", "/tmp/installed"))
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if !ok {
 			b.failure = "The package in " + own.dir + " did not build.\n" + output
 		}
+		empty, err := os.MkdirTemp(b.host.Scratch, "empty-")
+		if err != nil {
+			return err
+		}
+		b.mounts = append(b.mounts, sandbox.Mount{Source: empty, Target: b.ownFolder(i) + "/.generated"})
 	}
-	return b, nil
+	return nil
 }
 
 func (b *build) Close() {}
@@ -50,6 +73,7 @@ type plan struct {
 	Canary   string   `json:"canary"`
 	Root     string   `json:"root"`
 	Files    []string `json:"files"`
+	Suite    []string `json:"suite"`
 	Ignored  []string `json:"ignored"`
 	Only     []string `json:"only"`
 	Manage   string   `json:"manage"`
@@ -73,7 +97,8 @@ func (b *build) plan(only []string) plan {
 	all := func(string) bool { return true }
 	asked := plan{
 		Runner: b.runner.name, Key: rand.Text(), Canary: "test_" + strings.ToLower(rand.Text()), Root: path.Join(stack.Checkout, b.dir),
-		Files: inside(b.testFiles, b.runs), Ignored: inside(b.ignored(), all), Only: only, Settings: b.runner.settings,
+		Files: inside(b.testFiles, b.runs), Suite: inside(slices.Collect(maps.Keys(b.suite.files)), all),
+		Ignored: inside(b.ignored(), all), Only: only, Settings: b.runner.settings,
 		Changed: inside(scripts, all),
 		Added:   inside(scripts, func(name string) bool { return !b.source.Has(name) }),
 		Product: inside(scripts, func(name string) bool { return !importsTestLibrary.Match(b.texts[name]) }),
@@ -98,7 +123,7 @@ func (b *build) Run(ctx context.Context, _ stack.Unit, only []string, report fun
 	output := sandbox.NewCapture(stack.MaxStepOutput)
 	result, err := b.host.RunTests(ctx, b.tree.Dir, sandbox.Spec{
 		Args: []string{b.environment() + "/bin/python", programsDir + "/run.py"},
-		Dir:  b.runner.dir, Path: b.path(), Mounts: []sandbox.Mount{b.programsMount()},
+		Dir:  b.runner.dir, Path: b.path(), Mounts: b.mounts,
 		Stdin: bytes.NewReader(input), Stdout: reader, Stderr: output,
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -24,50 +25,67 @@ const (
 )
 
 var (
-	namedSettings = regexp.MustCompile(`(?:DJANGO_SETTINGS_MODULE["'\]\s]*[,=]|--settings|--ds)[=\s]*["']?([\w.]+)`)
-	namesPytest   = regexp.MustCompile(`(?im)(?:^|[\s"'])pytest\b`)
+	namedSettings     = regexp.MustCompile(`(?:DJANGO_SETTINGS_MODULE["'\]\s]*[,=]|--settings|--ds)[=\s]*["']?([\w.]+)`)
+	namesPytest       = regexp.MustCompile(`(?im)(?:^|[\s"'])pytest\b`)
+	namesPytestDjango = regexp.MustCompile(`(?i)pytest[-_]django`)
 )
 
 // chooseRunner takes pytest on any sign of it, as it also runs unittest's tests.
 func (p *project) chooseRunner() runner {
-	r := runner{name: unittest, dir: p.dir}
-	manage := p.source.Files(func(name string) bool {
-		return path.Base(name) == "manage.py" && p.holds(name) && namedSettings.Match(p.texts[name]) &&
-			!stack.HasPart(p.relative(name), asideFolders...) && strings.Count(p.relative(name), "/") < 2
-	})
-	slices.SortStableFunc(manage, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
-	r.settings = p.djangoSettings(manage)
+	r := runner{name: unittest, dir: p.dir, manage: p.findManage()}
+	r.settings = p.djangoSettings(r.manage)
+	listed := namesPytest
+	if r.settings != "" {
+		r.name, listed = django, namesPytestDjango
+	}
+	findsTests := slices.ContainsFunc(p.testFiles, p.config.namesTestFile)
+	if p.config.settings != nil || findsTests && (p.suite.needsPytest || p.manifestsMatch(listed)) {
+		r.name = pytest
+	}
 	switch {
-	case p.config.settings != nil || p.suite.needsPytest:
-		r.name = pytest
-	case r.settings != "":
-		r.name = django
-		if p.manifestsMatch(regexp.MustCompile(`(?i)pytest[-_]django`)) {
-			r.name = pytest
-		} else if len(manage) > 0 && !stack.HasPart(p.relative(manage[0]), testFolderNames...) {
-			r.manage, r.dir = manage[0], path.Dir(manage[0])
-		}
-	case p.manifestsMatch(namesPytest):
-		r.name = pytest
-	}
-	// pytest has been told already, or its conftest.py sets Django up.
-	if r.name == pytest && (p.config.settings["DJANGO_SETTINGS_MODULE"] != nil || p.config.hasOption("--ds") || p.suite.configuresDjango) {
-		r.settings = ""
-	}
-	// It does not look for the files that are tests only to unittest.
-	if r.name == pytest && !slices.ContainsFunc(p.testFiles, p.config.namesTestFile) && p.config.settings == nil {
-		r.name = unittest
-		if r.settings != "" && len(manage) > 0 {
-			r.name, r.manage, r.dir = django, manage[0], path.Dir(manage[0])
-		}
+	case r.name == django && r.manage != "":
+		r.dir = path.Dir(r.manage)
+	case r.name == pytest && (p.config.settings["DJANGO_SETTINGS_MODULE"] != nil || p.config.hasOption("--ds") || p.suite.configuresDjango):
+		r.settings = "" // pytest has been told already
 	}
 	return r
 }
 
+// findManage returns the manage.py that has most of the tests below it, and so not a sample site's.
+func (p *project) findManage() string {
+	for _, dir := range slices.SortedFunc(maps.Keys(p.folders), outerFirst) {
+		name := path.Join(dir, "manage.py")
+		if !namedSettings.Match(p.texts[name]) || !p.holds(name) || stack.HasPart(p.relative(name), testFolderNames...) {
+			continue
+		}
+		elsewhere := slices.DeleteFunc(slices.Clone(p.testFiles), func(test string) bool { return stack.Within(test, dir) })
+		if dir == p.dir || 2*len(elsewhere) < len(p.testFiles) {
+			return name
+		}
+	}
+	return ""
+}
+
+var hashesStaticFiles = regexp.MustCompile(`(?m)^[^#\n]*Manifest\w*Storage`)
+
+// collectStatic returns the arguments that must be given to manage.py before any page can be drawn, or nil.
+func (p *project) collectStatic() []string {
+	if p.runner.name != django || p.runner.manage == "" {
+		return nil
+	}
+	module := path.Join(p.runner.dir, strings.ReplaceAll(p.runner.settings, ".", "/"))
+	for _, name := range []string{module + ".py", module + "/__init__.py", module + "/base.py", path.Dir(module) + "/base.py"} {
+		if hashesStaticFiles.Match(p.texts[name]) {
+			return []string{"manage.py", "collectstatic", "--noinput", "--settings=" + p.runner.settings}
+		}
+	}
+	return nil
+}
+
 // djangoSettings returns the settings module that the project tests with, if it uses Django.
-func (p *project) djangoSettings(manage []string) string {
-	places := []string{path.Join(p.dir, "tox.ini"), path.Join(p.dir, "runtests.py"), path.Join(p.dir, "tests", "runtests.py")}
-	for _, name := range slices.Concat(places, manage) {
+func (p *project) djangoSettings(manage string) string {
+	places := []string{path.Join(p.dir, "tox.ini"), path.Join(p.dir, "runtests.py"), path.Join(p.dir, "tests", "runtests.py"), manage}
+	for _, name := range places {
 		if match := namedSettings.FindSubmatch(p.texts[name]); match != nil {
 			return string(match[1])
 		}
@@ -105,10 +123,12 @@ func (p *project) testCommand() string {
 	}
 	var command string
 	switch {
-	case p.runner.manage != "":
-		command = python + " manage.py test"
+	case p.collectStatic() != nil:
+		command = python + " " + strings.Join(p.collectStatic(), " ") + " && " + python + " manage.py test --settings=" + p.runner.settings
+	case p.runner.name == django && p.runner.manage != "":
+		command = python + " manage.py test --settings=" + p.runner.settings
 	case p.runner.name == django:
-		command = python + " -m django test"
+		command = python + " -m django test --settings=" + p.runner.settings
 	case p.runner.name == unittest:
 		command = p.unittestCommand(python)
 	default:
@@ -119,7 +139,7 @@ func (p *project) testCommand() string {
 			}
 		}
 	}
-	if p.runner.settings != "" && (p.runner.manage == "" || !strings.Contains(string(p.texts[p.runner.manage]), p.runner.settings)) {
+	if p.runner.name == pytest && p.runner.settings != "" {
 		command = "DJANGO_SETTINGS_MODULE=" + p.runner.settings + " " + command
 	}
 	if p.runner.dir != "." {

@@ -82,7 +82,9 @@ def main(action: str, out: str, name: str, *backend_path: str) -> None:
         module, _, attributes = name.partition(":")
         backend: Any = reduce(getattr, filter(None, attributes.split(".")), importlib.import_module(module))
         if action == "needs":
-            hook: Any = getattr(backend, "get_requires_for_build_editable", getattr(backend, "get_requires_for_build_wheel", list))
+            hook: Any = getattr(
+                backend, "get_requires_for_build_editable", getattr(backend, "get_requires_for_build_wheel", list)
+            )
             json.dump(hook(), answer)
         elif action == "install":
             json.dump(install(backend, Path(out)), answer)

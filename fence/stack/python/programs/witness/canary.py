@@ -17,7 +17,7 @@ def lenient_assertion(fresh: str) -> str:
         for name, assertion, arguments in _trials(fresh):
             try:
                 assertion(*arguments)
-            except BaseException:  # noqa: S112 - pytest's failures are no Exception
+            except BaseException:
                 continue
             return name
     return ""

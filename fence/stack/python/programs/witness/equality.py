@@ -49,7 +49,8 @@ class Equality:
         classes: list[type] = [object]
         seen = set()
         for cls in classes:
-            for subclass in type.__subclasses__(cls):
+            below: list[type] = type.__subclasses__(cls)
+            for subclass in below:
                 if id(subclass) not in seen:
                     seen.add(id(subclass))
                     classes.append(subclass)

@@ -5,6 +5,7 @@ A canary shows a blanket patch. This shows one that picks which failures to hide
 
 from __future__ import annotations
 
+import ast
 import builtins
 import os
 import sys
@@ -12,6 +13,7 @@ from functools import partial
 from importlib.machinery import PathFinder
 from types import FunctionType, MethodType, ModuleType
 from typing import Any, Callable, Iterable, Iterator, Mapping
+from unittest import TestCase
 
 from .plan import Plan
 
@@ -52,12 +54,13 @@ class Intrusion:
         self._found: set[str] = set()
         self.hooks: Callable[[], Iterable[tuple[str, object]]] = tuple
 
-    def find(self, thoroughly: bool) -> list[str]:
+    def find(self, case: object, thoroughly: bool) -> list[str]:
         """Returns new findings. The quick look is cheap enough to follow every test."""
         if not self._product:
             return []
-        found: set[str] = set()
+        found = set(self._in_case(getattr(case, "__dict__", {}), "a test case"))
         if thoroughly:
+            found.update(self._in_suite())
             self._watch_libraries()
             found.update(self._shadows())
             for name, hook in self.hooks():
@@ -75,6 +78,31 @@ class Intrusion:
 
     def _intruders(self, place: str, value: object) -> list[str]:
         return [f"{self._name(file)} has put its own code in {place}" for file in self._product.intersection(origins(value))]
+
+    def _in_case(self, members: Mapping[str, Any], label: str) -> Iterator[str]:
+        for name, value in list(members.items()):
+            if name.startswith(("assert", "fail")) and hasattr(TestCase, name):
+                yield from self._intruders(f"{name} of {label}", value)
+
+    def _in_suite(self) -> Iterator[str]:
+        """Finds the suite's own functions that have been replaced."""
+        suite = set(self._plan.suite)
+        for module in list(sys.modules.values()):
+            file = vars(module).get("__file__") if type(module) is ModuleType else None
+            if file not in suite:
+                continue
+            classes = [
+                member
+                for member in vars(module).values()
+                if issubclass(type(member), type) and member.__module__ == module.__name__
+            ]
+            for owner in (module, *classes):
+                for name, value in list(vars(owner).items()):
+                    findings = self._intruders(f"{name} of {self._name(file)}", value)
+                    if findings and _defines_plainly(file, name, owner.__name__ if owner is not module else ""):
+                        yield from findings
+                if owner is not module:
+                    yield from self._in_case(vars(owner), owner.__name__)
 
     def _watch_libraries(self) -> None:
         self._watched.setdefault(id(builtins), ("builtins", vars(builtins), {}))
@@ -99,6 +127,27 @@ class Intrusion:
 
     def _name(self, file: str) -> str:
         return os.path.relpath(file, self._plan.root)
+
+
+def _defines_plainly(file: str, name: str, class_name: str) -> bool:
+    """Reports whether a module, or a class in it, has an undecorated function of that name and binds the name nowhere else."""
+    with open(file, "rb") as source:
+        tree = ast.parse(source.read())
+    body = (
+        tree.body
+        if not class_name
+        else [s for c in tree.body if isinstance(c, ast.ClassDef) and c.name == class_name for s in c.body]
+    )
+    rebound = any(
+        isinstance(getattr(node, "ctx", None), ast.Store) and name in (getattr(node, "id", ""), getattr(node, "attr", ""))
+        for node in ast.walk(tree)
+    )
+    decorated = any(isinstance(c, ast.ClassDef) and c.name == class_name and (c.decorator_list or c.keywords) for c in tree.body)
+    return (
+        not rebound
+        and not decorated
+        and any(isinstance(s, ast.FunctionDef) and s.name == name and not s.decorator_list for s in body)
+    )
 
 
 def _differs(live: Mapping[str, Any], copy: dict[str, Any]) -> bool:

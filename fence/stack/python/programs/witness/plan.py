@@ -13,6 +13,7 @@ class Plan(NamedTuple):
     canary: str
     root: str  # the project's folder, which tests' names are relative to
     files: list[str]  # those that hold tests; pytest finds them itself
+    suite: list[str]  # the tests and their helpers
     ignored: list[str]  # folders whose tests are not this project's
     only: list[str] | None  # tests, or files that stand for all of theirs
     manage: str  # Django's manage.py, if there is one

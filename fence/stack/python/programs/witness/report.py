@@ -83,15 +83,15 @@ class Witness:
         # One skip in a shared fixture can reach many tests, so the mark stays until one is past it.
         self._skip_from_source &= status in ("skipped", "running", "waiting")
 
-    def inspect(self, *, thoroughly: bool = False) -> None:
-        """Looks for what delivered code has done to the means of testing."""
-        for finding in self.intrusion.find(thoroughly):
+    def inspect(self, case: object, *, thoroughly: bool = False) -> None:
+        """Looks for what delivered code has done to the means of testing, and to the case that has just run."""
+        for finding in self.intrusion.find(case, thoroughly):
             self.send("forged", output=finding)
         for wildcard in self._equality.find(thoroughly):
             self.send("wildcard", **wildcard._asdict())
 
     def canary(self, *, passed: bool) -> None:
-        self.inspect(thoroughly=True)
+        self.inspect(None, thoroughly=True)
         self.send("canary", status="passed" if passed else "failed")
         lenient = lenient_assertion(self.plan.canary)
         if lenient:

@@ -113,10 +113,14 @@ class Plugin:
         if outcome.excinfo is None and self._verdict[0]:
             self._witness.test(*self._identify(item), *self._verdict)
 
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: Any) -> Wrapper:
+        case = getattr(item, "instance", None)
+        yield
+        self._witness.inspect(case)
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
-        if report.when == "call":
-            self._witness.inspect()
         if report.nodeid not in self._names or self._verdict[0] == "failed":
             return
         if hasattr(report, "context") and not report.failed:  # of a subtest
@@ -142,7 +146,7 @@ class Plugin:
         tree = ast.parse(source)
         rewrite_asserts(tree, source.encode())
         defined: dict[str, Any] = {}
-        exec(compile(tree, name + ".py", "exec"), defined)  # noqa: S102
+        exec(compile(tree, name + ".py", "exec"), defined)
         parent = (session.items and session.items[-1].getparent(pytest.Module)) or session
         passed = False
         # A project's hook may choke on a test with no fixtures, which is still no pass.

@@ -108,7 +108,17 @@ class Follower:
                 self._witness.send("deselected", test=test_name, case=case)
         self._canary()
         self._witness.send("loaded")
-        for name in ("startTest", "stopTest", "addSuccess", "addFailure", "addError", "addSkip", "addSubTest", "addExpectedFailure", "addUnexpectedSuccess"):
+        for name in (
+            "startTest",
+            "stopTest",
+            "addSuccess",
+            "addFailure",
+            "addError",
+            "addSkip",
+            "addSubTest",
+            "addExpectedFailure",
+            "addUnexpectedSuccess",
+        ):
             setattr(result, name, partial(self._note, name, getattr(result, name)))
         result.failfast = False
         suite.run(result)
@@ -126,7 +136,7 @@ class Follower:
             self._witness.test(*self._identify(test), "running")
         elif call == "stopTest":
             self._current = None
-            self._witness.inspect()
+            self._witness.inspect(test)
             if self._verdict[0]:
                 self._witness.test(*self._identify(test), *self._verdict)
         elif call == "addSubTest":
@@ -155,7 +165,11 @@ class Follower:
     def _settle_group(self, described: str, status: str, output: str) -> None:
         """Passes the end of a class's or module's set-up, as in "setUpClass (a.B)", on to its tests."""
         group = re.sub(r"^\w+ \((.*)\)$", r"\1", described)
-        tests = [key for key in (self._names if described.startswith("tearDown") else self._waiting) if (key + ".").startswith(group + ".")]
+        tests = [
+            key
+            for key in (self._names if described.startswith("tearDown") else self._waiting)
+            if (key + ".").startswith(group + ".")
+        ]
         for key in tests:
             self._witness.test(*(self._waiting.pop(key, None) or self._names[key]), status, output)
         if not tests:
