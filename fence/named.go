@@ -62,19 +62,21 @@ func findScriptsIn(top syntax.Node, dir string, scripts map[string]bool) {
 func findScriptsAmong(words []string, dir string, scripts map[string]bool) {
 	runs := true
 	for i, word := range words {
-		switch {
-		case launcher.MatchString(path.Base(word)) && (i == 0 || word != "."):
-			if runs && strings.Contains(word, "/") {
+		switch afterShell := i > 0 && strings.HasSuffix(words[i-1], "sh"); {
+		case word == "run" || word == "exec": // as in `bundle exec` and `go run`
+			runs = true
+		case !runs:
+		case word != "" && launcher.MatchString(path.Base(word)):
+			if strings.Contains(word, "/") {
 				scripts[inCheckout(dir, word)] = true
 			}
-			runs = true
-		case runs && i > 0 && i+1 < len(words) && strings.HasSuffix(words[i-1], "sh") && strings.HasPrefix(word, "-") && strings.HasSuffix(word, "c"):
+		case afterShell && i+1 < len(words) && strings.HasPrefix(word, "-") && strings.HasSuffix(word, "c"):
 			findScripts(words[i+1], dir, scripts)
 			return
 		case slices.Contains(notRun, word):
 			runs = false
-		case runs && !ownOperand.MatchString(word):
-			if i > 0 || strings.Contains(word, "/") { // a bare program comes from the PATH
+		case !ownOperand.MatchString(word):
+			if afterShell || strings.Contains(word, "/") || i > 0 && strings.Contains(word, ".") { // a bare program comes from the PATH
 				scripts[inCheckout(dir, word)] = true
 			}
 			runs = false

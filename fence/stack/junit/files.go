@@ -16,6 +16,8 @@ import (
 // ErrNoReport means that no file matches.
 var ErrNoReport = errors.New("there is none")
 
+var errTooLarge = fmt.Errorf("the reports are over %d MiB", MaxBytes>>20)
+
 // Read returns the cases of the reports that match a pattern in dir, where no
 // step may be running. Its errors name nothing of the host.
 func Read(dir, pattern string) ([]Case, error) {
@@ -47,8 +49,13 @@ func Clear(dir, pattern string) error {
 }
 
 func (r *reader) read(name string) error {
-	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
+	switch info, err := os.Lstat(name); {
+	case err != nil || !info.Mode().IsRegular():
 		return errors.New("it is not a regular file")
+	case info.Size() > r.room:
+		return errTooLarge
+	default:
+		r.room -= info.Size()
 	}
 	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if err != nil {

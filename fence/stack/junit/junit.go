@@ -4,7 +4,6 @@
 package junit
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/xml"
 	"errors"
@@ -39,34 +38,25 @@ type Case struct {
 	Disabled bool
 }
 
-// Parse reads one report.
-func Parse(report io.Reader) ([]Case, error) {
-	r := reader{room: MaxBytes}
-	err := r.parse(report)
-	return r.cases, err
-}
-
 // reader gathers the cases of any number of reports.
 type reader struct {
-	room  int64
+	room  int64 // bytes
 	cases []Case
 
 	open    []string // the elements that are open
 	suites  []string // the names of those that are suites
 	current *Case
 	depth   int // of its element
+	notRun  bool
 	output  *sandbox.Capture
 }
 
 func (r *reader) parse(report io.Reader) error {
-	limited := &io.LimitedReader{R: report, N: r.room + 1}
-	decoder := xml.NewDecoder(printable{bufio.NewReader(limited)})
+	decoder := xml.NewDecoder(printable{report})
 	decoder.CharsetReader = charset.NewReaderLabel
 	for seen := false; ; seen = seen || len(r.open) > 0 {
 		token, err := decoder.Token()
-		switch r.room = limited.N - 1; {
-		case r.room < 0:
-			return fmt.Errorf("the reports are over %d MiB", MaxBytes>>20)
+		switch {
 		case errors.Is(err, io.EOF) && seen:
 			return nil
 		case errors.Is(err, io.EOF):
@@ -154,7 +144,8 @@ func (r *reader) begin(class, name string) {
 
 // weighAttributes reads what CTest and GoogleTest say with no element.
 func (r *reader) weighAttributes(status, result string) {
-	switch status = strings.ToLower(status); {
+	status = strings.ToLower(status)
+	switch r.notRun = status == "notrun" && result == ""; {
 	case strings.HasPrefix(status, "fail") || status == "error":
 		r.current.Status = stack.Failed
 	case status == "disabled" || result == "suppressed":
@@ -172,7 +163,8 @@ func (r *reader) weighElement(kind, message string) {
 		// A failure outside any test, as of a suite's own set-up, counts as a test of that name.
 		r.begin(r.suite(), "")
 	}
-	if kind != "skipped" {
+	// CTest writes a test whose program was not built as a skip, though it counts it as failed.
+	if kind != "skipped" || r.notRun && !strings.HasPrefix(message, "SKIP_") {
 		r.current.Status, r.current.Disabled = stack.Failed, false
 	} else if r.current.Status != stack.Failed {
 		r.current.Status = stack.Skipped
