@@ -42,7 +42,7 @@ func webhookSecret(file, dir string, at *yamlfile.Node) (string, error) {
 		return "", err
 	}
 	const next = "Name a file that holds only the App's webhook secret, or set `FENCEPOST_WEBHOOK_SECRET`."
-	data, err := readAtMost(file, maxSecretBytes+1)
+	data, err := yamlfile.ReadFile(file)
 	secret := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
 	switch {
 	case err != nil:

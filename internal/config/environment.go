@@ -12,7 +12,7 @@ import (
 var (
 	pathKeys  = []string{"home", "cache_dir", "database", "rootfs", "app.private_key_file", "app.webhook_secret_file"}
 	valueKeys = []string{
-		"listen", "workers", "reviewer", "app.id", "app.api_url",
+		"listen", "workers", "reviewer", "judge", "app.id", "app.api_url",
 		"limits.rounds", "limits.cost", "limits.wall_clock",
 		"limits.suite_time", "limits.memory", "limits.processes", "limits.disk", "limits.output",
 	}

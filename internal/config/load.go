@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -31,6 +30,7 @@ const (
 type operatorFile struct {
 	Holders  map[string]Holder `yaml:"holders"`
 	Reviewer string            `yaml:"reviewer"`
+	Judge    string            `yaml:"judge"`
 	Limits   limitsSection     `yaml:"limits"`
 	App      appSection        `yaml:"app"`
 	Accounts []string          `yaml:"accounts"`
@@ -94,7 +94,7 @@ func readOperatorFile(named string) (string, []byte, error) {
 	path, err := absolute(".", path)
 	var data []byte
 	if err == nil {
-		data, err = readAtMost(path, yamlfile.MaxBytes+1)
+		data, err = yamlfile.ReadFile(path)
 	}
 	if named == "" && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) {
 		return "", nil, nil
@@ -104,15 +104,6 @@ func readOperatorFile(named string) (string, []byte, error) {
 			Then("Check the file, or name another with `--config` or `FENCEPOST_CONFIG`.")
 	}
 	return path, data, nil
-}
-
-func readAtMost(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, limit))
 }
 
 // reason is an error without the path that it is about.
@@ -147,6 +138,10 @@ func (w operatorFile) operator(dir string, root *yamlfile.Node) (*Operator, erro
 			return nil, err
 		}
 		o.Holders[at.Key()] = holder
+	}
+	if o.Judge = strings.TrimSpace(w.Judge); o.Judge != "" && o.Holders[o.Judge].Harness != "builtin" {
+		return nil, root.Get("judge").Fault("does not name a holder with the `builtin` harness.").
+			Then("Define one under `holders` and write its name, or remove the line.")
 	}
 	if !strings.EqualFold(w.Reviewer, "none") {
 		return nil, root.Get("reviewer").Fault("asks for a review, and this version of Fencepost has none.").

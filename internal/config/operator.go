@@ -27,6 +27,7 @@ type Operator struct {
 	Accounts []string // who may use the App, in any letter case; empty means only its owner
 	Limits   Limits
 	Holders  map[string]Holder
+	Judge    string // the builtin holder that answers judgment clauses; empty leaves the choice to the job
 	App      App
 }
 

@@ -2,15 +2,12 @@ package config
 
 import (
 	"cmp"
-	"path"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/internal/yamlfile"
 )
 
@@ -20,6 +17,7 @@ const RepositoryFile = ".github/fencepost.yml"
 // Repository is a repository's own settings, with defaults applied.
 type Repository struct {
 	Label         string            `yaml:"label"`
+	Writ          string            `yaml:"writ"`           // the default writ's name in writ.Folder; "" is the built-in one
 	Fenced        []string          `yaml:"fenced"`         // doublestar patterns, fenced beside the stack's own
 	Hidden        []string          `yaml:"hidden"`         // patterns of tests that the writer never sees
 	EntryPoints   []string          `yaml:"entry_points"`   // patterns of scripts that are not blanked
@@ -72,6 +70,10 @@ func (r *Repository) settle(root *yamlfile.Node) error {
 	if r.Label == "" || utf8.RuneCountInString(r.Label) > maxLabelLength || strings.ContainsFunc(r.Label, unicode.IsControl) {
 		return root.Get("label").Fault("cannot be a label on GitHub.").Then("Use one line of 1 to %d characters.", maxLabelLength)
 	}
+	if r.Writ = strings.TrimSpace(r.Writ); r.Writ != "" && !writ.IsName(r.Writ) {
+		return root.Get("writ").Fault("is not a writ's name.").
+			Then("Write the name alone, with no folder or ending: `bug-fix` for `%s/bug-fix.yaml`.", writ.Folder)
+	}
 	if err := cmp.Or(
 		settlePatterns(r.Fenced, root.Get("fenced")),
 		settlePatterns(r.Hidden, root.Get("hidden")),
@@ -102,29 +104,14 @@ func (r *Repository) settle(root *yamlfile.Node) error {
 
 func settlePatterns(patterns []string, list *yamlfile.Node) error {
 	for i, at := range list.Children() {
-		patterns[i] = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(patterns[i]), "./"), "/")
-		if err := checkPattern(patterns[i], at); err != nil {
+		if err := settlePattern(&patterns[i], at); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkPattern refuses a pattern that could never match, since it would fence nothing and say nothing.
-func checkPattern(pattern string, at *yamlfile.Node) error {
-	switch {
-	case pattern == "" || pattern == ".":
-		return at.Fault("names no file.").Then("Write a pattern such as `schema/**`, or remove it.")
-	case strings.HasPrefix(pattern, "!"):
-		return at.Fault("starts with `!`, but a pattern can only fence files, never open them.").Then("Remove it.")
-	case strings.Contains(pattern, `\`):
-		return at.Fault("holds a backslash.").Then("Separate folders with `/`. To match a special character, put it in brackets, as in `[*]`.")
-	case strings.HasPrefix(pattern, "/"):
-		return at.Fault("can never match, because paths are relative to the repository's root.").Then("Remove the leading slash.")
-	case path.Clean(pattern) != pattern || slices.Contains(strings.Split(pattern, "/"), ".."):
-		return at.Fault("can never match, because it holds `//`, `.` or `..` as a folder.").Then("Write the path from the repository's root.")
-	case !doublestar.ValidatePattern(pattern):
-		return at.Fault("is not a valid pattern.").Then("Check that each `[` and `{` closes.")
-	}
-	return nil
+func settlePattern(pattern *string, at *yamlfile.Node) (err error) {
+	*pattern, err = at.Pattern()
+	return err
 }

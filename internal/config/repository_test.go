@@ -46,7 +46,7 @@ func TestRepositoryMistakes(t *testing.T) {
 		{"fenced: [a, /b]", "1:13", "Remove the leading slash"},
 		{`fenced: [docs\**]`, "1:10", "backslash"},
 		{"fenced: [../a]", "1:10", "can never match"},
-		{"fenced: ['!a']", "1:10", "never open them"},
+		{"fenced: ['!a']", "1:10", "never take them out"},
 		{"fenced: ['']", "1:10", "names no file"},
 		{"hidden: ['a[']", "1:10", "not a valid pattern"},
 		{"entry_points: [/main.go]", "1:16", "Remove the leading slash"},

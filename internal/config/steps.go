@@ -104,7 +104,7 @@ func (c *Commands) settle(at *yamlfile.Node) error {
 	}
 	return cmp.Or(
 		settleCommand(&c.Test, at.Get("test")),
-		checkPattern(c.Report, at.Get("report")),
+		settlePattern(&c.Report, at.Get("report")),
 		settlePatterns(c.Tests, at.Get("tests")),
 		c.Canary.settle(at.Get("canary")),
 	)

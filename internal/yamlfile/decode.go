@@ -82,16 +82,21 @@ func (n *Node) decodeStruct(to reflect.Value) error {
 	for _, child := range n.children {
 		field, known := fields[child.key]
 		if !known {
-			if strings.Contains(child.key, ":") {
-				return child.KeyFault("has no space after its colon.").Then("Add one.")
-			}
-			return child.KeyFault("is not a known key.").Then("%s", Suggest(child.key, keys))
+			return child.Unknown(keys)
 		}
 		if err := child.decode(field); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Unknown returns the fault of a node whose key is not among the known ones.
+func (n *Node) Unknown(known []string) error {
+	if strings.Contains(n.key, ":") {
+		return n.KeyFault("has no space after its colon.").Then("Add one.")
+	}
+	return n.KeyFault("is not a known key.").Then("%s", Suggest(n.key, known))
 }
 
 func (n *Node) decodeScalar(to reflect.Value) (err error) {
