@@ -68,15 +68,17 @@ var verbs = map[Status]string{Added: "added", Modified: "changed", Removed: "rem
 // inspectInline fences the tests inside a script. A head that leaves them as
 // its origin had them is given the suite's.
 func (f *Fence) inspectInline(ctx context.Context, inline stack.InlineTests, change git.Change, frozen git.Entry) (stack.Class, git.Entry, error) {
-	for _, allowed := range []git.Entry{frozen, change.Before} {
-		same, err := f.sameTests(ctx, inline, change.Path, change.After, allowed)
-		if err != nil {
-			return stack.Class{}, git.Entry{}, err
-		}
-		if same {
-			entry, err := f.withTestsOf(ctx, inline, change.Path, change.After, frozen)
-			return stack.AScript, entry, err
-		}
+	texts, err := f.contents(ctx, change.After, change.Before, frozen)
+	if err != nil {
+		return stack.Class{}, git.Entry{}, err
+	}
+	asItsOrigin := inline.TestPart(change.Path, texts[0]) == inline.TestPart(change.Path, texts[1])
+	switch {
+	case !asItsOrigin && inline.KeepsTestsOf(change.Path, texts[0], texts[2]):
+		return stack.AScript, change.After, nil
+	case inline.KeepsTestsOf(change.Path, texts[0], texts[1]):
+		entry, err := f.withTestsOf(ctx, inline, change.Path, change.After, frozen)
+		return stack.AScript, entry, err
 	}
 	return stack.Class{Role: stack.Test, What: "a test inside a script"}, change.After, nil
 }

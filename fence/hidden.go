@@ -41,6 +41,17 @@ func (f *Fence) openHidden(ctx context.Context) error {
 	if len(f.concealed) == 0 && f.terms.Hidden == "" {
 		return nil
 	}
+	// Of a script that is laid over the tree, only the tests are taken.
+	for i, change := range f.revealed {
+		class, owner := f.classify(f.visible, change.Path)
+		if inline, ok := owner.(stack.InlineTests); ok && class.Role == stack.Script {
+			entry, err := f.withTestsOf(ctx, inline, change.Path, f.listing[change.Path], change.After)
+			if err != nil {
+				return err
+			}
+			f.revealed[i].After = entry
+		}
+	}
 	tree, err := f.terms.Repo.Apply(ctx, f.frozen, slices.Concat(f.filled, f.revealed))
 	if err != nil {
 		return err

@@ -25,12 +25,6 @@ func (f *Fence) contents(ctx context.Context, entries ...git.Entry) ([][]byte, e
 	return texts, err
 }
 
-// sameTests reports whether two versions of a script hold the same tests.
-func (f *Fence) sameTests(ctx context.Context, inline stack.InlineTests, path string, a, b git.Entry) (bool, error) {
-	texts, err := f.contents(ctx, a, b)
-	return err == nil && inline.TestPart(path, texts[0]) == inline.TestPart(path, texts[1]), err
-}
-
 // withTestsOf returns script with the tests that other holds.
 func (f *Fence) withTestsOf(ctx context.Context, inline stack.InlineTests, path string, script, other git.Entry) (git.Entry, error) {
 	texts, err := f.contents(ctx, script, other)

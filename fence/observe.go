@@ -166,7 +166,11 @@ func (o *observation) record(event stack.Event) {
 	if o.Tests[event.Test] == nil {
 		o.Tests[event.Test] = cases{}
 	}
-	if o.Tests[event.Test][event.Case].Status == stack.Failed {
+	if was := o.Tests[event.Test][event.Case]; was.Status == stack.Failed {
+		if was.Output == "" && event.Status == stack.Failed {
+			was.Output = event.Output // a runner may say why only at its end
+			o.Tests[event.Test][event.Case] = was
+		}
 		return // no later report takes a failure back
 	}
 	r := result{Status: event.Status, Output: event.Output, Declared: event.Declared}

@@ -58,6 +58,9 @@ type Tree struct {
 type InlineTests interface {
 	// TestPart returns a text that differs exactly when the script's tests do, and is empty when it has none.
 	TestPart(path string, script []byte) string
+	// KeepsTestsOf reports whether script holds every test of other, and adds
+	// none but examples in its documentation, which never count as the suite's.
+	KeepsTestsOf(path string, script, other []byte) bool
 	// WithTestsOf returns script, which may be nil, with its tests replaced by those of other.
 	WithTestsOf(path string, script, other []byte) []byte
 }

@@ -22,6 +22,8 @@ const Address = "http://127.0.0.1:3141"
 type Proxy struct {
 	// Upstreams are base URLs. Each may hold a user and a password.
 	Upstreams []*url.URL
+	// Authorization, if set, is sent to them as that header.
+	Authorization string
 }
 
 func (p Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -34,7 +36,7 @@ func (p Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	for i, upstream := range p.Upstreams {
-		response, err := fetch(r, upstream)
+		response, err := p.fetch(r, upstream)
 		if err != nil {
 			// The error's own text would show the upstream's address.
 			http.Error(w, "the host could not reach the operator's registry", http.StatusBadGateway)
@@ -50,13 +52,16 @@ func (p Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	http.NotFound(w, r)
 }
 
-func fetch(r *http.Request, upstream *url.URL) (*http.Response, error) {
+func (p Proxy) fetch(r *http.Request, upstream *url.URL) (*http.Response, error) {
 	address := strings.TrimSuffix(upstream.String(), "/") + r.URL.EscapedPath()
 	request, err := http.NewRequestWithContext(r.Context(), r.Method, address, nil)
 	if err != nil {
 		return nil, errors.New("bad address")
 	}
 	request.Header["Accept"] = r.Header["Accept"]
+	if p.Authorization != "" {
+		request.Header.Set("Authorization", p.Authorization)
+	}
 	return http.DefaultClient.Do(request)
 }
 

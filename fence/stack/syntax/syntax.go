@@ -127,7 +127,9 @@ func (n *Node) Code(omit func(*Node) bool) string {
 
 func (n *Node) writeCode(code *strings.Builder, omit func(*Node) bool) {
 	// The structure says all that separators do, and formatters add and drop them.
-	if n.isComment() || !n.named && (n.kind == "," || n.kind == ";") || omit != nil && omit(n) {
+	// A macro's tokens have no structure, so there they count.
+	separator := !n.named && (n.kind == "," || n.kind == ";") && !strings.HasPrefix(n.parent.Kind(), "token_")
+	if n.isComment() || separator || omit != nil && omit(n) {
 		return
 	}
 	code.WriteString("(" + n.field + ":" + n.kind)
