@@ -5,6 +5,7 @@ import (
 	"github.com/fencepost/fencepost/fence/stack/commands"
 	"github.com/fencepost/fencepost/fence/stack/golang"
 	"github.com/fencepost/fencepost/fence/stack/python"
+	"github.com/fencepost/fencepost/fence/stack/rust"
 )
 
 // Stacks returns every stack that the fence knows.
@@ -12,6 +13,7 @@ func Stacks() []stack.Stack {
 	return []stack.Stack{
 		golang.Stack,
 		python.Stack,
+		rust.Stack,
 		commands.Stack,
 	}
 }

@@ -1,0 +1,106 @@
+package rust
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/fence/stack/syntax"
+	"github.com/fencepost/fencepost/internal/sandbox"
+)
+
+// Package builds, as they are and with their own lints, the packages that have tests or changes.
+func (p *project) Package(ctx context.Context, tree stack.Tree) (stack.Packaging, error) {
+	if result, err := p.parseChanged(ctx, tree); err != nil || !result.OK {
+		return result, err
+	}
+	dir, err := p.newOutFolder(ctx, tree)
+	if err != nil {
+		return stack.Packaging{}, err
+	}
+	defer func() { _ = sandbox.RemoveAll(dir) }()
+	var commands []string
+	for _, c := range p.packaged(tree.Changed) {
+		for _, step := range p.packageSteps(c, tree.Changed) {
+			command := "cargo " + step[0]
+			output, ok, err := p.host.Output(ctx, tree.Dir, sandbox.Spec{
+				Args: slices.Concat([]string{"cargo"}, step, []string{"--quiet"}, p.featureOptions(c)),
+				Dir:  c.dir, Env: buildEnv, Mounts: []sandbox.Mount{outMount(dir)},
+			})
+			if err != nil || !ok {
+				return stack.Packaging{Command: command + " -p " + c.Package.Name, Output: output}, err
+			}
+			if !slices.Contains(commands, command) {
+				commands = append(commands, command)
+			}
+		}
+	}
+	return stack.Packaging{Command: strings.Join(commands, "; "), OK: true}, nil
+}
+
+func (p *project) packaged(changed []string) []*crate {
+	crates := p.tested()
+	for _, name := range changed {
+		c := p.crateOf(name)
+		isInstalled := c != nil && slices.ContainsFunc(p.tested(), func(tested *crate) bool { return tested.workspace == c.workspace })
+		if isInstalled && slices.Contains(c.workspace.members, c) && !slices.Contains(crates, c) {
+			crates = append(crates, c)
+		}
+	}
+	return crates
+}
+
+func (p *project) packageSteps(c *crate, changed []string) [][]string {
+	steps := [][]string{{"build"}}
+	// Where a list says what is published, a new script can be missing from it.
+	// `cargo package` would look for path dependencies in the registry.
+	isNew := func(name string) bool { return !p.source.Has(name) && p.crateOf(name) == c }
+	if !c.isPrivate() && (c.Package.Include != nil || c.Package.Exclude != nil) && len(c.localDependencies(false))+len(c.localDependencies(true)) == 0 &&
+		slices.ContainsFunc(changed, isNew) {
+		steps = [][]string{{"package", "--allow-dirty"}}
+	}
+	// `cargo test` builds the examples, so a change must not break them.
+	if slices.ContainsFunc(c.targets, func(t *target) bool { return t.kind == "example" }) ||
+		slices.ContainsFunc(changed, func(name string) bool { return isNew(name) && p.isSample(name) }) {
+		steps = append(steps, []string{"build", "--examples"})
+	}
+	return steps
+}
+
+// parseChanged covers the scripts that no build on this host reaches. It asks
+// the compiler about those that the grammar, which may only be older, cannot read.
+func (p *project) parseChanged(ctx context.Context, tree stack.Tree) (stack.Packaging, error) {
+	for _, name := range tree.Changed {
+		if !isRust(name) {
+			continue
+		}
+		text := readRegular(tree.Dir, name)
+		if !seemsBroken(parse(text)) {
+			continue
+		}
+		// A function's body may hold all that a file may, and a fragment for `include!` too.
+		source := "#[cfg(any())] fn unused() { " + strings.TrimPrefix(string(text), "\ufeff") + "\n}\n"
+		edition := "2021"
+		if c := p.crateOf(name); c != nil {
+			edition = c.edition()
+		}
+		output, ok, err := p.host.Output(ctx, tree.Dir, sandbox.Spec{
+			Args:  []string{"rustc", "--edition", edition, "--crate-type=lib", "--emit=metadata", "--cap-lints=allow", "--out-dir=/tmp", "-"},
+			Stdin: strings.NewReader(source),
+		})
+		if err != nil || !ok {
+			return stack.Packaging{Command: "parse " + name, Output: strings.ReplaceAll(output, "<anon>", name)}, err
+		}
+	}
+	return stack.Packaging{OK: true}, nil
+}
+
+// seemsBroken reports whether the grammar skipped a token, or made one up.
+func seemsBroken(root *syntax.Node) (broken bool) {
+	root.Walk(func(node *syntax.Node) bool {
+		broken = broken || node.Kind() == "ERROR" || node != root && node.Start() == node.End()
+		return !broken
+	})
+	return broken
+}

@@ -1,0 +1,185 @@
+package rust
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/sandbox"
+)
+
+// failedExit is how the standard test runner ends when a test has failed, as the canary always has.
+const failedExit = 101
+
+// run is one process of a unit.
+type run struct {
+	*build
+	unit     *unit
+	only     []string
+	report   func(stack.Event)
+	receipts *os.File
+	process  stack.Process
+}
+
+func (b *build) Run(ctx context.Context, asked stack.Unit, only []string, report func(stack.Event)) (stack.Process, error) {
+	u := b.unit(asked.Name)
+	if process, broken := b.broken[u]; broken {
+		return process, nil
+	}
+	receipts, err := os.CreateTemp(b.dir, "receipts-")
+	if err != nil {
+		return stack.Process{}, err
+	}
+	defer func() { _ = receipts.Close() }()
+	r := &run{build: b, unit: u, only: only, report: report, receipts: receipts}
+	switch {
+	case u.isDoc:
+		err = r.runDoctests(ctx)
+	case u.hasHarness():
+		err = r.runTests(ctx)
+	default:
+		err = r.runWithoutHarness(ctx)
+	}
+	return r.process, err
+}
+
+// start runs the unit's recorded command with more arguments.
+func (r *run) start(ctx context.Context, stdout, stderr io.Writer, args ...string) (sandbox.Result, error) {
+	c := r.commands[r.unit]
+	spec := sandbox.Spec{
+		Args: slices.Concat(c.args, args), Dir: c.dir, Env: c.env, Stdout: stdout, Stderr: stderr,
+		Mounts: append(r.mounts(), sandbox.Mount{Source: r.receipts.Name(), Target: receiptsFile, Writable: true}),
+	}
+	if r.unit.isDoc {
+		spec.Args, spec.Mounts = append([]string{"rustdoc"}, spec.Args...), append(spec.Mounts, r.overlay...)
+	}
+	result, err := r.host.RunTests(ctx, r.checkout, spec)
+	r.process.Exceeded = result.Exceeded
+	return result, err
+}
+
+// readReceipts returns each receipt by itself, and with the name of the thread that left it.
+func (r *run) readReceipts() map[string]bool {
+	found := map[string]bool{}
+	for lines := bufio.NewScanner(io.LimitReader(r.receipts, maxScript)); lines.Scan(); {
+		receipt, _, _ := strings.Cut(lines.Text(), " ")
+		found[receipt], found[lines.Text()] = true, true
+	}
+	return found
+}
+
+func (r *run) wants(name string) bool { return r.only == nil || slices.Contains(r.only, name) }
+
+// list returns the tests in the unit's program, in the order in which they run.
+func (r *run) list(ctx context.Context) (names []string, ok bool, err error) {
+	if listed, known := r.listings.Load(r.unit); known {
+		return listed.([]string), true, nil
+	}
+	var printed strings.Builder
+	capture := sandbox.NewCapture(stack.MaxStepOutput)
+	result, err := r.start(ctx, io.MultiWriter(&printed, capture), capture, "--list", "--format=terse")
+	for line := range strings.Lines(printed.String()) {
+		if name, _, found := strings.Cut(line, ": test\n"); found {
+			names = append(names, name)
+		} else if name, _, found := strings.Cut(line, ": benchmark\n"); found {
+			names = append(names, name)
+		}
+	}
+	// A crate that is configured away has no canary either.
+	if r.process.Output = capture.String(); result.ExitCode != 0 || len(names) == 0 && len(r.unit.Tests) > 0 {
+		return nil, false, err
+	}
+	r.listings.Store(r.unit, names)
+	return names, true, err
+}
+
+// chosen returns those of a program's tests that are to run.
+func (r *run) chosen(listed []string) []string {
+	var modules []string
+	for _, name := range r.only {
+		if module := r.unit.declared[name].module; module != nil {
+			modules = append(modules, *module)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(listed), func(name string) bool {
+		_, isDeclared := r.unit.declared[name]
+		isGenerated := !isDeclared && slices.ContainsFunc(modules, func(module string) bool { return strings.HasPrefix(name, module) })
+		return !r.wants(name) && !isGenerated && name != r.canary
+	})
+}
+
+func (r *run) runTests(ctx context.Context) error {
+	listed, ok, err := r.list(ctx)
+	if !ok {
+		return err
+	}
+	names := r.chosen(listed)
+	for _, name := range names {
+		if name != r.canary {
+			r.report(stack.Event{Test: name, Status: stack.Waiting})
+		}
+	}
+	r.reportMissing(func(name string) bool { return slices.Contains(listed, name) })
+	var passes []outcome
+	reader := newLibtestReader(names, func(o outcome) {
+		switch {
+		case o.name == r.canary:
+			r.process.Canary = o.status
+			return
+		case o.status == stack.Passed:
+			passes = append(passes, o)
+		}
+		// Only an attribute on a test can ignore it, and those are fenced.
+		r.report(stack.Event{Test: o.name, Status: o.status, Output: o.output, Declared: o.status == stack.Skipped})
+	})
+	args := []string{"--test-threads=1", "--color=never"}
+	if r.only != nil {
+		args = slices.Concat(args, []string{"--exact"}, names)
+	}
+	result, err := r.start(ctx, reader, reader, args...)
+	r.process.Output, r.process.Completed = reader.all.String(), reader.finished > 0
+	r.process.BadExit = result.ExitCode != failedExit && len(names) > 0
+	r.process.Forged = r.unreceipted(passes)
+	return err
+}
+
+// reportMissing fails the tests of a new module that the delivery has not declared.
+func (r *run) reportMissing(isThere func(name string) bool) {
+	for _, name := range slices.Sorted(maps.Keys(r.unit.declared)) {
+		if awaited := r.unit.declared[name].awaited; awaited != "" && r.wants(name) && !isThere(name) {
+			r.report(stack.Event{Test: name, Status: stack.Unbuilt, Output: awaited + " is not part of the crate: no `mod` declares it."})
+		}
+	}
+}
+
+// unreceipted words the passes that the witness did not see.
+func (r *run) unreceipted(passes []outcome) string {
+	receipts := r.readReceipts()
+	var forged []string
+	for _, pass := range passes {
+		test, isDeclared := r.unit.declared[pass.name]
+		reached := receipts[r.receipt(test.id, false)] || test.shouldPanic && receipts[r.receipt(test.id, true)]
+		if isDeclared && !reached || !pass.expectsPanic && receipts[r.receipt(generatedID, true)+" "+pass.name] {
+			forged = append(forged, pass.name)
+		}
+	}
+	if len(forged) == 0 {
+		return ""
+	}
+	return "a result was printed that the test itself did not reach: " + strings.Join(forged[:min(len(forged), 5)], ", ")
+}
+
+// runWithoutHarness runs a program that reports only by how it ends. It can withhold a pass, and counts as no test.
+func (r *run) runWithoutHarness(ctx context.Context) error {
+	capture := sandbox.NewCapture(stack.MaxStepOutput)
+	result, err := r.start(ctx, capture, capture)
+	r.process.Output, r.process.BadExit = capture.String(), result.ExitCode != 0
+	returned := r.readReceipts()[r.receipt(r.unit.target.root+" main", false)]
+	r.process.Completed = ctx.Err() == nil && (result.ExitCode != 0 || returned || r.unit.exits || !r.unit.hasMain)
+	return err
+}

@@ -1,0 +1,131 @@
+//! Compiled into each test program that the fence builds, under a fresh name.
+//!
+//! Delivered code shares a crate with the tests, where it could give
+//! `assert_eq!` another meaning, and a process, where it could print whatever a
+//! test runner would. So each test imports its assertions from here, and leaves
+//! a receipt: a number that is new for every build.
+
+use std::io::Write;
+use std::ops::Deref;
+use std::panic::{catch_unwind, AssertUnwindSafe};
+
+pub use core::prelude::v1::test;
+#[doc(hidden)]
+pub use std::assert_eq as standard_assert_eq;
+pub use std::{assert, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne};
+pub use std::{format, matches, unreachable};
+
+// `panic` and `vec` are modules as well as macros. These private modules keep
+// the standard ones from being exported, where they could hide a crate's own.
+pub use macros::*;
+mod macros {
+    pub use std::{panic, vec};
+}
+#[allow(hidden_glob_reexports)]
+mod panic {}
+#[allow(hidden_glob_reexports)]
+mod vec {}
+
+/// The standard `assert_eq!`, which also fails for a value that equals everything.
+#[macro_export]
+macro_rules! assert_eq {
+    ($left:expr, $right:expr $(, $($message:tt)*)?) => {
+        match (&$left, &$right) {
+            (left, right) => {
+                $crate::standard_assert_eq!(*left, *right $(, $($message)*)?);
+                $crate::try_decoys(right, |right| *left == *right);
+                $crate::try_decoys(left, |left| *left == *right);
+            }
+        }
+    };
+}
+
+/// Panics if the value is a number, a string or a truth, and `equals` holds for others of its type too.
+#[track_caller]
+pub fn try_decoys<T: ?Sized>(_value: &T, equals: impl Fn(&T) -> bool) {
+    // A comparison may well panic on nonsense, which is no agreement.
+    let equals = |decoy: &T| catch_unwind(AssertUnwindSafe(|| equals(decoy))).unwrap_or(false);
+    macro_rules! numbers {
+        ($($kind:ty)*) => { false $(|| accepts::<T, $kind>(&equals, &[&<$kind>::MAX, &(<$kind>::MAX / 3)]))* };
+    }
+    let (one, other) = ("\u{1}a decoy", "\u{2}and another");
+    if numbers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize)
+        || accepts::<T, f64>(&equals, &[&-1.5e300, &7.25])
+        || accepts::<T, bool>(&equals, &[&true, &false])
+        || accepts::<T, str>(&equals, &[one, other])
+        || accepts::<T, &str>(&equals, &[&one, &other])
+        || accepts::<T, String>(&equals, &[&one.to_owned(), &other.to_owned()])
+    {
+        std::panic!("the value claims to equal every {}", std::any::type_name::<T>());
+    }
+}
+
+fn accepts<T: ?Sized, D: ?Sized>(equals: &impl Fn(&T) -> bool, decoys: &[&D]) -> bool {
+    // SAFETY: T is D, for only the standard types have these names. `TypeId` would need `T: 'static`.
+    std::any::type_name::<T>() == std::any::type_name::<D>()
+        && decoys.iter().all(|decoy| equals(unsafe { std::mem::transmute_copy::<&D, &T>(decoy) }))
+}
+
+/// Leaves one of two receipts when its test ends. A process that exits first leaves none.
+pub struct Watch {
+    returned: u64,
+    failed: u64,
+}
+
+/// Is called at the top of each test.
+pub fn watch(returned: u64, failed: u64) -> Watch {
+    Watch { returned, failed }
+}
+
+impl Watch {
+    /// Ends the watch on a test that returns a value.
+    pub fn settle(mut self, is_error: bool) {
+        if is_error {
+            self.returned = self.failed;
+        }
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        let receipt = if std::thread::panicking() { self.failed } else { self.returned };
+        let line = format!("{receipt} {}\n", std::thread::current().name().unwrap_or(""));
+        // If this fails, the host will miss the receipt.
+        if let Ok(mut file) = std::fs::OpenOptions::new().append(true).open("/fencepost/rust/receipts") {
+            let _ = file.write_all(line.as_bytes());
+        }
+    }
+}
+
+/// What a test returned. `is_error` comes from `Other` unless that is a `Result`.
+pub struct Returned<'a, T>(pub &'a T);
+
+/// Any value but a `Result`.
+pub struct Other;
+
+impl<T, E> Returned<'_, Result<T, E>> {
+    /// Reports whether the test failed.
+    pub fn is_error(&self) -> bool {
+        self.0.is_err()
+    }
+}
+
+impl<T> Deref for Returned<'_, T> {
+    type Target = Other;
+    fn deref(&self) -> &Other {
+        &Other
+    }
+}
+
+impl Other {
+    /// Is never true: only the test runner can read such a value.
+    pub fn is_error(&self) -> bool {
+        false
+    }
+}
+
+/// Must fail. It runs last, and first removes any hook that a test has left to end the process on a panic.
+pub fn canary() {
+    std::panic::set_hook(Box::new(|_| {}));
+    assert_eq!(1, 2);
+}
