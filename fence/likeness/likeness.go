@@ -7,67 +7,67 @@ package likeness
 
 import (
 	"hash/maphash"
+	"maps"
 	"regexp"
+	"slices"
 )
 
 // view is one way of comparing.
 type view struct {
 	run int // tokens in a run
-	// least is how many runs a file needs: below that, two honest solutions coincide.
+	// least is how many tokens a file needs: below that, two honest solutions coincide.
 	least int
-	// percent is how much of the original a copy holds.
+	// percent is how much of the original lies in runs that a copy shares.
 	percent int
 	shaped  bool
 }
 
 var views = [...]view{
-	{run: 5, least: 25, percent: 70},
-	{run: 12, least: 40, percent: 80, shaped: true},
+	{run: 8, least: 30, percent: 80},
+	{run: 14, least: 50, percent: 85, shaped: true},
 }
 
-// leastExact is how many runs a file needs for a token-for-token copy to count.
-const leastExact = 8
-
-type runs map[uint64]bool
+// leastExact is how many tokens a file needs for a token-for-token copy to count.
+const leastExact = 12
 
 type original struct {
 	name  string
 	whole uint64
-	sizes [len(views)]int
+	runs  [len(views)][]uint64 // by where each starts
 }
 
 // Index holds originals. The zero value is empty and ready.
 type Index struct {
 	originals  []original
-	holders    [len(views)]map[uint64][]int
-	discounted [len(views)]runs
+	holders    map[uint64][]int
+	discounted map[uint64]bool
 }
 
 // Discount marks text that belongs to nobody. It must come before Add.
 func (x *Index) Discount(name string, text []byte) {
+	if x.discounted == nil {
+		x.discounted = map[uint64]bool{}
+	}
 	tokens := tokenise(name, text)
-	for v, view := range views {
-		if x.discounted[v] == nil {
-			x.discounted[v] = runs{}
-		}
-		for run := range view.runsOf(tokens) {
-			x.discounted[v][run] = true
+	for _, view := range views {
+		for _, run := range view.runsOf(tokens) {
+			x.discounted[run] = true
 		}
 	}
 }
 
 // Add indexes an original.
 func (x *Index) Add(name string, text []byte) {
+	if x.holders == nil {
+		x.holders = map[uint64][]int{}
+	}
 	tokens := tokenise(name, text)
 	o := original{name: name, whole: hashOf(tokens, false)}
 	for v, view := range views {
-		if x.holders[v] == nil {
-			x.holders[v] = map[uint64][]int{}
-		}
-		for run := range view.runsOf(tokens) {
-			if !x.discounted[v][run] {
-				x.holders[v][run] = append(x.holders[v][run], len(x.originals))
-				o.sizes[v]++
+		o.runs[v] = view.runsOf(tokens)
+		for _, run := range o.runs[v] {
+			if holders := x.holders[run]; !x.discounted[run] && !slices.Contains(holders[max(0, len(holders)-1):], len(x.originals)) {
+				x.holders[run] = append(holders, len(x.originals))
 			}
 		}
 	}
@@ -83,30 +83,53 @@ func (x *Index) Match(name string, text []byte, isCode bool) (copyOf string, per
 		if view.shaped && !isCode {
 			continue
 		}
-		shared := map[int]int{}
-		for run := range view.runsOf(tokens) {
-			for _, i := range x.holders[v][run] {
-				shared[i]++
+		has, shared := map[uint64]bool{}, map[int]int{}
+		for _, run := range view.runsOf(tokens) {
+			if !has[run] {
+				for _, i := range x.holders[run] {
+					shared[i]++
+				}
 			}
+			has[run] = true
 		}
-		for i, count := range shared {
+		for _, i := range slices.Sorted(maps.Keys(shared)) {
 			o := x.originals[i]
-			held := 100 * count / o.sizes[v]
-			copied := o.sizes[v] >= view.least && held >= view.percent || o.sizes[v] >= leastExact && o.whole == whole
-			if copied && (held > percent || held == percent && o.name < copyOf) {
-				copyOf, percent = o.name, held
+			own, held := x.coverage(view, o.runs[v], has)
+			copied := own >= view.least && 100*held >= view.percent*own || own >= leastExact && o.whole == whole
+			if copied && 100*held/own > percent {
+				copyOf, percent = o.name, 100*held/own
 			}
 		}
 	}
 	return copyOf, percent
 }
 
-func (v view) runsOf(tokens [][]byte) runs {
-	found := runs{}
-	for i := 0; i+v.run <= len(tokens); i++ {
-		found[hashOf(tokens[i:i+v.run], v.shaped)] = true
+// coverage counts an original's own tokens, which lie in no discounted run, and
+// those of them that lie in a shared one. So an edit costs a copy only the tokens that it touches.
+func (x *Index) coverage(v view, runs []uint64, has map[uint64]bool) (own, held int) {
+	discountedTo, sharedTo := 0, 0
+	for at := range len(runs) + v.run - 1 {
+		if at < len(runs) && x.discounted[runs[at]] {
+			discountedTo = at + v.run
+		}
+		if at < len(runs) && has[runs[at]] {
+			sharedTo = at + v.run
+		}
+		if at >= discountedTo {
+			if own++; at < sharedTo {
+				held++
+			}
+		}
 	}
-	return found
+	return own, held
+}
+
+func (v view) runsOf(tokens [][]byte) []uint64 {
+	var runs []uint64
+	for i := 0; i+v.run <= len(tokens); i++ {
+		runs = append(runs, hashOf(tokens[i:i+v.run], v.shaped))
+	}
+	return runs
 }
 
 var seed = maphash.MakeSeed()

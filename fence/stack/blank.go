@@ -14,6 +14,8 @@ type Blank struct {
 	// PutBack is set when something else that bears on behaviour changed. It
 	// counts only when there are no Bodies.
 	PutBack bool
+	// Tidy, if set, formats an emptied script, so that a test of the formatting does not notice it.
+	Tidy func([]byte) []byte
 	// SyntaxError is set when the script does not parse.
 	SyntaxError string
 }

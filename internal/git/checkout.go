@@ -26,6 +26,7 @@ type Checkout struct {
 	listing Listing
 	folders map[string]bool
 	written map[string]written
+	synced  time.Time
 }
 
 // written is what the host put at a path, and the marks it left on disk.
@@ -91,7 +92,9 @@ func (c *Checkout) Sync(ctx context.Context, tree string) error {
 		}
 	}
 	slices.Sort(missing)
-	return c.write(ctx, missing)
+	err = c.write(ctx, missing)
+	c.synced = time.Now().Add(-clockTick)
+	return err
 }
 
 func (c *Checkout) load(ctx context.Context, tree string) error {
@@ -147,6 +150,7 @@ func (c *Checkout) write(ctx context.Context, paths []string) error {
 // Traces is what has been done to a checkout since its last Sync.
 type Traces struct {
 	Touched []string // the tree's files that were written or removed, even if put back since
+	Moved   []string // the tree's folders that were renamed, even if back again
 	Created []string // files and links that the tree does not hold
 }
 
@@ -162,6 +166,10 @@ func (c *Checkout) Traces() (Traces, error) {
 				return fs.SkipDir
 			}
 		case info.IsDir():
+			// Writing in a folder sets both of its times alike; renaming it sets only one.
+			if changed := stampOf(info).changed; c.folders[name] && changed > c.synced.UnixNano() && changed != info.ModTime().UnixNano() {
+				traces.Moved = append(traces.Moved, name)
+			}
 		case known && was.stamp == stampOf(info):
 			delete(unseen, name)
 		case c.listing[name].Mode == Absent:

@@ -80,7 +80,7 @@ func TestSnapshotPassesOverPipes(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if got := snapshot(t, repo, checkout, base); !maps.Equal(got, map[string]git.Mode{"b": git.File}) {
+	if got := snapshot(t, repo, checkout, base); !maps.Equal(got, map[string]git.Mode{"b": git.File, ".gitattributes": git.File}) {
 		t.Errorf("got %q", got)
 	}
 }

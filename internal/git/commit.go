@@ -47,6 +47,11 @@ func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
 	return id, err
 }
 
+// Merge returns the tree of two commits merged. It fails on a conflict, and under a git older than 2.38.
+func (r *Repo) Merge(ctx context.Context, a, b string) (string, error) {
+	return trimmed(r.git(ctx, "merge-tree", "--write-tree", "--no-messages", a, b))
+}
+
 // SetRef points a fully named ref at a commit.
 func (r *Repo) SetRef(ctx context.Context, ref, commit string) error {
 	_, err := r.git(ctx, "update-ref", "--end-of-options", ref, commit)

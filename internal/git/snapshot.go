@@ -47,13 +47,23 @@ func (c *Checkout) Snapshot(ctx context.Context, selection Selection) (string, e
 	if err != nil {
 		return "", err
 	}
-	created = slices.DeleteFunc(created, func(name string) bool { return selection.Leftover(name, stage.head(name)) })
+	created = slices.DeleteFunc(created, func(name string) bool { return selection.Leftover(name, stage.head(name, 16)) })
 	changed := slices.Concat(traces.Touched, created)
 	if len(created) > selection.MaxFiles {
 		return "", ErrTooLarge
 	}
 	var removed, present []string
+	var settings []Change
 	for _, name := range changed {
+		// Git would obey a new .gitattributes while storing the rest, and refuses some forms of these two.
+		if base := strings.ToLower(path.Base(name)); (base == ".gitattributes" || base == ".gitmodules") && stage.stat(name) != nil {
+			id, err := c.repo.WriteBlob(ctx, stage.head(name, 1<<20))
+			if err != nil {
+				return "", err
+			}
+			settings = append(settings, Change{Path: name, After: Entry{File, id}})
+			continue
+		}
 		copied, err := stage.copy(name)
 		switch {
 		case err != nil:
@@ -71,7 +81,10 @@ func (c *Checkout) Snapshot(ctx context.Context, selection Selection) (string, e
 			return "", err
 		}
 	}
-	return c.repo.editTree(ctx, tree, stage.call(present, "update-index", "--add", "--replace", "-z", "--stdin"))
+	if tree, err = c.repo.editTree(ctx, tree, stage.call(present, "update-index", "--add", "--replace", "-z", "--stdin")); err != nil {
+		return "", err
+	}
+	return c.repo.Apply(ctx, tree, settings)
 }
 
 func (c *Checkout) unignored(ctx context.Context, stage *stage, created []string) ([]string, error) {
@@ -145,7 +158,7 @@ func (s *stage) stat(name string) fs.FileInfo {
 	return info
 }
 
-func (s *stage) head(name string) []byte {
+func (s *stage) head(name string, size int64) []byte {
 	if info := s.stat(name); info == nil || !info.Mode().IsRegular() {
 		return nil
 	}
@@ -154,7 +167,7 @@ func (s *stage) head(name string) []byte {
 		return nil
 	}
 	defer func() { _ = file.Close() }()
-	head, _ := io.ReadAll(io.LimitReader(file, 16))
+	head, _ := io.ReadAll(io.LimitReader(file, size))
 	return head
 }
 

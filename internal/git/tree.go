@@ -72,6 +72,21 @@ func (r *Repo) Diff(ctx context.Context, before, after string) ([]Change, error)
 	return changes, nil
 }
 
+// Patch returns the difference between two trees as a person would read it.
+func (r *Repo) Patch(ctx context.Context, before, after string) (string, error) {
+	return r.git(ctx, "diff-tree", "-r", "--patch", "--unified=10", "--find-renames", "--end-of-options", before, after)
+}
+
+// Renames maps each path that git takes for a renamed one to its old name.
+func (r *Repo) Renames(ctx context.Context, before, after string) (map[string]string, error) {
+	output, err := r.git(ctx, "diff-tree", "-r", "-z", "--name-status", "--find-renames", "--diff-filter=R", "--end-of-options", before, after)
+	renames := map[string]string{}
+	for parts := fields(output); len(parts) >= 3; parts = parts[3:] {
+		renames[parts[2]] = parts[1]
+	}
+	return renames, err
+}
+
 func rawEntry(mode, id string) Entry {
 	if mode == "000000" {
 		return Entry{}

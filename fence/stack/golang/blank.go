@@ -1,9 +1,13 @@
 package golang
 
 import (
+	"cmp"
 	"go/ast"
+	"go/format"
 	"go/parser"
 	"go/token"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +29,7 @@ type outline struct {
 	// effects is the code outside bodies that bears on behaviour: values,
 	// imports for their side effects, and directives.
 	effects []string
+	imports map[string]string // by the name that each is known by
 }
 
 func (p *project) Blank(name string, before, after []byte) stack.Blank {
@@ -45,7 +50,11 @@ func (p *project) Blank(name string, before, after []byte) stack.Blank {
 	}
 
 	now := outlineOf(file)
-	var blank stack.Blank
+	blank := stack.Blank{Tidy: tidy}
+	for name, imported := range now.imports {
+		// The same code means something else once a name stands for another package.
+		blank.PutBack = blank.PutBack || cmp.Or(old.imports[name], imported) != imported
+	}
 	for _, fn := range now.functions {
 		switch {
 		case known[fn.name+fn.code]:
@@ -63,6 +72,15 @@ func (p *project) Blank(name string, before, after []byte) stack.Blank {
 	return blank
 }
 
+var majorVersion = regexp.MustCompile(`[/.]v\d+$`)
+
+func tidy(text []byte) []byte {
+	if formatted, err := format.Source(text); err == nil {
+		return formatted
+	}
+	return text
+}
+
 func parseScript(name string, text []byte) (parsedFile, error) {
 	file := parsedFile{name: name, text: text, fset: token.NewFileSet()}
 	var err error
@@ -72,7 +90,7 @@ func parseScript(name string, text []byte) (parsedFile, error) {
 }
 
 func outlineOf(file parsedFile) outline {
-	var o outline
+	o := outline{imports: map[string]string{}}
 	for _, decl := range file.syntax.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
@@ -112,12 +130,15 @@ func (o *outline) addValues(file parsedFile, decl *ast.GenDecl) {
 				o.effects = append(o.effects, file.tokens(spec))
 			case spec.Path.Value == `"C"`:
 				o.effects = append(o.effects, decl.Doc.Text()+spec.Doc.Text())
+			case spec.Name != nil:
+				o.imports[spec.Name.Name] = spec.Path.Value
+			default:
+				o.imports[path.Base(majorVersion.ReplaceAllString(stringOf(spec.Path), ""))] = spec.Path.Value
 			}
 		case *ast.ValueSpec:
-			if spec.Names[0].Name == "_" && spec.Type != nil {
-				continue // asserts a type
+			if assertsType := spec.Names[0].Name == "_" && spec.Type != nil; !assertsType {
+				o.effects = append(o.effects, file.tokens(spec))
 			}
-			o.effects = append(o.effects, file.tokens(spec))
 			ast.Inspect(spec, func(node ast.Node) bool {
 				literal, ok := node.(*ast.FuncLit)
 				if ok {

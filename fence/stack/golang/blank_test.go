@@ -42,7 +42,7 @@ func TestAnEmptiedFunctionCompilesAndReturnsAtOnce(t *testing.T) {
 }
 
 func TestWhatAChangeNeeds(t *testing.T) {
-	const before = "package p\nconst (A = iota; B)\nvar n = 1\nfunc F() int { return g(1, 2) }\nfunc Old() { println() }\n"
+	const before = "package p\nimport \"html/template\"\nconst (A = iota; B)\nvar n = 1\nfunc F() int { return g(1, 2) }\nfunc Old() { println() }\n"
 	for _, c := range []struct{ old, new, want string }{
 		{"{ return g(1, 2) }", "{\n\t// why\n\treturn g(\n\t\t1,\n\t\t2,\n\t)\n}", "nothing"},
 		{"func Old() { println() }", "", "nothing"},
@@ -51,6 +51,8 @@ func TestWhatAChangeNeeds(t *testing.T) {
 		{"A = iota; B", "B = iota; A", "put back"},
 		{"package p\n", "package p\nimport _ \"embed\"\n", "put back"},
 		{"package p\n", "//go:build linux\n\npackage p\n", "put back"},
+		{"html/template", "text/template", "put back"},
+		{"var n = 1", "var n = 1\nvar _ bool = func() bool { return true }()", "_"},
 		{"g(1, 2)", "0", "put back"},
 		{"g(1, 2)", "g(2, 1)", "F"},
 		{"F() int", "F() int64", "F"},

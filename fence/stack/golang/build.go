@@ -29,8 +29,9 @@ type build struct {
 	checkout string
 	dir      string
 	stamps   map[string][]byte
-	key      string            // linked into the binaries; it signs their receipts and names their canary
+	key      string            // planted in the binaries; it signs their receipts and names their canary
 	errors   map[string]string // the compiler's, by unit
+	shadowed map[string]string // by unit
 }
 
 func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit) (stack.Build, error) {
@@ -42,7 +43,7 @@ func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit
 	if err != nil {
 		return nil, err
 	}
-	b := &build{project: p, checkout: tree.Dir, dir: out, stamps: stamps, key: rand.Text(), errors: map[string]string{}}
+	b := &build{project: p, checkout: tree.Dir, dir: out, stamps: stamps, key: rand.Text()[:len(keyPlaceholder)], errors: map[string]string{}, shadowed: p.shadowedBuiltins(tree)}
 	for _, m := range p.modules {
 		var packages []*pkg
 		for _, unit := range units {
@@ -71,7 +72,7 @@ func (b *build) compile(ctx context.Context, m *module, packages []*pkg) error {
 	overlay := maps.Clone(b.stamps)
 	witness := path.Join(m.path, p.witness)
 	overlay[path.Join(m.dir, p.witness, "witness.go")] = witnessSource
-	args := []string{"test", "-count=1", "-vet=off", "-exec", keepBinary, "-ldflags=-X " + witness + ".key=" + b.key}
+	args := []string{"test", "-count=1", "-vet=off", "-exec", keepBinary}
 	for _, k := range packages {
 		k.instrument(overlay, witness)
 		args = append(args, "./"+relative(m.dir, k.dir))
@@ -82,6 +83,9 @@ func (b *build) compile(ctx context.Context, m *module, packages []*pkg) error {
 	}
 	for _, k := range packages {
 		if _, err := os.Stat(b.binary(k)); err == nil {
+			if err := plantKey(b.binary(k), b.key); err != nil {
+				return err
+			}
 			continue
 		}
 		// Before Go 1.24, one package that fails to load stops the others as well.
@@ -98,24 +102,31 @@ func (b *build) compile(ctx context.Context, m *module, packages []*pkg) error {
 
 func (p *project) Package(ctx context.Context, tree stack.Tree) (stack.Packaging, error) {
 	result := stack.Packaging{Command: "go build ./...", OK: true}
-	out, err := os.MkdirTemp(p.host.Scratch, "go-")
-	if err != nil {
-		return result, err
-	}
-	defer func() { _ = sandbox.RemoveAll(out) }()
-	overlay, err := p.nativeStamps(tree)
-	if err != nil {
-		return result, err
-	}
-	for _, m := range p.judged() {
-		output, ok, err := p.goCommand(ctx, tree.Dir, out, m, overlay, []string{"build", "-o", os.DevNull, "./..."})
-		// A module of nothing but tests has nothing to build.
-		if err != nil || !ok && strings.TrimSpace(output) != "go: no packages to build" {
+	for _, m := range p.modules {
+		if !m.packaged && !slices.Contains(p.judged(), m) {
+			continue
+		}
+		if output, ok, err := p.buildModule(ctx, tree, m); !ok {
 			result.OK, result.Output = false, output
 			return result, err
 		}
 	}
 	return result, nil
+}
+
+func (p *project) buildModule(ctx context.Context, tree stack.Tree, m *module) (output string, ok bool, err error) {
+	out, err := os.MkdirTemp(p.host.Scratch, "go-")
+	if err != nil {
+		return "", false, err
+	}
+	defer func() { _ = sandbox.RemoveAll(out) }()
+	overlay, err := p.nativeStamps(tree)
+	if err != nil {
+		return "", false, err
+	}
+	output, ok, err = p.goCommand(ctx, tree.Dir, out, m, overlay, []string{"build", "-o", os.DevNull, "./..."})
+	// A module of nothing but tests has nothing to build.
+	return output, ok || strings.TrimSpace(output) == "go: no packages to build", err
 }
 
 // goCommand runs the compiler on a checkout as overlay changes it, with out as its work folder.

@@ -1,8 +1,11 @@
 package golang
 
 import (
+	"bytes"
 	_ "embed"
+	"errors"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -19,6 +22,31 @@ const (
 	witnessAlias = "fencepostWitness"
 	canaryHost   = "TestFencepostCanary"
 )
+
+// keyPlaceholder is the witness's key as it is compiled, and as long as a real one.
+var keyPlaceholder = []byte("FENCEPOST-KEY-PLACEHOLDER-")
+
+// plantKey writes the key into a linked binary. As a linker flag it would be
+// in the build information, for any code to ask for; in the source it would spoil the cache.
+func plantKey(binary, key string) error {
+	data, err := os.ReadFile(binary)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(binary, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	for from := 0; err == nil; from += len(keyPlaceholder) {
+		at := bytes.Index(data[from:], keyPlaceholder)
+		if at < 0 {
+			break
+		}
+		from += at
+		_, err = file.WriteAt([]byte(key[:len(keyPlaceholder)]), int64(from))
+	}
+	return errors.Join(err, file.Close())
+}
 
 // testFile is a test file with the edits that put its tests under the witness.
 // They add no lines, so that failures still point to the right ones.

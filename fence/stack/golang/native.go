@@ -28,7 +28,7 @@ func (p *project) nativeStamps(tree stack.Tree) (map[string][]byte, error) {
 		}
 	}
 	for _, name := range tree.Changed {
-		if path.Ext(name) == ".s" || path.Ext(name) == ".go" && importsC(root, name) {
+		if path.Ext(name) == ".s" || path.Ext(name) == ".go" && bytes.Contains(readScript(root, name), []byte(`"C"`)) {
 			native = append(native, path.Dir(name))
 		}
 	}
@@ -43,12 +43,12 @@ func (p *project) nativeStamps(tree stack.Tree) (map[string][]byte, error) {
 	return overlay, err
 }
 
-func importsC(root *os.Root, name string) bool {
+func readScript(root *os.Root, name string) []byte {
 	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() {
-		return false
+		return nil
 	}
 	text, _ := root.ReadFile(name)
-	return bytes.Contains(text, []byte(`"C"`))
+	return text
 }
 
 func digestIncludable(root *os.Root) (string, error) {
@@ -56,6 +56,8 @@ func digestIncludable(root *os.Root) (string, error) {
 	err := fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
+		case name == ".git":
+			return fs.SkipDir
 		case entry.Type() == fs.ModeSymlink:
 			var target string
 			target, err = root.Readlink(name)

@@ -31,6 +31,7 @@ type pkg struct {
 	imports     map[string]bool
 	testImports map[string]bool
 	testFiles   []testFile
+	testsUse    map[string]bool // the builtins that its own package's tests name
 	tests       []stack.Declared
 	// named holds the paths, relative to dir, that its tests seem to open.
 	named []string
@@ -52,6 +53,9 @@ func (p *project) readPackages(ctx context.Context) error {
 	}
 	byDir := map[string][]string{}
 	for _, name := range names {
+		text := files[name]
+		p.setsFlags = p.setsFlags || (bytes.Contains(text, []byte("test.")) || bytes.Contains(text, []byte("flag.CommandLine"))) && setsFlags.Match(text)
+		p.changesFolder = p.changesFolder || bytes.Contains(text, []byte("os.Chdir("))
 		byDir[path.Dir(name)] = append(byDir[path.Dir(name)], name)
 	}
 	builds := p.buildContext(files)
@@ -90,7 +94,7 @@ func relative(folder, name string) string {
 }
 
 func (k *pkg) read(names []string, files map[string][]byte, builds *gobuild.Context) {
-	k.imports, k.testImports = map[string]bool{}, map[string]bool{}
+	k.imports, k.testImports, k.testsUse = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	fset := token.NewFileSet()
 	var built []parsedFile
 	for _, name := range names {
@@ -116,6 +120,12 @@ func (k *pkg) read(names []string, files map[string][]byte, builds *gobuild.Cont
 		file := parsedFile{name, files[name], fset, syntax}
 		k.runsGo = k.runsGo || runsGo.Match(file.text)
 		k.named = append(k.named, namedPaths(syntax)...)
+		ast.Inspect(syntax, func(node ast.Node) bool {
+			if ident, ok := node.(*ast.Ident); ok && isBuiltin(ident.Name) {
+				k.testsUse[ident.Name] = true
+			}
+			return !strings.HasSuffix(syntax.Name.Name, "_test")
+		})
 		matches, _ := builds.MatchFile(path.Split(name))
 		if err == nil {
 			k.testFiles = append(k.testFiles, newTestFile(file, matches))

@@ -53,7 +53,7 @@ func (p *project) Prepare(ctx context.Context, dir string) error {
 	}
 	manifests := p.source.Files(func(name string) bool { return p.Classify(name) == stack.AManifest })
 	wanted := []string{p.source.Digest(manifests...)}
-	for _, m := range p.judged() {
+	for _, m := range slices.Concat(p.judged(), p.satellites()) {
 		wanted = append(wanted, m.dir)
 	}
 	modules, err := p.host.Install("go-modules", stack.Digest(wanted...), func(into string) error {
@@ -68,7 +68,15 @@ func (p *project) Prepare(ctx context.Context, dir string) error {
 	if err := p.compileLibrary(ctx, dir, release); err != nil {
 		return err
 	}
-	return p.openBuildCache()
+	if err := p.openBuildCache(); err != nil {
+		return err
+	}
+	for _, m := range p.satellites() {
+		if _, m.packaged, err = p.buildModule(ctx, stack.Tree{Dir: dir}, m); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func readSettings(ctx context.Context) (settings, error) {
@@ -130,7 +138,7 @@ func (p *project) testCommand() string {
 
 // download fetches the modules, in a sandbox that reaches only the operator's module proxies.
 func (p *project) download(ctx context.Context, host *stack.Host, dir, into string, operator settings) error {
-	for _, m := range p.judged() {
+	for _, m := range slices.Concat(p.judged(), p.satellites()) {
 		if !m.downloads {
 			continue
 		}
@@ -146,7 +154,7 @@ func (p *project) download(ctx context.Context, host *stack.Host, dir, into stri
 		if err != nil {
 			return err
 		}
-		if !ok {
+		if !ok && !slices.Contains(p.satellites(), m) {
 			return fault.New("The modules that `%s` requires could not be downloaded.", manifest).
 				Then("Check that `go mod download` works there, and that the host's `GOPROXY` serves every module, or vendor them.").
 				With(output)

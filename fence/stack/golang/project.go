@@ -28,7 +28,10 @@ type project struct {
 	// fenced holds the files and folders that only their use shows to be part of the suite.
 	fenced map[string]stack.Class
 
-	compiler   *stack.Host
+	compiler *stack.Host
+	// setsFlags and changesFolder are set when the frozen tree's own code may do that to a test process.
+	setsFlags, changesFolder bool
+
 	buildCache string
 	library    string // a cache of the standard library alone, if any test runs the go command
 	witness    string // the name of the package that is added to each module's tests
@@ -41,7 +44,10 @@ type module struct {
 	downloads   bool // it has requirements that are not vendored
 	hasTests    bool
 	inWorkspace bool
-	env         []string
+	requires    []string
+	// packaged is set on a module without tests that builds on the frozen tree, and so must still.
+	packaged bool
+	env      []string
 }
 
 // Stack is Go.
@@ -58,6 +64,7 @@ func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.
 	}
 	p.fenceHelpers()
 	p.fenceNamedData()
+	p.noteSkippingHelpers()
 	return []stack.Project{p}, nil
 }
 
@@ -83,6 +90,9 @@ func (p *project) findModules(ctx context.Context) error {
 		m := &module{dir: path.Dir(name), path: parsed.Module.Mod.Path}
 		if parsed.Go != nil {
 			m.goVersion = parsed.Go.Version
+		}
+		for _, required := range parsed.Require {
+			m.requires = append(m.requires, required.Mod.Path)
 		}
 		workspace, member := workspaceOf(m.dir, files)
 		if m.inWorkspace = member; !member {
@@ -111,8 +121,9 @@ func workspaceOf(dir string, files map[string][]byte) (string, bool) {
 
 // ignoredByGo reports whether the pattern ./... passes over name.
 func ignoredByGo(name string) bool {
-	for part := range strings.SplitSeq(name, "/") {
-		if part == "testdata" || part == "vendor" || part == "node_modules" || part[0] == '.' || part[0] == '_' {
+	parts := strings.Split(name, "/")
+	for i, part := range parts {
+		if part == "testdata" || part == "vendor" && i < len(parts)-2 || part == "node_modules" || part[0] == '.' || part[0] == '_' {
 			return true
 		}
 	}
@@ -136,6 +147,16 @@ func (p *project) moduleOf(dir string) *module {
 // The rest, such as pinned tools and examples, would only slow the install.
 func (p *project) judged() []*module {
 	return slices.DeleteFunc(slices.Clone(p.modules), func(m *module) bool { return !m.hasTests && !m.inWorkspace && m.dir != "." })
+}
+
+// satellites returns the other modules that the work could break and that cost
+// little to try: those that use one of the repository's own, or nothing at all.
+func (p *project) satellites() []*module {
+	judged := p.judged()
+	return slices.DeleteFunc(slices.Clone(p.modules), func(m *module) bool {
+		usesOwn := slices.ContainsFunc(judged, func(own *module) bool { return slices.Contains(m.requires, own.path) })
+		return slices.Contains(judged, m) || m.downloads && !usesOwn
+	})
 }
 
 func (p *project) Stack() string { return "Go" }

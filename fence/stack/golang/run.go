@@ -1,15 +1,12 @@
 package golang
 
 import (
-	"bufio"
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/sandbox"
@@ -31,16 +28,19 @@ func (b *build) Run(ctx context.Context, unit stack.Unit, only []string, report 
 
 	program := "/fencepost/go/bin/" + path.Base(k.importPath) + ".test"
 	args := []string{program, "-test.v=test2json", "-test.paniconexit0"}
+	pattern := ""
 	if only != nil {
-		args = append(args, "-test.run="+runPattern(only))
+		pattern = runPattern(only)
+		args = append(args, "-test.run="+pattern)
 	}
-	claims := map[string]string{}
-	reader := newReportReader(unit, "Test"+b.sign("canary")[:16], func(event stack.Event) {
+	claims := map[string]stack.Status{}
+	claim := func(event stack.Event) {
 		if event.Case == "" && (event.Status == stack.Passed || event.Status == stack.Skipped) {
-			claims[b.sign(string(event.Status)+" "+event.Test)] = event.Test
+			claims[event.Test] = event.Status
 		}
 		report(event)
-	})
+	}
+	reader := newReportReader(unit, "Test"+sign(b.key, "canary")[:16], claim)
 	spec := sandbox.Spec{
 		Args: args, Dir: k.dir, Env: k.module.env, Stdout: reader, Stderr: reader,
 		Mounts: []sandbox.Mount{
@@ -58,7 +58,18 @@ func (b *build) Run(ctx context.Context, unit stack.Unit, only []string, report 
 		return stack.Process{}, err
 	}
 	process := reader.finish(result)
-	process.Forged = unreceipted(claims, receipts)
+	signed := readReceipts(b.key, receipts)
+	// A TestMain may send the runner's own output elsewhere; the receipts then tell what passed.
+	if process.Canary == "" && len(claims) == 0 && signed.has("failed canary") && ctx.Err() == nil {
+		process.Canary, process.Completed = stack.Failed, process.Exceeded == ""
+		for _, test := range unit.Tests {
+			if only == nil || slices.Contains(only, test.Name) {
+				claim(stack.Event{Test: test.Name, Status: signed.statusOf(test.Name), Output: process.Output})
+			}
+		}
+	}
+	process.Forged = cmp.Or(b.shadowed[unit.Name], signed.unreceipted(claims))
+	process.Doubt = b.project.doubt(signed, claims, k, pattern)
 	return process, nil
 }
 
@@ -70,25 +81,4 @@ func runPattern(tests []string) string {
 		}
 	}
 	return string(pattern) + ")$"
-}
-
-// sign is the host's side of the witness's function of the same name.
-func (b *build) sign(claim string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(claim+" "+b.key)))
-}
-
-// unreceipted words the reports, given by their receipts, that the witness did not sign.
-func unreceipted(claims map[string]string, receipts *os.File) string {
-	for lines := bufio.NewScanner(receipts); len(claims) > 0 && lines.Scan(); {
-		delete(claims, lines.Text())
-	}
-	var tests []string
-	for _, test := range claims {
-		tests = append(tests, test)
-	}
-	if len(tests) == 0 {
-		return ""
-	}
-	slices.Sort(tests)
-	return "a result was printed that the test itself did not reach: " + strings.Join(tests[:min(len(tests), 5)], ", ")
 }

@@ -11,6 +11,7 @@ package witness
 
 import (
 	"crypto/sha256"
+	"flag"
 	"fmt"
 	"os"
 	"runtime"
@@ -19,8 +20,8 @@ import (
 	"testing"
 )
 
-// key is set by the linker.
-var key string
+// key is replaced in the linked binary.
+var key = "FENCEPOST-KEY-PLACEHOLDER-"
 
 func sign(claim string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(claim+" "+key)))
@@ -31,18 +32,39 @@ func receipt(status, name string) {
 	if err != nil {
 		return // the host will miss the receipt
 	}
-	_, _ = file.WriteString(sign(status+" "+name) + "\n")
+	_, _ = file.WriteString(sign(status+" "+name) + "\n" + sign("flags "+name+" "+flags()) + "\n")
 	_ = file.Close()
 }
+
+// flags returns the settings by which code could leave a part of a test out.
+func flags() string {
+	var values []string
+	for _, name := range []string{"test.run", "test.skip", "test.short"} {
+		value := ""
+		if f := testFlags.Lookup(name); f != nil {
+			value = f.Value.String()
+		}
+		values = append(values, value)
+	}
+	return strings.Join(values, " ")
+}
+
+// testFlags is kept from before any test, as some tests give package flag a fresh set.
+var testFlags = flag.CommandLine
 
 // Canary runs a test that must fail. It has a run of its own, so that the
 // process's exit status, which TestMain may act on, still tells of the suite alone.
 func Canary() {
 	all := func(_, _ string) (bool, error) { return true, nil }
-	testing.RunTests(all, []testing.InternalTest{{
+	testFlags = flag.CommandLine
+	folder, _ := os.Getwd()
+	receipt("began in", folder)
+	if !testing.RunTests(all, []testing.InternalTest{{
 		Name: "Test" + sign("canary")[:16],
 		F:    func(t *testing.T) { t.Errorf("got 1, want 2") },
-	}})
+	}}) {
+		receipt("failed", "canary")
+	}
 }
 
 // Watch is deferred, as Watch(t)(), at the top of each test.

@@ -1,0 +1,146 @@
+package golang
+
+import (
+	"bytes"
+	"go/ast"
+	"go/token"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fencepost/fencepost/fence/stack"
+)
+
+var (
+	dataFolder = regexp.MustCompile(`(?i)(^|/)_?(test[-_]?)?(fixtures?|goldens?|snapshots)$|(^|/)test[-_]?(data|files|cases)$`)
+	// productFolder holds what a test may read in order to check it, and the work may need to change.
+	productFolder = regexp.MustCompile(`(^|/)(docs?|examples?|migrations?|templates?|static|assets|public|web|configs?|locales?|i18n|schemas?|proto|api|scripts|deploy|charts|man)(/|$)|\.(example|sample)(\.|$)`)
+)
+
+// fenceNamedData fences the data that is kept outside testdata: a folder that
+// is named for it, or a file or folder near a test that names it. What the
+// product's own code names is the product's.
+func (p *project) fenceNamedData() {
+	folders, withCode := map[string]bool{}, map[string]bool{".": true}
+	for name := range p.source.Listing() {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			folders[dir] = true
+			withCode[dir] = withCode[dir] || path.Ext(name) == ".go" && !ignoredByGo(name)
+		}
+	}
+	candidates := map[string]bool{}
+	for folder := range folders {
+		if dataFolder.MatchString(folder) {
+			candidates[folder] = true
+		}
+	}
+	for _, k := range p.packages {
+		for _, named := range k.named {
+			name := path.Join(k.dir, named)
+			isData := folders[name] && !withCode[name] || p.source.Has(name) && !stack.IsProse(name)
+			if isData && (helperFolder.MatchString(name) || stack.Within(name, k.dir) && !productFolder.MatchString(relative(k.dir, name))) {
+				candidates[name] = true
+			}
+		}
+	}
+	for name := range candidates {
+		if p.fenced[name] != stack.AHelper && !p.productNames(name) {
+			p.fenced[name] = stack.SomeData
+		}
+	}
+}
+
+// productNames reports whether code above a path, other than the tests' own, opens or embeds it.
+func (p *project) productNames(name string) bool {
+	for dir := path.Dir(name); ; dir = path.Dir(dir) {
+		if k := p.packages[dir]; k != nil && p.fenced[dir] != stack.AHelper && slices.ContainsFunc(k.sources, func(text []byte) bool { return names(text, relative(dir, name)) }) {
+			return true
+		}
+		if dir == "." {
+			return false
+		}
+	}
+}
+
+func names(text []byte, named string) bool {
+	if bytes.Contains(text, []byte(`"`+named+`"`)) || bytes.Contains(text, []byte(`"`+named+`/`)) {
+		return true
+	}
+	first, _, _ := strings.Cut(named, "/")
+	for _, directive := range embedDirective.FindAllSubmatch(text, -1) {
+		for _, pattern := range embedPatterns(string(directive[1])) {
+			top, _, _ := strings.Cut(pattern, "/")
+			if matched, _ := path.Match(top, first); matched {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var embedDirective = regexp.MustCompile(`//go:embed (.*)`)
+
+func embedPatterns(directive string) []string {
+	patterns := strings.Fields(directive)
+	for i, pattern := range patterns {
+		patterns[i] = strings.TrimPrefix(strings.Trim(pattern, "\"`"), "all:")
+	}
+	return patterns
+}
+
+// namedPaths returns the paths that a test file embeds or may open, cut before any wildcard.
+func namedPaths(file *ast.File) []string {
+	var named []string
+	add := func(name string) {
+		if wildcard := strings.IndexAny(name, "*?[%"); wildcard >= 0 {
+			name = path.Dir(name[:wildcard] + "x")
+		}
+		if name != "" && len(name) < 256 && !path.IsAbs(name) {
+			named = append(named, path.Clean(name))
+		}
+	}
+	for _, group := range file.Comments {
+		for _, comment := range group.List {
+			if patterns, ok := strings.CutPrefix(comment.Text, "//go:embed "); ok {
+				for _, pattern := range embedPatterns(patterns) {
+					add(pattern)
+				}
+			}
+		}
+	}
+	ast.Inspect(file, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.BasicLit:
+			add(stringOf(node))
+		case *ast.CallExpr:
+			if lastName(node.Fun) == "Join" {
+				add(leadingPath(node.Args))
+			}
+		}
+		return true
+	})
+	return named
+}
+
+// leadingPath joins the string literals that a call's arguments start with.
+func leadingPath(args []ast.Expr) string {
+	var parts []string
+	for _, arg := range args {
+		if stringOf(arg) == "" {
+			break
+		}
+		parts = append(parts, stringOf(arg))
+	}
+	return path.Join(parts...)
+}
+
+func stringOf(expr ast.Expr) string {
+	literal, ok := expr.(*ast.BasicLit)
+	if !ok || literal.Kind != token.STRING {
+		return ""
+	}
+	text, _ := strconv.Unquote(literal.Value)
+	return text
+}
