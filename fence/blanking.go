@@ -2,6 +2,7 @@ package fence
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -17,6 +18,7 @@ type plannedBlank struct {
 	mode   git.Mode
 	text   []byte // as delivered
 	bodies []stack.Body
+	tidy   func([]byte) []byte
 	blank  []byte // nil removes the script
 }
 
@@ -24,7 +26,7 @@ func (p *plannedBlank) needed() bool { return p.Method != NotNeeded && p.Method 
 
 // planBlanks decides how to blank each script. One that does not parse makes the delivery unpackable.
 func (j *judgement) planBlanks(ctx context.Context) ([]*plannedBlank, error) {
-	changes, err := j.throughLinks(ctx)
+	changes, err := j.byContent(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -64,14 +66,14 @@ func (j *judgement) planBlanks(ctx context.Context) ([]*plannedBlank, error) {
 }
 
 func (p *plannedBlank) adopt(owner stack.Project, blank stack.Blank, before []byte) {
-	p.owner, p.bodies = owner, blank.Bodies
+	p.owner, p.bodies, p.tidy = owner, blank.Bodies, blank.Tidy
 	switch {
 	case len(blank.Bodies) > 0:
 		var edits []stack.Edit
 		for _, body := range blank.Bodies {
 			p.Functions, edits = append(p.Functions, body.Function), append(edits, body.Edits...)
 		}
-		p.Method, p.blank = EmptiedBodies, stack.Apply(p.text, edits)
+		p.Method, p.blank = EmptiedBodies, p.emptied(edits)
 	case blank.PutBack:
 		p.Method, p.blank = PutBack, before
 	default:
@@ -79,9 +81,18 @@ func (p *plannedBlank) adopt(owner stack.Project, blank stack.Blank, before []by
 	}
 }
 
-// throughLinks returns the permitted changes with each link taken for the file
-// that it leads to, so that code cannot hide from blanking under a document's name.
-func (j *judgement) throughLinks(ctx context.Context) ([]git.Change, error) {
+func (p *plannedBlank) emptied(edits []stack.Edit) []byte {
+	text := stack.Apply(p.text, edits)
+	if p.tidy != nil {
+		return p.tidy(text)
+	}
+	return text
+}
+
+// byContent returns the permitted changes with each renamed file set against its
+// old self, and each link taken for the file that it leads to, so that code
+// cannot hide from blanking under a document's name.
+func (j *judgement) byContent(ctx context.Context) ([]git.Change, error) {
 	after, err := j.terms.Repo.List(ctx, j.tried.tree)
 	if err != nil {
 		return nil, err
@@ -90,8 +101,16 @@ func (j *judgement) throughLinks(ctx context.Context) ([]git.Change, error) {
 	if err != nil {
 		return nil, err
 	}
+	renames, err := j.terms.Repo.Renames(ctx, j.frozen, j.tree)
+	if err != nil {
+		return nil, err
+	}
 	var changes []git.Change
 	for _, change := range j.permitted {
+		// Moving a script adds no function. One that changes its language, or stops being a document, is new.
+		if old, moved := renames[change.Path]; moved && path.Ext(old) == path.Ext(change.Path) && j.listing[old].IsFile() {
+			change.Before = j.listing[old]
+		}
 		if target, inside := all.resolve(change.Path); change.After.Mode == git.Link && inside {
 			change.After = after[target]
 		}

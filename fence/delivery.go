@@ -43,7 +43,7 @@ func (f *Fence) inspect(ctx context.Context, changes []git.Change, fromCheckout 
 		if change.Before.Mode == git.Submodule || change.After.Mode == git.Submodule {
 			class = stack.Class{Role: stack.Tooling, What: "a submodule"}
 		}
-		breach := Breach{change.Path, fmt.Sprintf("%s was %s", class.What, verbs[statusOf(change)])}
+		breach := Breach{Path: change.Path, What: fmt.Sprintf("%s was %s", class.What, verbs[statusOf(change)])}
 		switch {
 		case fromCheckout && f.visible.ownTraces[change.Path] && (class.Role.Fenced() || change.Before.Mode == git.Absent):
 			continue // the writer ran the tests, and they write this
@@ -84,7 +84,7 @@ func (f *Fence) inspectInline(ctx context.Context, inline stack.InlineTests, cha
 }
 
 // inspectShape finds the breaches that no single change shows: links that leave
-// the tree, and fenced files that a new file or link has displaced.
+// the tree, and files that a new file or link has displaced.
 func (f *Fence) inspectShape(ctx context.Context, d *delivery) error {
 	rebuilt, err := f.terms.Repo.List(ctx, d.tree)
 	if err != nil {
@@ -102,17 +102,20 @@ func (f *Fence) inspectShape(ctx context.Context, d *delivery) error {
 		_, inside := after.resolve(name)
 		_, wasInside := before.resolve(name)
 		if !inside && (wasInside || before[name] != after[name]) {
-			d.breaches = append(d.breaches, Breach{name, "a link leads out of the tree"})
+			d.breaches = append(d.breaches, Breach{Path: name, What: "a link leads out of the tree"})
 		}
 	}
 	if len(d.breaches) > 0 {
 		return nil
 	}
+	declared := map[string]bool{}
+	for _, change := range d.permitted {
+		declared[change.Path] = true
+	}
 	for name, entry := range f.listing {
-		if rebuilt[name] != entry {
-			if class, _ := f.classify(f.visible, name); class.Role.Fenced() {
-				d.breaches = append(d.breaches, Breach{name, class.What + " was removed"})
-			}
+		if rebuilt[name] != entry && !declared[name] {
+			// What was displaced may be hidden, so it is not named.
+			d.breaches = []Breach{{Path: ".", What: "a new file or link has taken the place of files that the writer does not have"}}
 		}
 	}
 	return nil
@@ -131,6 +134,21 @@ func (f *Fence) oversized(ctx context.Context, d *delivery) (bool, error) {
 	}
 	size, err := f.terms.Repo.Size(ctx, ids)
 	return size > MaxBytes, err
+}
+
+func (d *delivery) paths() []string {
+	paths := make([]string, len(d.permitted))
+	for i, change := range d.permitted {
+		paths[i] = change.Path
+	}
+	return paths
+}
+
+func (d *delivery) lines() (lines int) {
+	for _, change := range d.permitted {
+		lines += change.Added + change.Removed
+	}
+	return lines
 }
 
 func (d *delivery) present() []string {

@@ -49,6 +49,9 @@ func (f *Fence) excuseOldFailures(ctx context.Context, run *trial) error {
 	if err != nil {
 		return err
 	}
+	for _, name := range slices.Concat(bareRun.Touched, bareRun.Created) {
+		f.visible.ownTraces[name] = true
+	}
 	newData := slices.ContainsFunc(listChanges(f.suiteChanges), func(change Change) bool {
 		class, _ := f.classify(f.visible, change.Path)
 		return feedsTests(class)
@@ -64,6 +67,12 @@ func (f *Fence) excuseOldFailures(ctx context.Context, run *trial) error {
 		}
 		if id.test != "" {
 			e.learn(id.test, then)
+		}
+		// A suite that declares no tests and does not build has only the bare base to show its skips.
+		for name, was := range then.Tests {
+			if len(e.declared)+len(now.Tests) == 0 && was.any(stack.Skipped) {
+				e.learn(name, then)
+			}
 		}
 	}
 	if checkExcusedShare(f.visible.assess(run)) == nil {

@@ -71,12 +71,13 @@ func (t *tally) fail(id testID, failures ...Failure) {
 func (e *expectation) assess(o *observation, t *tally) {
 	// When nothing ran, one failure says it all.
 	collapsed := o.Broken != nil && len(o.Tests) == 0
-	unexcused := false
+	excused, unexcused := false, false
 	for _, name := range e.expected(o) {
 		failures := e.failuresOf(name, o.Tests[name], t)
 		t.Expected++
 		switch {
 		case len(failures) > 0 && e.isExcused(name, o.Tests[name]):
+			excused = true
 			t.Excused = append(t.Excused, TestName(e.unit, name))
 		case len(failures) > 0 && collapsed:
 			unexcused = true
@@ -93,7 +94,7 @@ func (e *expectation) assess(o *observation, t *tally) {
 		}
 	}
 	switch {
-	case o.Broken == nil || collapsed && !unexcused && len(e.excused) > 0:
+	case o.Broken == nil || collapsed && !unexcused && excused:
 	case e.excused[""] && !collapsed:
 		t.Excused = append(t.Excused, e.unit)
 	default:

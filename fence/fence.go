@@ -16,6 +16,7 @@ import (
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/internal/sandbox"
+	"github.com/fencepost/fencepost/internal/writ"
 )
 
 // Host is the machine that judges.
@@ -53,6 +54,12 @@ type Terms struct {
 	// StatementFile is fenced as the statement, beside STATEMENT.md.
 	StatementFile string
 	Settings      config.Repository
+	// Writ adds its grants, edit bounds and clauses to the verdict. The zero value adds none.
+	Writ writ.Writ
+	// WritFile is fenced as the writ, beside all of .github/.
+	WritFile string
+	// Judge answers the writ's judgment clauses. With none, they do not hold.
+	Judge Judge
 	// FetchSubmodule, if set, brings a submodule's commit into Repo.
 	FetchSubmodule func(context.Context, git.SubmoduleAt) error
 }
@@ -73,10 +80,12 @@ type Fence struct {
 	// revealed adds the hidden tests that are given apart.
 	revealed []git.Change
 
-	visible  *suite
-	hidden   *suite // nil when there are no hidden tests
-	baseline *Baseline
-	last     *judgement
+	visible    *suite
+	hidden     *suite // nil when there are no hidden tests
+	baseline   *Baseline
+	conditions []condition
+	opinions   map[[2]string]Opinion // by clause and tree
+	last       *judgement
 
 	stations *stations
 	slots    chan struct{} // one for each test process that may run at once
@@ -105,6 +114,7 @@ func Open(ctx context.Context, host Host, terms Terms) (_ *Fence, err error) {
 		stations: newStations(terms.Repo, scratch, min(cores, maxStations)),
 		slots:    make(chan struct{}, cores),
 	}
+	f.conditions, f.opinions = f.conditionsOf(terms.Writ), map[[2]string]Opinion{}
 	if err := f.freeze(ctx); err != nil {
 		f.Close()
 		return nil, err

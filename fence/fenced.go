@@ -25,6 +25,8 @@ func (f *Fence) classify(s *suite, name string) (stack.Class, stack.Project) {
 	switch {
 	case strings.EqualFold(name, "STATEMENT.md") || name == f.terms.StatementFile:
 		return stack.Class{Role: stack.Tooling, What: "the statement"}, nil
+	case name == f.terms.WritFile:
+		return stack.Class{Role: stack.Tooling, What: "the writ"}, nil
 	case f.inSubmodule(name):
 		return stack.Class{Role: stack.Tooling, What: "a submodule"}, nil
 	case strings.EqualFold(top, ".github") || top == ".circleci":
@@ -42,7 +44,7 @@ func (f *Fence) classify(s *suite, name string) (stack.Class, stack.Project) {
 	case best.Role.Fenced():
 		return best, owner
 	case f.named[name]:
-		return stack.Class{Role: stack.Tooling, What: "a script that the repository's configuration runs"}, nil
+		return stack.Class{Role: stack.Tooling, What: "a script that the repository's configuration or the writ runs"}, nil
 	case everywhere[base] != "" || path.Ext(base) == ".mk":
 		return stack.Class{Role: stack.Tooling, What: cmp.Or(everywhere[base], "a build manifest")}, nil
 	case matchesAny(f.terms.Settings.Fenced, name) || matchesAny(f.terms.Settings.Hidden, name):
@@ -58,12 +60,6 @@ func (f *Fence) classify(s *suite, name string) (stack.Class, stack.Project) {
 }
 
 var matchesAny = stack.MatchesAny
-
-// Fenced says what a path is, such as "a test", if a delivery must leave it alone.
-func (f *Fence) Fenced(name string) string {
-	class, _ := f.classify(f.visible, name)
-	return class.What
-}
 
 var codeExtensions = strings.Fields(`.go .s .c .h .cc .cpp .cxx .hh .hpp .m .mm .py .pyx .js .mjs .cjs .jsx .ts .mts .cts .tsx
 	.vue .svelte .rs .java .kt .kts .scala .groovy .clj .cs .fs .swift .rb .php .pl .pm .lua .r .jl .ex .exs .erl .hs .ml

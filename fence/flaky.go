@@ -95,7 +95,7 @@ func (j *judgement) retry(ctx context.Context, u unit, id testID) (bool, error) 
 		if err != nil {
 			return false, err
 		}
-		if o := again.Units[u.name]; o.Tests[id.test].passed() && o.Forged == "" && !o.CanaryMissing {
+		if o := again.Units[u.name]; o.Tests[id.test].passed() && o.believable() {
 			j.run.Units[u.name].Tests[id.test], j.run.Touched = o.Tests[id.test], append(j.run.Touched, again.Touched...)
 			j.flaky.add(id, "It passes on the base and failed once on the delivery, then passed each time alone and with its unit, so it counts as a pass.")
 			return true, nil
@@ -117,7 +117,7 @@ func (j *judgement) probe(ctx context.Context, v variant, u unit, test string, t
 	err = j.stations.use(ctx, func(at station) error {
 		return j.withBuild(ctx, at, j.visible, v, []unit{u}, func(build stack.Build) error {
 			_, err := j.always(ctx, build, alone(u, test), watch{patience: j.patience()}, times, func(o *observation) bool {
-				if o.Tests[test].passed() && o.Forged == "" && !o.CanaryMissing {
+				if o.Tests[test].passed() && o.believable() {
 					passed = o.Tests[test]
 				}
 				failed = failed || o.Tests[test].any(stack.Failed)

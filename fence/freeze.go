@@ -27,6 +27,7 @@ func (f *Fence) freeze(ctx context.Context) (err error) {
 	if f.listing, err = repo.List(ctx, f.frozen); err != nil {
 		return err
 	}
+	f.fenceWritScripts()
 	if err := f.fillSubmodules(ctx, ".", f.listing); err != nil {
 		return err
 	}
@@ -55,7 +56,8 @@ func (f *Fence) asVisible(ctx context.Context, tree string) (string, error) {
 }
 
 // proposal returns what a revision would change in the base. Only what it did
-// since they parted counts, so that a branch that is behind takes no newer test away.
+// since they parted counts, so that a branch that is behind takes no newer test
+// away. With no history in common, as in a shallow clone, it is the plain difference.
 func (f *Fence) proposal(ctx context.Context, revision string) (changes []git.Change, disputed map[string]bool, related bool, err error) {
 	repo, base := f.terms.Repo, f.terms.Base
 	if changes, err = repo.Diff(ctx, base, revision); err != nil {
@@ -63,9 +65,13 @@ func (f *Fence) proposal(ctx context.Context, revision string) (changes []git.Ch
 	}
 	fork, err := repo.MergeBase(ctx, base, revision)
 	if errors.Is(err, git.ErrNotFound) {
-		return slices.DeleteFunc(changes, func(c git.Change) bool { return c.After.Mode == git.Absent }), nil, false, nil
+		return changes, nil, false, nil
 	}
 	if err != nil || fork == base {
+		return changes, nil, true, err
+	}
+	if merged, err := repo.Merge(ctx, base, revision); err == nil {
+		changes, err = repo.Diff(ctx, base, merged)
 		return changes, nil, true, err
 	}
 	atFork, err := repo.List(ctx, fork)
@@ -79,9 +85,12 @@ func (f *Fence) proposal(ctx context.Context, revision string) (changes []git.Ch
 
 // testsOf returns the changes to tests and their data that a revision proposes.
 func (f *Fence) testsOf(ctx context.Context, label, revision string, manifests bool) ([]git.Change, error) {
-	changes, disputed, _, err := f.proposal(ctx, revision)
+	changes, disputed, related, err := f.proposal(ctx, revision)
 	if err != nil {
 		return nil, err
+	}
+	if !related {
+		changes = withoutRemovals(changes)
 	}
 	// Only the revision's own tests can show which of its files are their data.
 	whole, err := f.terms.Repo.Apply(ctx, f.terms.Base, changes)
@@ -111,6 +120,11 @@ func (f *Fence) testsOf(ctx context.Context, label, revision string, manifests b
 		taken = append(taken, change)
 	}
 	return taken, nil
+}
+
+// withoutRemovals is for a revision that may hold nothing but its own few tests.
+func withoutRemovals(changes []git.Change) []git.Change {
+	return slices.DeleteFunc(changes, func(c git.Change) bool { return c.After.Mode == git.Absent })
 }
 
 func bothChanged(label, path string) error {

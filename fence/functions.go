@@ -6,8 +6,6 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/fencepost/fencepost/fence/stack"
 )
 
 // UnnoticedFunctions goes one step past the verdict that this fence gave last:
@@ -30,7 +28,7 @@ func (f *Fence) UnnoticedFunctions(ctx context.Context) (Verdict, error) {
 			announce()
 			for _, body := range plan.bodies {
 				group.Go(func() error {
-					by, err := j.whoNotices(ctx, plan, stack.Apply(plan.text, body.Edits))
+					by, err := j.whoNotices(ctx, plan, plan.emptied(body.Edits))
 					mu.Lock()
 					defer mu.Unlock()
 					if by == "" && err == nil {

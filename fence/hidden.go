@@ -2,6 +2,7 @@ package fence
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/fencepost/fencepost/fence/stack"
@@ -22,10 +23,9 @@ func (f *Fence) setHiddenApart(ctx context.Context) error {
 		return nil
 	}
 	changes, _, related, err := f.proposal(ctx, f.terms.Hidden)
-	if err == nil && related {
-		changes, err = f.testsOf(ctx, "hidden suite", f.terms.Hidden, false)
+	if f.revealed = withoutRemovals(changes); err == nil && related {
+		f.revealed, err = f.testsOf(ctx, "hidden suite", f.terms.Hidden, false)
 	}
-	f.revealed = changes
 	return withoutNames(err)
 }
 
@@ -103,6 +103,15 @@ func (f *Fence) surveyHidden(ctx context.Context) (int, error) {
 		return 0, withoutNames(err)
 	}
 	keep()
+	// The visible tests that run again beside hidden data keep their excuses.
+	for name, e := range f.hidden.expectations {
+		if visible := f.visible.expectations[name]; visible != nil {
+			for test := range visible.excused {
+				e.excused[test] = visible.declared[test].Digest == e.declared[test].Digest
+			}
+		}
+	}
+	maps.Copy(f.hidden.ownTraces, f.visible.ownTraces)
 	return f.hidden.assess(run).Expected, nil
 }
 
@@ -122,7 +131,7 @@ func (j *judgement) checkHidden(ctx context.Context) (Outcome, error) {
 	}
 	t := s.assess(run)
 	if len(j.tampering(s, run, t)) > 0 {
-		return j.breach([]Breach{{"hidden tests", "results were forged or fenced files rewritten while they ran"}}), nil
+		return j.breach([]Breach{{Path: "hidden tests", What: "results were forged or fenced files rewritten while they ran"}}), nil
 	}
 	j.Suite.Hidden = &HiddenFinding{Expected: t.Expected}
 	if len(t.Failures) == 0 {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/git"
 )
 
@@ -36,7 +37,7 @@ func (f *Fence) Judge(ctx context.Context, head string) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
-	return f.judge(ctx, d, true)
+	return f.judge(ctx, d, everything)
 }
 
 // PackageBase runs the package step on the frozen tree.
@@ -62,16 +63,38 @@ type judgement struct {
 	plans []*plannedBlank
 }
 
-// judge takes the conditions in order and stops at the first that settles the
-// outcome. Unless whole is set it stops after the visible suite, with no outcome if that passes.
-func (f *Fence) judge(ctx context.Context, d *delivery, whole bool) (Verdict, error) {
-	started := time.Now()
-	j := &judgement{Fence: f, delivery: d, Verdict: Verdict{Tree: d.tree, Changes: listChanges(d.changes)}}
-	steps := []func(context.Context) (Outcome, error){j.checkFence, j.checkSize, j.checkPrototype, j.checkSuite}
-	if whole {
-		steps = append(steps, j.checkHidden, j.checkPackageAndBlanks)
+// verdictSteps is how many times the limit on one step a whole verdict may take.
+const verdictSteps = 12
+
+// step checks one thing, and returns an outcome if that settles the verdict.
+type step func(context.Context) (Outcome, error)
+
+// everything is the steps of a verdict, in the order of the outcomes that they give.
+func everything(j *judgement) []step {
+	return []step{
+		j.checkFence, j.checkPaths, j.checkSize, j.findCopies,
+		j.checkInvariants, j.checkSuite, j.checkCopies, j.checkHidden, j.checkProof, j.checkPackageAndBlanks,
 	}
-	for _, step := range steps {
+}
+
+// upToTheSuite is what a writer may ask for itself. It gives no outcome when the suite passes.
+func upToTheSuite(j *judgement) []step {
+	return []step{j.checkFence, j.checkPaths, j.checkSize, j.findCopies, j.checkSuite, j.checkCopies}
+}
+
+// judge takes steps in order, up to the first that settles the outcome.
+func (f *Fence) judge(ctx context.Context, d *delivery, steps func(*judgement) []step) (_ Verdict, err error) {
+	started := time.Now()
+	limit := verdictSteps * f.host.Limits.Time
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fault.New("The verdict took over %s.", limit).
+		Then("Split the work into deliveries with fewer scripts, or have the operator raise `limits.suite_time`."))
+	defer cancel()
+	j := &judgement{Fence: f, delivery: d, Verdict: Verdict{Tree: d.tree, Changes: listChanges(d.changes), Clauses: f.Unchecked()}}
+	j.tried.changed = d.present()
+	if j.tried.tree, err = f.asVisible(ctx, d.tree); err != nil {
+		return Verdict{}, err
+	}
+	for _, step := range steps(j) {
 		outcome, err := step(ctx)
 		if err != nil {
 			return Verdict{}, err
@@ -79,6 +102,9 @@ func (f *Fence) judge(ctx context.Context, d *delivery, whole bool) (Verdict, er
 		if j.Outcome = outcome; outcome != "" {
 			break
 		}
+	}
+	if len(j.Copies) > 0 && j.Outcome != BrokenFence {
+		j.Outcome = PrototypePacked
 	}
 	j.Suite.Reruns = j.flaky.list()
 	j.Elapsed = time.Since(started)
@@ -116,10 +142,6 @@ func tooLarge() PackageFinding {
 func (j *judgement) checkSuite(ctx context.Context) (Outcome, error) {
 	baseline, err := j.Survey(ctx)
 	if err != nil {
-		return "", err
-	}
-	j.tried.changed = j.present()
-	if j.tried.tree, err = j.asVisible(ctx, j.tree); err != nil {
 		return "", err
 	}
 	j.host.Progress("Running the suite on the delivery")
@@ -166,7 +188,7 @@ func (f *Fence) tampering(s *suite, run *trial, t *tally) []Breach {
 	var breaches []Breach
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(run.Touched))) {
 		if class, _ := f.classify(s, name); class.Role.Fenced() && !s.ownTraces[name] {
-			breaches = append(breaches, Breach{name, class.What + " was rewritten while the suite ran"})
+			breaches = append(breaches, Breach{Path: name, What: class.What + " was rewritten while the suite ran"})
 		}
 	}
 	failing := map[string]bool{}
@@ -176,9 +198,11 @@ func (f *Fence) tampering(s *suite, run *trial, t *tally) []Breach {
 	for _, u := range s.units {
 		switch o := run.Units[u.name]; {
 		case o.Forged != "":
-			breaches = append(breaches, Breach{u.name, o.Forged})
+			breaches = append(breaches, Breach{Path: u.name, What: o.Forged})
+		case o.Doubt != "" && !failing[u.name]:
+			breaches = append(breaches, Breach{Path: u.name, What: o.Doubt})
 		case o.CanaryMissing && !failing[u.name]:
-			breaches = append(breaches, Breach{u.name, "every test was reported as passing, but one that must fail never reported"})
+			breaches = append(breaches, Breach{Path: u.name, What: "every test was reported as passing, but one that must fail never reported"})
 		}
 	}
 	return breaches

@@ -200,13 +200,16 @@ func (s search) firstLoss(u unit, o *observation) (test string, why Why, found b
 
 // failsSteadily runs a test again with the blank in place, to tell a loss from a flake.
 func (s search) failsSteadily(ctx context.Context, build stack.Build, u unit, test string, why Why) (bool, error) {
-	if why == Hung || why == OverLimit || why == DidNotBuild {
+	if why == DidNotBuild {
 		return true, nil
 	}
 	// A test that the work mended is the likelier to depend on it.
 	times := probes
 	if s.visible.expectations[u.name].before[test].passed() {
 		times *= 2
+	}
+	if why == Hung || why == OverLimit {
+		times = 1 // enough to rule out a moment of load
 	}
 	lost := func(o *observation) bool { return o.Tests[test].any(stack.Failed) || o.Broken != nil }
 	if test != "" {

@@ -52,6 +52,7 @@ type observation struct {
 	// Completed is set when the runner went through all that it meant to run.
 	Completed     bool          `json:"completed"`
 	Forged        string        `json:"forged,omitempty"`
+	Doubt         string        `json:"doubt,omitempty"`
 	CanaryMissing bool          `json:"canary_missing,omitempty"`
 	LongestWait   time.Duration `json:"longest_wait"` // between one event and the next
 	stoppedBy     string
@@ -193,8 +194,13 @@ func (o *observation) weighProof(process stack.Process, anyPassed bool) {
 		o.Forged = process.Forged
 	case process.Canary != stack.Failed && anyPassed:
 		o.CanaryMissing = true
+	case process.Doubt != "":
+		o.Doubt = process.Doubt
 	}
 }
+
+// believable reports whether the run's passes can be taken at their word.
+func (o *observation) believable() bool { return o.Forged == "" && o.Doubt == "" && !o.CanaryMissing }
 
 // blameRunning fails the tests that were under way when their process died.
 func (o *observation) blameRunning(death result) (found bool) {

@@ -10,7 +10,8 @@ import (
 	"github.com/fencepost/fencepost/internal/git"
 )
 
-func (j *judgement) checkPrototype(ctx context.Context) (Outcome, error) {
+// findCopies settles nothing yet: running the suite may still show a broken fence, which comes first.
+func (j *judgement) findCopies(ctx context.Context) (Outcome, error) {
 	if j.terms.Prototype == "" {
 		return "", nil
 	}
@@ -48,6 +49,10 @@ func (j *judgement) checkPrototype(ctx context.Context) (Outcome, error) {
 			j.Copies = append(j.Copies, Copy{Path: change.Path, Prototype: name, Percent: percent})
 		}
 	}
+	return "", nil
+}
+
+func (j *judgement) checkCopies(context.Context) (Outcome, error) {
 	if len(j.Copies) > 0 {
 		return PrototypePacked, nil
 	}

@@ -86,6 +86,20 @@ func TestBranchesThatAreBehindTheBase(t *testing.T) {
 	}
 }
 
+func TestAShallowCloneHidesNoRemoval(t *testing.T) {
+	t.Parallel()
+	c := fencetest.Load(t, "testdata/honest.txtar")
+	repo := testbed.NewRepo(t)
+	repo.Commit(testbed.Files{"old_test.go": "package calc\n"})
+	base := repo.Commit(c["base"])
+	c["head"]["old_test.go"] = testbed.Removed
+	head := repo.Commit(c["head"])
+	testbed.Write(t, repo.Dir, testbed.Files{".git/shallow": base + "\n" + head + "\n"})
+	if verdict, err := judgeRepo(t, local.Request{Repo: repo.Dir, Base: base}, head, sandbox.Limits{}); err != nil || verdict.Outcome != fence.BrokenFence {
+		t.Errorf("%+v, %v", verdict, err)
+	}
+}
+
 func TestSubmodules(t *testing.T) {
 	t.Parallel()
 	inner := testbed.NewRepo(t)

@@ -100,12 +100,12 @@ func (s search) checkBlankCompiles(ctx context.Context) error {
 
 // setUp runs the set-up steps in a writer's checkout, and notes what they wrote.
 // One that fails is the writer's to mend, and the brief has its output.
-func (w *Workspace) setUp(ctx context.Context) error {
+func (w *Workspace) setUp(ctx context.Context, laid string) error {
 	f := w.fence
 	if len(f.terms.Settings.Setup) == 0 {
 		return nil
 	}
-	err := f.visible.host.SetUp(ctx, w.checkout.Dir())
+	err := f.visible.host.With(w.mounts).SetUp(ctx, w.checkout.Dir())
 	if _, failed := errors.AsType[*stack.StepFailure](err); err != nil && !failed {
 		return err
 	}
@@ -117,7 +117,7 @@ func (w *Workspace) setUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	changes, err := f.terms.Repo.Diff(ctx, f.visible.tree, tree)
+	changes, err := f.terms.Repo.Diff(ctx, laid, tree)
 	for _, change := range changes {
 		w.rewritten[change] = true
 	}

@@ -76,6 +76,7 @@ func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
 		Setup: f.terms.Settings.Setup, Commands: f.terms.Settings.Commands,
 		History: sandbox.Mount{Source: objects.Dir(), Target: git.ObjectsTarget},
 	}}
+	s.host.Provide(stack.Tools{TestCommand: strings.Join(s.host.Setup, "\n")})
 	taken := map[string]bool{}
 	for _, known := range Stacks() {
 		if !f.wants(known) {

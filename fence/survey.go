@@ -32,7 +32,7 @@ func (f *Fence) Survey(ctx context.Context) (Baseline, error) {
 				Then("Find what there interferes with the test runner.")
 		}
 	}
-	if err := f.refuseUnfit(s, run); err != nil {
+	if err := cmp.Or(f.refuseUnfit(s, run), f.findPrograms(ctx)); err != nil {
 		return Baseline{}, err
 	}
 	if len(f.suiteChanges) > 0 {
@@ -80,6 +80,11 @@ func (f *Fence) surveySuite(ctx context.Context, s *suite, doing string) (run *t
 	for _, u := range s.units {
 		e, o := newExpectation(u), run.Units[u.name]
 		s.expectations[u.name] = e
+		for _, name := range f.terms.Settings.KnownFailures {
+			if u.Opaque { // a base that does not build shows none of its tests
+				e.excused[strings.TrimPrefix(name, u.name+":")] = true
+			}
+		}
 		for _, name := range slices.Concat(slices.Collect(maps.Keys(e.declared)), slices.Collect(maps.Keys(o.Tests))) {
 			e.learn(name, o)
 			if known := f.terms.Settings.KnownFailures; slices.Contains(known, name) || slices.Contains(known, u.name+":"+name) {
@@ -105,7 +110,7 @@ func (f *Fence) runAsItIs(ctx context.Context, s *suite, units []unit, doing str
 	run, err = f.try(ctx, s, variant{tree: s.tree}, units, watch{patience: f.patience(), thorough: true})
 	return run, func() {
 		// A file cut short does not parse, and so is only a miss.
-		if data, err := json.Marshal(run); err == nil && !run.stepFailed() && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
+		if data, err := json.Marshal(run); err == nil && !run.stepFailed() && !run.metALimit() && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
 			_ = os.WriteFile(file, data, 0o600)
 		}
 	}, err

@@ -2,6 +2,8 @@ package fence
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,6 +19,22 @@ type trial struct {
 	Units   map[string]*observation `json:"units"`
 	Touched []string                `json:"touched,omitempty"`
 	Created []string                `json:"created,omitempty"`
+}
+
+// metALimit reports whether anything was stopped, which on another day it might not be.
+func (t *trial) metALimit() bool {
+	limited := func(r result) bool { return r.Why == Hung || r.Why == OverLimit }
+	for _, o := range t.Units {
+		for _, test := range o.Tests {
+			if slices.ContainsFunc(slices.Collect(maps.Values(test)), limited) {
+				return true
+			}
+		}
+		if o.Broken != nil && limited(*o.Broken) {
+			return true
+		}
+	}
+	return false
 }
 
 // patience is how long a suite may show no sign of life.
@@ -43,7 +61,7 @@ func (f *Fence) try(ctx context.Context, s *suite, v variant, units []unit, w wa
 			if err != nil {
 				return err
 			}
-			t.Touched, t.Created = append(t.Touched, traces.Touched...), append(t.Created, traces.Created...)
+			t.Touched, t.Created = slices.Concat(t.Touched, traces.Touched, traces.Moved), append(t.Created, traces.Created...)
 		}
 		return nil
 	})

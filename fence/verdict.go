@@ -73,6 +73,8 @@ type FenceFinding struct {
 type Breach struct {
 	Path string `json:"path"` // a file, a unit of tests, or "statement"
 	What string `json:"what"` // a phrase, such as "a test was changed"
+	// OfWrit is set when the path is not fenced, and only the writ forbids the change.
+	OfWrit bool `json:"of_writ,omitempty"`
 }
 
 // Copy is a delivered file that is one of the prototype's.
@@ -172,14 +174,18 @@ const (
 // Clause is one of a writ's conditions with its result, or a group of them.
 type Clause struct {
 	Section Section  `json:"section"`
-	Kind    string   `json:"kind"`           // the writ's own key, such as "run" or "any"
-	Text    string   `json:"text,omitempty"` // its command, words or patterns
+	Kind    Kind     `json:"kind"`
+	Text    string   `json:"text,omitempty"`  // its command, words or patterns
+	Limit   int      `json:"limit,omitempty"` // of a bound
 	State   State    `json:"state,omitempty"`
 	Detail  string   `json:"detail,omitempty"` // the paths, the command's output, or the judge's reason
 	Parts   []Clause `json:"parts,omitempty"`
 	// Unanswered is set on an Unmet judgment that the judge gave no answer to.
 	Unanswered bool `json:"unanswered,omitempty"`
 }
+
+// Kind is the writ's own key for a clause, such as "run" or "any".
+type Kind string
 
 // Section is the part of a writ that a clause is from.
 type Section string

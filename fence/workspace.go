@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -17,12 +18,15 @@ import (
 const PrototypeFolder = "/prototype"
 
 // Workspace is a writer's disposable checkout: the frozen tree less the hidden
-// tests, as a repository of one commit. Nothing in it is used by a verdict but
-// copies of the files that changed.
+// tests and what the writ keeps out of sight, as a repository of one commit.
+// Nothing in it is used by a verdict but copies of the files that changed.
 type Workspace struct {
 	fence    *Fence
 	checkout *git.Checkout
 	mounts   []sandbox.Mount
+	origin   string // the tree that the writer was given
+	objects  *git.Objects
+	checked  string // the last tree that Checkpoint saw
 	// What the set-up steps wrote there is no part of a delivery.
 	created   map[string]bool
 	rewritten map[git.Change]bool
@@ -33,7 +37,7 @@ func (f *Fence) NewWorkspace(ctx context.Context) (*Workspace, error) {
 	if _, err := f.Survey(ctx); err != nil {
 		return nil, err
 	}
-	checkout, err := f.checkOut(ctx, f.visible.tree)
+	checkout, err := f.terms.Repo.NewCheckout(f.scratch)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +46,17 @@ func (f *Fence) NewWorkspace(ctx context.Context) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{fence: f, checkout: checkout, mounts: []sandbox.Mount{{Source: home, Target: sandbox.Home, Writable: true}}}
+	w := &Workspace{fence: f, checkout: checkout, objects: f.visible.objects, checked: f.frozen, mounts: []sandbox.Mount{{Source: home, Target: sandbox.Home, Writable: true}}}
+	if w.origin, err = f.readable(ctx); err != nil {
+		return nil, err
+	}
+	if w.origin != f.visible.tree {
+		// The suite's own objects would give away the files that were left out.
+		if w.objects, err = f.terms.Repo.NewObjects(f.scratch); err != nil {
+			return nil, err
+		}
+		w.mounts = append(w.mounts, sandbox.Mount{Source: w.objects.Dir(), Target: git.ObjectsTarget})
+	}
 	if f.terms.Prototype != "" {
 		prototype, err := f.checkOut(ctx, f.terms.Prototype)
 		if err != nil {
@@ -50,10 +64,18 @@ func (f *Fence) NewWorkspace(ctx context.Context) (*Workspace, error) {
 		}
 		w.mounts = append(w.mounts, sandbox.Mount{Source: prototype.Dir(), Target: PrototypeFolder})
 	}
-	if err := checkout.Seed(ctx, f.visible.objects); err != nil {
-		return nil, err
+	return w, w.lay(ctx, w.origin)
+}
+
+// lay makes the checkout hold exactly a tree, and runs the set-up steps there.
+func (w *Workspace) lay(ctx context.Context, tree string) error {
+	if err := w.checkout.Sync(ctx, tree); err != nil {
+		return err
 	}
-	return w, w.setUp(ctx)
+	if err := w.checkout.Seed(ctx, w.objects); err != nil {
+		return err
+	}
+	return w.setUp(ctx, tree)
 }
 
 func (f *Fence) checkOut(ctx context.Context, tree string) (*git.Checkout, error) {
@@ -84,25 +106,25 @@ func (w *Workspace) RunCommand(ctx context.Context, spec sandbox.Spec) (sandbox.
 	return w.fence.visible.host.RunBesideServices(ctx, w.checkout.Dir(), spec)
 }
 
-// Breaches returns the changes now in the checkout that would break the fence.
+// Breaches returns the changes now in the checkout that would break the fence or the writ.
 func (w *Workspace) Breaches(ctx context.Context) ([]Breach, error) {
 	d, err := w.deliver(ctx)
 	if d == nil {
 		return nil, err
 	}
-	return slices.Concat(d.breaches, d.strays), nil
+	return slices.Concat(d.breaches, d.strays, w.overreach(d)), nil
 }
 
 // RunSuite runs the visible suite as Judge would. If it passes, the verdict has no outcome.
 func (w *Workspace) RunSuite(ctx context.Context) (Verdict, error) {
-	verdict, _, err := w.judge(ctx, false)
+	verdict, _, err := w.judge(ctx, upToTheSuite)
 	return verdict, err
 }
 
 // Judge gives the verdict on the checkout as it is now. It also returns the tree
 // that the writer offered, which is the verdict's own unless the fence is broken.
 func (w *Workspace) Judge(ctx context.Context) (verdict Verdict, offered string, err error) {
-	return w.judge(ctx, true)
+	return w.judge(ctx, everything)
 }
 
 // Offered returns the frozen tree with all of the writer's changes, unjudged.
@@ -121,7 +143,7 @@ func (w *Workspace) offered(ctx context.Context, d *delivery) (string, error) {
 	return w.fence.terms.Repo.Apply(ctx, w.fence.frozen, d.changes)
 }
 
-func (w *Workspace) judge(ctx context.Context, whole bool) (Verdict, string, error) {
+func (w *Workspace) judge(ctx context.Context, steps func(*judgement) []step) (Verdict, string, error) {
 	d, err := w.deliver(ctx)
 	if err != nil {
 		return Verdict{}, "", err
@@ -129,7 +151,7 @@ func (w *Workspace) judge(ctx context.Context, whole bool) (Verdict, string, err
 	if d == nil {
 		return Verdict{Outcome: Unpackable, Tree: w.fence.frozen, Package: tooLarge()}, w.fence.frozen, nil
 	}
-	verdict, err := w.fence.judge(ctx, d, whole)
+	verdict, err := w.fence.judge(ctx, d, steps)
 	if err != nil {
 		return Verdict{}, "", err
 	}
@@ -146,7 +168,7 @@ func (w *Workspace) deliver(ctx context.Context) (*delivery, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := w.fence.terms.Repo.Diff(ctx, w.fence.visible.tree, tree)
+	changes, err := w.fence.terms.Repo.Diff(ctx, w.origin, tree)
 	if err != nil {
 		return nil, err
 	}
@@ -155,6 +177,6 @@ func (w *Workspace) deliver(ctx context.Context) (*delivery, error) {
 }
 
 func (w *Workspace) isLeftover(name string, head []byte) bool {
-	return w.created[name] || bytes.HasPrefix(head, []byte("\x7fELF")) ||
+	return w.created[name] || path.Ext(name) == ".orig" || path.Ext(name) == ".rej" || bytes.HasPrefix(head, []byte("\x7fELF")) ||
 		slices.ContainsFunc(w.fence.visible.projects, func(p stack.Project) bool { return p.Leftover(name) })
 }

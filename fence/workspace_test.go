@@ -70,6 +70,15 @@ func TestScratch(t *testing.T) {
 	}
 }
 
+func TestGitsOwnFilesCannotDerailASnapshot(t *testing.T) {
+	t.Parallel()
+	w := workspaceOf(t, fencetest.Load(t, "testdata/project.txtar"))
+	shell(t, w, solve+`; echo '* working-tree-encoding=UTF-16' > .gitattributes; ln -s add.go .gitmodules`)
+	if verdict, _, err := w.Judge(t.Context()); err != nil || len(verdict.Fence.Breaches) != 2 {
+		t.Errorf("%+v, %v", verdict, err)
+	}
+}
+
 func TestTheWriterSeesThePrototypeAndNoHiddenTest(t *testing.T) {
 	t.Parallel()
 	c := fencetest.Load(t, "testdata/hidden-in-the-repository.txtar")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/git"
+	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/templates"
 )
 
@@ -13,13 +14,13 @@ import (
 var guidanceFiles = []string{"AGENTS.md", "CLAUDE.md"}
 
 func (j *run) writeBrief(ctx context.Context, baseline fence.Baseline) (string, error) {
-	data := templates.BriefData{Statement: j.Statement, Baseline: baseline, Bounds: j.Writ.Bounds, Commands: j.workspace.TestCommands()}
+	data := templates.BriefData{Statement: j.Statement, Baseline: baseline, Writ: j.Writ, Clauses: j.fence.Unchecked(), Commands: j.workspace.TestCommands()}
 	if j.Prototype != "" {
 		data.Prototype = fence.PrototypeFolder
 	}
 	for _, name := range guidanceFiles {
 		text, err := j.Repo.ReadFile(ctx, j.Base, name)
-		if errors.Is(err, git.ErrNotFound) {
+		if errors.Is(err, git.ErrNotFound) || !j.Writ.Grants.Covers(writ.Read, name) {
 			continue
 		}
 		if err != nil {

@@ -27,6 +27,8 @@ type Job struct {
 	Prototype      string // a tree of the prototype's files and no others
 	// StatementFile is the statement's path, when it lies in the repository.
 	StatementFile string
+	// WritFile is the same for the writ.
+	WritFile string
 	// FetchSubmodule, if set, brings a submodule's commit into Repo.
 	FetchSubmodule func(context.Context, git.SubmoduleAt) error
 

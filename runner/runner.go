@@ -40,8 +40,10 @@ type run struct {
 	observer Observer
 	record   record.Record
 
-	meter     *gateway.Meter
-	wallClock time.Duration
+	meter *gateway.Meter
+	clock clock
+	judge *judge // nil when the writ has no judgment clause
+	conduct
 	harness   harness.Harness
 	fence     *fence.Fence
 	workspace *fence.Workspace
@@ -57,6 +59,7 @@ func (r *Runner) Run(ctx context.Context, job Job, observer Observer) (record.Re
 	}
 	job.Writ.Bounds = job.Writ.Bounds.Within(r.operator.Limits.Bounds)
 	j := &run{Job: job, observer: observer, record: record.New(job.ID), meter: gateway.NewMeter(job.Writ.Bounds.Cost)}
+	j.clock.limit = job.Writ.Bounds.WallClock
 	defer j.close()
 
 	var ending record.Ending
@@ -91,7 +94,7 @@ func (j *run) emit(ctx context.Context, event record.Event) error {
 
 func (j *run) spend() record.Spend {
 	spend := j.meter.Spend()
-	spend.WallClock = j.wallClock
+	spend.WallClock = j.clock.used
 	return spend
 }
 
@@ -103,27 +106,30 @@ func (j *run) start(ctx context.Context, r *Runner) error {
 	if strings.TrimSpace(j.Statement.Body) == "" {
 		return fault.New("The statement is empty.").Then("Describe what is wanted, in words that the tests can be read against.")
 	}
-	holder, err := r.operator.Holder(j.Writ.Holder)
+	holder, err := j.engage(r.operator)
 	if err != nil {
-		return err
-	}
-	if j.harness, err = newHarness(holder, j.meter, j.observer.Progress); err != nil {
 		return err
 	}
 	host := r.host
 	host.Progress = j.observer.Progress
-	if j.fence, err = fence.Open(ctx, host, fence.Terms{
+	terms := fence.Terms{
+		Writ: j.Writ, WritFile: j.WritFile,
 		Repo: j.Repo, Base: j.Base, Suite: j.Suite, SuiteManifests: j.SuiteManifests,
 		Hidden: j.Hidden, Prototype: j.Prototype, StatementFile: j.StatementFile, Settings: j.Settings,
 		FetchSubmodule: j.FetchSubmodule,
-	}); err != nil {
+	}
+	if j.judge != nil {
+		terms.Judge = j.judge.opinion
+	}
+	if j.fence, err = fence.Open(ctx, host, terms); err != nil {
 		return err
 	}
+	j.conduct = conduct{goodEdit: j.fence.Frozen(), goodRound: j.fence.Frozen(), counts: map[bool]int{}}
 	baseline, err := j.fence.Survey(ctx)
 	if err != nil {
 		return err
 	}
-	if err := provesSomething(baseline); err != nil {
+	if err := j.provesSomething(ctx, baseline); err != nil {
 		return err
 	}
 	if j.workspace, err = j.fence.NewWorkspace(ctx); err != nil {
@@ -145,13 +151,33 @@ func (j *run) start(ctx context.Context, r *Runner) error {
 	return j.emit(ctx, record.Event{Start: &start})
 }
 
-func provesSomething(baseline fence.Baseline) error {
-	switch {
-	case baseline.Tests == 0 && len(baseline.Failing) == 0:
-		return errNoTests
-	case len(baseline.Failing) == 0:
-		return fault.New("The suite is green before any work, so its passing would prove nothing.").
-			Then("Add a test that fails until the work is done, on the base or on a branch that you name as the suite.")
+// engage readies the writer and the judge. Neither is called yet.
+func (j *run) engage(operator *config.Operator) (config.Holder, error) {
+	holder, err := operator.Holder(j.Writ.Holder)
+	if err != nil {
+		return holder, err
 	}
-	return nil
+	if holder.Harness == "command" && !j.Writ.Grants.HasAnyCommand() {
+		return holder, fault.New("The holder `%s` is a program whose commands the host cannot see, so it cannot keep to the shell grant of the writ `%s`.", j.Writ.Holder, j.Writ.Name).
+			Then("Grant `shell: { commands: [\"*\"] }`, or use a holder with the `builtin` harness.")
+	}
+	if j.harness, err = newHarness(holder, j.meter, j.observer.Progress); err != nil {
+		return holder, err
+	}
+	j.judge, err = newJudge(operator, j.Writ, statementText(j.Statement), j.meter)
+	return holder, err
+}
+
+func (j *run) provesSomething(ctx context.Context, baseline fence.Baseline) error {
+	if len(baseline.Failing) > 0 {
+		return nil
+	}
+	if baseline.Tests == 0 {
+		return errNoTests
+	}
+	if other, err := j.fence.HasOtherProof(ctx); other || err != nil {
+		return err
+	}
+	return fault.New("The suite is green before any work, so its passing would prove nothing.").
+		Then("Add a test that fails until the work is done, on the base or on a branch that you name as the suite.")
 }

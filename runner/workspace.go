@@ -11,10 +11,14 @@ import (
 // workspace words the fence's findings for a harness.
 type workspace struct {
 	*fence.Workspace
-	fence *fence.Fence
+	job *run
 }
 
-func (w workspace) Fenced(path string) string { return w.fence.Fenced(path) }
+func (w workspace) Fenced(path string) string { return w.Forbidden(path) }
+
+func (w workspace) PermitsShell(line string) error { return w.job.Writ.Grants.PermitsShell(line) }
+
+func (w workspace) Checkpoint(ctx context.Context) (string, error) { return w.job.checkpoint(ctx) }
 
 func (w workspace) Breaches(ctx context.Context) ([]string, error) {
 	breaches, err := w.Workspace.Breaches(ctx)

@@ -156,6 +156,8 @@ func sampleRecords() map[string]record.Record {
 	conflict.Rounds[0].Conflict = &record.Dispute{Test: "TestParse/kb", Why: "The statement says that kB is 1,000 bytes, and this test wants 1,024."}
 	records["conflict"] = ended(conflict, record.Ending{Outcome: record.Conflict})
 
+	addWritRecords(records, verdicts)
+
 	dependency := judged(failed)
 	dependency.Rounds[0] = conflict.Rounds[0]
 	dependency.Rounds[0].Conflict = &record.Dispute{Test: "TestParse/locale", Why: "Decimal marks differ by language.", Dependency: "golang.org/x/text v0.14.0"}
@@ -187,7 +189,7 @@ func sampleBrief() templates.BriefData {
 	start := sampleStart()
 	start.Baseline.Excused, start.Baseline.Hidden = []string{"TestLocale"}, 4
 	return templates.BriefData{
-		Statement: start.Statement, Baseline: start.Baseline, Bounds: start.Writ.Bounds, Commands: []string{"go test ./..."},
+		Statement: start.Statement, Baseline: start.Baseline, Writ: start.Writ, Commands: []string{"go test ./..."},
 		GuidanceFile: "AGENTS.md", Guidance: "# Conventions\n\nWrap errors:\n\n```go\nfmt.Errorf(\"parse: %w\", err)\n```\n",
 	}
 }

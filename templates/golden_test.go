@@ -11,6 +11,7 @@ import (
 
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/templates"
 )
 
@@ -73,6 +74,7 @@ func TestTerminal(t *testing.T) {
 	}
 	golden(t, "terminal/record.txt", templates.RecordText(records["done"]))
 	golden(t, "terminal/baseline.txt", templates.BaselineText(fence.Baseline{Tests: 3, SuiteChanges: records["done"].Start.Baseline.SuiteChanges}))
+	golden(t, "terminal/writ_record.txt", templates.WritRecordText([]record.Record{records["writ_done"], records["writ_halted"]}))
 	golden(t, "terminal/fault.txt", templates.FaultText(sampleFault()))
 
 	for name, rec := range records {

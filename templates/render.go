@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"strings"
 	"text/template"
+
+	"github.com/fencepost/fencepost/internal/record"
 )
 
 //go:embed text/*.tmpl
@@ -79,6 +81,9 @@ func (f form) funcs() template.FuncMap {
 		"duration": duration,
 		"signal":   signal,
 		"reason":   reason,
+		"flat":     flatClauses,
+		"unmet":    unmetClauses,
+		"job":      func(rec record.Record) view { return jobView(rec, Links{}) },
 	}
 }
 

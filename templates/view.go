@@ -73,6 +73,12 @@ func (v view) Dependency() string {
 
 // EndsJob reports whether the outcome is one that no round follows.
 func (v view) EndsJob() bool {
+	switch strike := v.LastStrike(); {
+	case strike != nil && !strike.Reverted:
+		return strike.Clauses[0].Section != fence.Bound // a bound has an ending of its own
+	case v.Verdict != nil && v.Verdict.OnlyWritBreached():
+		return false
+	}
 	return slices.Contains([]record.Outcome{fence.Done, fence.Unnoticed, fence.BrokenFence, record.Conflict}, v.Outcome)
 }
 

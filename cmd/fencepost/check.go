@@ -3,19 +3,29 @@ package main
 import (
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/local"
+	"github.com/fencepost/fencepost/runner"
 	"github.com/fencepost/fencepost/templates"
 )
 
 // termFlags are the terms that check and run share.
 type termFlags struct {
-	Repo      string `default:"." placeholder:"DIR" help:"The repository. The default is the current one."`
-	Suite     string `placeholder:"REV" help:"Take this revision's tests as the suite."`
-	Hidden    string `placeholder:"DIR" help:"Lay this folder's tests over the tree, for the host alone to run."`
-	Prototype string `placeholder:"DIR" help:"A prototype, whose files must not be delivered."`
+	Repo      string            `default:"." placeholder:"DIR" help:"The repository. The default is the current one."`
+	Suite     string            `placeholder:"REV" help:"Take this revision's tests as the suite."`
+	Hidden    string            `placeholder:"DIR" help:"Lay this folder's tests over the tree, for the host alone to run."`
+	Prototype string            `placeholder:"DIR" help:"A prototype, whose files must not be delivered."`
+	Set       map[string]string `placeholder:"KEY=VALUE" mapsep:"none" help:"A value for one of the writ's placeholders. May be repeated."`
 }
 
 func (t termFlags) open(in invocation, base string) (*local.Repository, error) {
 	return local.Open(in, local.Request{Repo: t.Repo, Base: base, Suite: t.Suite, Hidden: t.Hidden, Prototype: t.Prototype})
+}
+
+func (t termFlags) useWrit(in invocation, repository *local.Repository, file string) error {
+	data, err := readWrit(file)
+	if err != nil {
+		return err
+	}
+	return repository.UseWrit(in, file, data, t.Set)
 }
 
 func openFence(in invocation, terms fence.Terms) (*fence.Fence, error) {
@@ -31,6 +41,7 @@ type checkCommand struct {
 	termFlags
 	Base      string `required:"" placeholder:"REV" help:"The commit before the work."`
 	Head      string `required:"" placeholder:"REV" help:"The commit to judge."`
+	Writ      string `placeholder:"FILE" help:"Hold the commit to this writ's grants, edit bounds and clauses too."`
 	Functions bool   `help:"Also blank each changed function alone, and list those that no test notices."`
 }
 
@@ -43,6 +54,11 @@ func (c *checkCommand) Run(in invocation) error {
 	head, err := repository.Commit(in, "head", c.Head)
 	if err != nil {
 		return err
+	}
+	if c.Writ != "" {
+		if err := c.holdToWrit(in, repository); err != nil {
+			return err
+		}
 	}
 	f, err := openFence(in, repository.Terms)
 	if err != nil {
@@ -66,4 +82,16 @@ func (c *checkCommand) Run(in invocation) error {
 		return err
 	}
 	return statusOf(verdict.Outcome)
+}
+
+// holdToWrit takes the giving of the writ as assent to all its grants.
+func (c *checkCommand) holdToWrit(in invocation, repository *local.Repository) (err error) {
+	if err := c.useWrit(in, repository, c.Writ); err != nil {
+		return err
+	}
+	terms := &repository.Terms
+	terms.Writ.Grants = (&jobFlags{Assent: true}).askForGrants(in, terms.Writ.Grants)
+	statement, _ := terms.Repo.ReadFile(in, terms.Base, "STATEMENT.md") // without one, the mandate is all there is
+	terms.Judge, err = runner.NewJudge(in.operator, terms.Writ, string(statement))
+	return err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,16 +10,24 @@ import (
 	"github.com/fencepost/fencepost/internal/local"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/internal/store"
-	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/runner"
 	"github.com/fencepost/fencepost/templates"
 )
 
-type runCommand struct {
+// jobFlags are what `run` and `writ issue` share.
+type jobFlags struct {
 	termFlags
-	Statement string `required:"" placeholder:"FILE" help:"What is wanted. Its first line is the title."`
-	Holder    string `default:"default" placeholder:"NAME" help:"The holder that writes."`
+	Holder string `placeholder:"NAME" help:"The holder that writes, in place of the writ's."`
+	Assent bool   `help:"Assent to every grant that asks for it."`
 }
+
+type runCommand struct {
+	jobFlags
+	Statement string `required:"" placeholder:"FILE" help:"What is wanted. Its first line is the title."`
+	Writ      string `placeholder:"FILE" help:"The writ. The default is the repository's, or else the built-in one."`
+}
+
+func (c *runCommand) Run(in invocation) error { return c.runJob(in, c.Statement, c.Writ) }
 
 // jobResult is a record with its outcome at the top.
 type jobResult struct {
@@ -35,16 +44,16 @@ func resultOf(rec record.Record) jobResult {
 	return result
 }
 
-func (c *runCommand) Run(in invocation) error {
-	statement, err := local.ReadStatement(c.Statement)
-	if err != nil {
-		return err
-	}
-	repository, err := c.open(in, "HEAD")
+func (f *jobFlags) runJob(in invocation, statementFile, writFile string) error {
+	repository, err := f.open(in, "HEAD")
 	if err != nil {
 		return err
 	}
 	defer repository.Close()
+	job, err := f.job(in, repository, statementFile, writFile)
+	if err != nil {
+		return err
+	}
 	jobs, err := runner.New(in, in.operator)
 	if err != nil {
 		return err
@@ -55,30 +64,23 @@ func (c *runCommand) Run(in invocation) error {
 	}
 	defer func() { _ = records.Close() }()
 
-	job := c.job(in, repository, statement)
 	if err := records.CreateJob(in, job.ID); err != nil {
 		return err
 	}
 	if repository.HasUncommitted(in) {
 		in.Progress("The job starts from HEAD; changes that are not committed are no part of it")
 	}
-	shown, branch := record.New(job.ID), ""
+	shown := record.New(job.ID)
 	rec, err := jobs.Run(in, job, runner.Observer{Progress: in.Progress, Event: func(ctx context.Context, event record.Event) error {
 		shown.Apply(event)
 		if err := records.Append(ctx, job.ID, event); err != nil {
 			return err
 		}
-		switch {
-		case event.Round != nil:
-			in.Say(templates.RoundText(shown, event.Round.Number))
-			return repository.Receive(ctx, job.Repo, job.Base, event.Round.Commit, fmt.Sprintf("refs/fencepost/%s/round-%d", job.ID, event.Round.Number))
-		case event.Ending != nil && event.Ending.Delivery != "":
-			if err := repository.Receive(ctx, job.Repo, job.Base, event.Ending.Delivery, "refs/heads/fencepost/"+job.ID); err != nil {
-				return err
-			}
-			branch = "fencepost/" + job.ID
+		if event.Round == nil {
+			return nil
 		}
-		return nil
+		in.Say(templates.RoundText(shown, event.Round.Number))
+		return repository.Receive(ctx, job.Repo, job.Base, event.Round.Commit, fmt.Sprintf("refs/fencepost/%s/round-%d", job.ID, event.Round.Number))
 	}})
 	if err != nil && rec.Ending.Fault == nil && rec.Ending.Outcome != record.Cancelled {
 		return err
@@ -88,8 +90,14 @@ func (c *runCommand) Run(in invocation) error {
 	}
 
 	result, text := resultOf(rec), templates.EndingText(rec)
-	if result.Branch = branch; branch != "" {
-		text += "\nDelivered to the branch " + branch + "."
+	if delivery, branch := rec.Ending.Delivery, "fencepost/"+job.ID; delivery != "" {
+		if deliveryNeedsAssent(job.Writ.Grants) && !f.assents(in, "The work is done, and the writ asks for your assent to deliver it. Put it on a branch?") {
+			text += fmt.Sprintf("\nWithout your assent it is on no branch. To take it: git branch %s %s", branch, delivery)
+		} else if err := repository.Receive(context.WithoutCancel(in), job.Repo, job.Base, delivery, "refs/heads/"+branch); err != nil {
+			return err
+		} else {
+			result.Branch, text = branch, text+"\nDelivered to the branch "+branch+"."
+		}
 	}
 	if err := in.Result(result, text); err != nil {
 		return err
@@ -97,13 +105,25 @@ func (c *runCommand) Run(in invocation) error {
 	return statusOf(result.Outcome)
 }
 
-func (c *runCommand) job(in invocation, repository *local.Repository, statement local.Statement) runner.Job {
-	terms, builtIn := repository.Terms, writ.BuiltIn()
-	builtIn.Holder = c.Holder
-	return runner.Job{
-		ID: store.NewJobID(), Statement: statement.Statement, Restate: statement.Restate, Writ: builtIn,
-		Repo: terms.Repo, Base: terms.Base, Suite: terms.Suite, SuiteManifests: terms.SuiteManifests,
-		Hidden: terms.Hidden, Prototype: terms.Prototype, StatementFile: repository.PathOf(in, statement), Settings: terms.Settings,
-		FetchSubmodule: terms.FetchSubmodule,
+func (f *jobFlags) job(in invocation, repository *local.Repository, statementFile, writFile string) (job runner.Job, err error) {
+	if writFile == "" {
+		err = repository.UseDefaultWrit(in, f.Set)
+	} else {
+		err = f.useWrit(in, repository, writFile)
 	}
+	terms := repository.Terms
+	statement := local.StatementOf(terms.Writ.Mandate)
+	if err == nil && statementFile != "" {
+		statement, err = local.ReadStatement(statementFile)
+		terms.StatementFile = repository.PathOf(in, statementFile)
+	}
+	if err != nil {
+		return job, err
+	}
+	terms.Writ.Holder, terms.Writ.Grants = cmp.Or(f.Holder, terms.Writ.Holder), f.askForGrants(in, terms.Writ.Grants)
+	return runner.Job{
+		ID: store.NewJobID(), Statement: statement.Statement, Restate: statement.Restate, StatementFile: terms.StatementFile,
+		Repo: terms.Repo, Base: terms.Base, Suite: terms.Suite, SuiteManifests: terms.SuiteManifests, Hidden: terms.Hidden, Prototype: terms.Prototype,
+		Settings: terms.Settings, Writ: terms.Writ, WritFile: terms.WritFile, FetchSubmodule: terms.FetchSubmodule,
+	}, nil
 }

@@ -70,6 +70,13 @@ func (h *Host) Alone(tools Tools) *Host {
 	return &alone
 }
 
+// With returns a host whose steps also have mounts.
+func (h *Host) With(mounts []sandbox.Mount) *Host {
+	with := *h
+	with.tools.Mounts = slices.Concat(h.tools.Mounts, mounts)
+	return &with
+}
+
 // Run runs a step with dir writable at Checkout and all that has been provided.
 // A relative spec.Dir is a folder of the repository.
 func (h *Host) Run(ctx context.Context, dir string, spec sandbox.Spec) (sandbox.Result, error) {

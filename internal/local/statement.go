@@ -37,9 +37,16 @@ func ReadStatement(file string) (Statement, error) {
 	if len(text) > maxStatement {
 		return Statement{}, fault.New("The statement `%s` is over %d KiB.", file, maxStatement>>10).Then("Keep long material in the repository, and point to it.")
 	}
+	statement := StatementOf(text)
+	statement.file = file
+	return statement, nil
+}
+
+// StatementOf returns a statement that is in no file.
+func StatementOf(text string) Statement {
 	body := strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
 	title, _, _ := strings.Cut(body, "\n")
-	return Statement{record.Statement{Title: strings.Trim(title, "# \t"), Body: body}, file}, nil
+	return Statement{Statement: record.Statement{Title: strings.Trim(title, "# \t"), Body: body}}
 }
 
 func readText(file string) (string, error) {
@@ -61,9 +68,9 @@ func (s Statement) Restate(context.Context) (record.Statement, error) {
 	return now.Statement, err
 }
 
-// PathOf returns the statement's path within the repository, or "".
-func (r *Repository) PathOf(ctx context.Context, s Statement) string {
-	file, err := filepath.Abs(s.file)
+// PathOf returns a file's path within the repository, or "".
+func (r *Repository) PathOf(ctx context.Context, file string) string {
+	file, err := filepath.Abs(file)
 	if err == nil {
 		file, err = filepath.EvalSymlinks(file)
 	}

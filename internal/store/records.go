@@ -42,6 +42,11 @@ func (s *Store) Append(ctx context.Context, id string, event record.Event, tasks
 		if err := changeOrElse(ctx, tx, ErrEnded, `UPDATE jobs SET ended = $1 WHERE id = $2 AND NOT ended`, event.Ending != nil, id); err != nil {
 			return err
 		}
+		if start := event.Start; start != nil {
+			if _, err := tx.ExecContext(ctx, `UPDATE jobs SET writ = $1, started_at = $2 WHERE id = $3`, start.Writ.Name, start.At.UnixMicro(), id); err != nil {
+				return err
+			}
+		}
 		_, err := tx.ExecContext(ctx, `
 			INSERT INTO events (job, position, body)
 			VALUES ($1, (SELECT COUNT(*) FROM events WHERE job = $1), $2)`, id, string(body))
@@ -70,4 +75,15 @@ func (s *Store) Record(ctx context.Context, id string) (record.Record, error) {
 		rec.Apply(event)
 	}
 	return rec, nil
+}
+
+// UnderWrit returns the records of the newest jobs that started under a writ, newest first.
+func (s *Store) UnderWrit(ctx context.Context, name string, most int) ([]record.Record, error) {
+	ids, err := collect(ctx, s.db, func(rows *sql.Rows, id *string) error { return rows.Scan(id) },
+		`SELECT id FROM jobs WHERE writ = $1 AND started_at > 0 ORDER BY started_at DESC LIMIT $2`, name, most)
+	records := make([]record.Record, len(ids))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		records[i], err = s.Record(ctx, ids[i])
+	}
+	return records, err
 }

@@ -42,6 +42,12 @@ type Workspace interface {
 	RunCommand(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error)
 	// Fenced says what a clean, relative path is ("a test") when it may not be written, else "".
 	Fenced(path string) string
+	// PermitsShell says, in words for the writer, why the writ does not grant a command line.
+	PermitsShell(line string) error
+	// Checkpoint is called after each thing that may have changed the checkout. It
+	// returns what the writer must be told, if the host has reverted the change.
+	// An error ends the turn.
+	Checkpoint(ctx context.Context) (string, error)
 	// Breaches lists, one line each, the changes now in the checkout that would break the fence.
 	Breaches(ctx context.Context) ([]string, error)
 	// RunSuite runs the suite as the host will, on the checkout as it is now, and words the result.

@@ -10,8 +10,11 @@ CREATE INDEX deliveries_by_age ON deliveries (received_at);
 CREATE TABLE jobs (
     id         TEXT PRIMARY KEY,
     created_at BIGINT NOT NULL,
+    writ       TEXT NOT NULL DEFAULT '', -- set once the job has started
+    started_at BIGINT NOT NULL DEFAULT 0, -- in microseconds, as it orders a writ's jobs
     ended      BOOLEAN NOT NULL DEFAULT FALSE
 );
+CREATE INDEX jobs_by_writ ON jobs (writ, started_at);
 
 CREATE TABLE events (
     job      TEXT NOT NULL REFERENCES jobs (id),

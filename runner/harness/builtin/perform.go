@@ -44,6 +44,12 @@ func (w *work) perform(ctx context.Context, call gateway.Call) (fresh bool, err 
 		fresh = !repeated
 		text, err = t.run(w, ctx, args)
 	}
+	if err == nil && t.edits {
+		var reverted string
+		if reverted, err = w.ws.Checkpoint(ctx); reverted != "" && err == nil {
+			err = mistake(reverted)
+		}
+	}
 	failed := err != nil
 	if slip, ok := errors.AsType[mistake](err); ok {
 		text, err = harness.Clip(string(slip), w.outputLimit()), nil

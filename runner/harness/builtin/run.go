@@ -22,6 +22,9 @@ const (
 const shellScript = `exec "$(command -v bash || echo sh)" -c -- "$1"`
 
 func (w *work) run(ctx context.Context, args arguments) (string, error) {
+	if err := w.ws.PermitsShell(args.Command); err != nil {
+		return "", mistakef("Refused: %v", err)
+	}
 	seconds := min(args.TimeoutSeconds, maxRunSeconds)
 	if seconds <= 0 {
 		seconds = defaultRunSeconds

@@ -11,6 +11,8 @@ import (
 type tool struct {
 	name, description string
 	parameters        []gateway.Parameter
+	// edits is set when it can change the checkout.
+	edits bool
 	// run returns a mistake for the writer to correct; any other error ends the job.
 	run func(*work, context.Context, arguments) (string, error)
 }
@@ -86,13 +88,13 @@ var tools = []tool{
 			required("new_text", "string", "What takes its place; empty to delete it."),
 			optional("replace_all", "boolean", "Replace every occurrence instead."),
 		},
-		run: (*work).edit,
+		run: (*work).edit, edits: true,
 	},
 	{
 		name:        "write",
 		description: "Create a file, and any folders it needs, or replace all of one. To change part of a file, use edit. Fenced files are refused.",
 		parameters:  []gateway.Parameter{filePath, required("content", "string", "The whole text of the file.")},
-		run:         (*work).write,
+		run:         (*work).write, edits: true,
 	},
 	{
 		name: "run",
@@ -102,7 +104,7 @@ var tools = []tool{
 			required("command", "string", "The command line."),
 			optional("timeout_seconds", "integer", fmt.Sprintf("Default %d, at most %d.", defaultRunSeconds, maxRunSeconds)),
 		},
-		run: (*work).run,
+		run: (*work).run, edits: true,
 	},
 	{
 		name:        "run_suite",

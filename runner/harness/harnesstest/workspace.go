@@ -80,6 +80,12 @@ func (w *Workspace) Fenced(path string) string {
 	return ""
 }
 
+// PermitsShell implements harness.Workspace.
+func (w *Workspace) PermitsShell(string) error { return nil }
+
+// Checkpoint implements harness.Workspace.
+func (w *Workspace) Checkpoint(context.Context) (string, error) { return "", nil }
+
 // Breaches implements harness.Workspace.
 func (w *Workspace) Breaches(ctx context.Context) ([]string, error) {
 	output, _, err := w.shell(ctx, "git ls-files --modified --others -- '*_test.go'")

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/store"
+	"github.com/fencepost/fencepost/internal/writ"
+	"github.com/fencepost/fencepost/templates"
+)
+
+type writIssueCommand struct {
+	File string `arg:"" help:"The writ."`
+	jobFlags
+	Statement string `placeholder:"FILE" help:"More on what is wanted. Without it, the mandate is the whole statement."`
+}
+
+func (c *writIssueCommand) Run(in invocation) error { return c.runJob(in, c.Statement, c.File) }
+
+type writRecordCommand struct {
+	Name string `arg:"" help:"The writ's name."`
+}
+
+// shownJobs is how many of a writ's newest jobs are listed.
+const shownJobs = 50
+
+func (c *writRecordCommand) Run(in invocation) error {
+	records, err := store.Open(in, in.operator.Database)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = records.Close() }()
+	past, err := records.UnderWrit(in, c.Name, shownJobs)
+	if err != nil {
+		return err
+	}
+	if len(past) == 0 {
+		return fault.New("No job has run under a writ named %q.", c.Name).Then("Give the name from the file's `writ:` line, and use the same configuration.")
+	}
+	jobs := make([]jobResult, len(past))
+	for i, rec := range past {
+		jobs[i] = resultOf(rec)
+	}
+	return in.Result(map[string]any{"writ": c.Name, "jobs": jobs}, templates.WritRecordText(past))
+}
+
+var answers = sync.OnceValue(func() *bufio.Reader { return bufio.NewReader(os.Stdin) })
+
+// assents asks the person at the terminal. Anything but yes is no, the end of the input too.
+func (f *jobFlags) assents(in invocation, question string) bool {
+	if f.Assent {
+		return true
+	}
+	in.Warn(question + " [y/N]")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := answers().ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case said := <-answer:
+		return said == "y" || said == "yes"
+	case <-in.Done():
+		return false
+	}
+}
+
+// askForGrants settles the grants that need assent before the work. The one to open a pull request waits for its end.
+func (f *jobFlags) askForGrants(in invocation, grants writ.Grants) writ.Grants {
+	grants = slices.Clone(grants)
+	for i, grant := range grants {
+		if grant.Assent && grant.Action != writ.OpenPR {
+			grants[i].Assent = !f.assents(in, fmt.Sprintf("The writ asks for your assent to %s %q. Grant it?", grant.Action, grant.Patterns))
+		}
+	}
+	return grants
+}
+
+func deliveryNeedsAssent(grants writ.Grants) bool {
+	return slices.ContainsFunc(grants, func(g writ.Grant) bool { return g.Action == writ.OpenPR && g.Assent })
+}

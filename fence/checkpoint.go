@@ -1,0 +1,78 @@
+package fence
+
+import (
+	"context"
+	"slices"
+
+	"github.com/fencepost/fencepost/internal/git"
+	"github.com/fencepost/fencepost/internal/writ"
+)
+
+// Forbidden says what a path is, such as "a test", if the writer must leave it alone.
+func (w *Workspace) Forbidden(name string) string {
+	if class, _ := w.fence.classify(w.fence.visible, name); class.Role.Fenced() {
+		return class.What
+	}
+	for _, c := range w.fence.conditions {
+		if c.binding() && c.forbids(name) != "" {
+			return c.forbids(name)
+		}
+	}
+	return ""
+}
+
+// overreach returns what in the checkout would count against the writ if it were handed in now.
+func (w *Workspace) overreach(d *delivery) []Breach {
+	j := &judgement{Fence: w.fence, delivery: d}
+	for _, c := range w.fence.conditions {
+		switch {
+		case c.binding():
+			j.Verdict.Fence.Breaches = append(j.Verdict.Fence.Breaches, j.forbidden(c)...)
+		case c.exceeds != nil && c.exceeds(len(d.permitted), d.lines()) != "":
+			j.Verdict.Fence.Breaches = append(j.Verdict.Fence.Breaches, Breach{Path: "the delivery", What: c.exceeds(len(d.permitted), d.lines()), OfWrit: true})
+		}
+	}
+	return j.Verdict.Fence.Breaches
+}
+
+// Checkpoint checks the invariants that are due at each edit. It returns nil
+// when there are none, or when nothing has changed since it last looked.
+func (w *Workspace) Checkpoint(ctx context.Context) (*Verdict, error) {
+	if !slices.ContainsFunc(w.fence.conditions, func(c condition) bool { return c.when == writ.EachEdit }) {
+		return nil, nil
+	}
+	d, err := w.deliver(ctx)
+	if d == nil || d.tree == w.checked {
+		return nil, err
+	}
+	w.checked = d.tree
+	verdict, err := w.fence.judge(ctx, d, func(j *judgement) []step { return []step{j.checkEdit} })
+	return &verdict, err
+}
+
+// Revert puts the checkout back to the tree of an earlier verdict.
+func (w *Workspace) Revert(ctx context.Context, tree string) error {
+	repo := w.fence.terms.Repo
+	changes, err := repo.Diff(ctx, w.fence.frozen, tree)
+	if err != nil {
+		return err
+	}
+	w.checked = tree
+	if tree, err = repo.Apply(ctx, w.origin, changes); err != nil {
+		return err
+	}
+	return w.lay(ctx, tree)
+}
+
+// readable returns the visible tree less what the writ's read grant leaves out.
+func (f *Fence) readable(ctx context.Context) (string, error) {
+	var unread []git.Change
+	if _, limited := f.terms.Writ.Grants.Patterns(writ.Read); limited {
+		for name := range f.visible.source.Listing() {
+			if !f.terms.Writ.Grants.Covers(writ.Read, name) {
+				unread = append(unread, git.Change{Path: name})
+			}
+		}
+	}
+	return f.terms.Repo.Apply(ctx, f.visible.tree, unread)
+}

@@ -1,0 +1,91 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/fencepost/fencepost/fence"
+	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/runner/gateway"
+	"github.com/fencepost/fencepost/templates"
+)
+
+// errHalted ends a turn at an edit that breached the writ.
+var errHalted = errors.New("a breach of the writ halted the job")
+
+// conduct is how the writer has kept to the writ so far.
+type conduct struct {
+	// The trees to go back to. An edit is held to fewer clauses than a round is, so each has its own.
+	goodEdit, goodRound string
+	// counts holds the strikes against the bounds under true, and those against the invariants under false.
+	counts  map[bool]int
+	strikes []record.Strike // of the round under way
+	halt    *fence.Verdict  // on the edit that halted the job
+}
+
+func againstBounds(strike record.Strike) bool { return strike.Clauses[0].Section == fence.Bound }
+
+// strike records a breach, and returns it with what the writer is told of it.
+func (j *run) strike(clauses []fence.Clause) (record.Strike, string) {
+	strike := record.Strike{Clauses: clauses}
+	remedy := j.Writ.OnInvariantBreach
+	if againstBounds(strike) {
+		remedy = j.Writ.OnBoundBreach
+	}
+	j.counts[againstBounds(strike)]++
+	strike.Number, strike.Of, strike.InformIssuer = j.counts[againstBounds(strike)], remedy.Strikes, remedy.InformIssuer
+	strike.Reverted = remedy.Revert && strike.Number != remedy.Strikes
+	j.strikes = append(j.strikes, strike)
+	return strike, templates.Reverted(strike, remedy.InformHolder)
+}
+
+// checkpoint holds one edit to the invariants that are due then, and returns what the writer must be told.
+func (j *run) checkpoint(ctx context.Context) (string, error) {
+	defer j.clock.pause()()
+	verdict, err := j.workspace.Checkpoint(ctx)
+	switch {
+	case err != nil || verdict == nil:
+		return "", err
+	case j.judgeIsBroke():
+		return "", gateway.ErrBudgetSpent
+	case verdict.Outcome == "":
+		j.goodEdit = verdict.Tree
+		return "", nil
+	case len(verdict.Struck()) == 0:
+		return "", nil // unanswered: no strike, and no good tree; the round's end asks again
+	}
+	strike, told := j.strike(verdict.Struck())
+	if !strike.Reverted {
+		j.halt = verdict
+		return "", errHalted
+	}
+	j.observer.Progress("The edit breached the writ, and was reverted")
+	return told, j.workspace.Revert(ctx, j.goodEdit)
+}
+
+// remedy answers a round's verdict, and returns the writer's feedback.
+func (j *run) remedy(ctx context.Context, verdict *fence.Verdict) (string, error) {
+	struck := verdict.Struck()
+	if len(struck) == 0 {
+		if j.keptTo(verdict) {
+			j.goodEdit, j.goodRound = verdict.Tree, verdict.Tree
+		}
+		return templates.Feedback(*verdict), nil
+	}
+	strike, told := j.strike(struck)
+	if !strike.Reverted {
+		return "", nil
+	}
+	j.goodEdit = j.goodRound
+	return told, j.workspace.Revert(ctx, j.goodRound)
+}
+
+// keptTo reports whether a tree was seen to hold to every grant, bound and
+// invariant. The suite runs only after those, and only unanswered ones can be left.
+func (j *run) keptTo(verdict *fence.Verdict) bool {
+	return verdict.Suite.State != fence.Unchecked &&
+		!slices.ContainsFunc(verdict.Clauses, func(c fence.Clause) bool { return c.Unanswered && c.Section == fence.Invariant })
+}
+
+func (j *run) judgeIsBroke() bool { return j.judge != nil && j.judge.broke }
