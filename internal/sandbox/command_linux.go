@@ -68,7 +68,7 @@ func (c *command) mount(system system, spec Spec) {
 	room, rebuilt, err := system.makeRoom(spec.Mounts)
 	c.err = errors.Join(c.err, err)
 	c.add(slices.Concat(system.programs, room, system.options)...)
-	for path, text := range syntheticFiles {
+	for path, text := range system.written {
 		c.add("--perms", "0644", "--file", c.passText(text), path)
 	}
 	for path, source := range system.copied {

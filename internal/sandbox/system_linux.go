@@ -1,9 +1,12 @@
 package sandbox
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 )
 
 const (
@@ -45,6 +48,7 @@ var syntheticFiles = map[string]string{
 type system struct {
 	root              string            // the root filesystem; empty for the host's own
 	programs, options []string          // for bubblewrap
+	written           map[string]string // the texts, by path
 	copied            map[string]string // the sources, by path
 	sealed            []string          // made read-only once the step's own mounts are in place
 
@@ -68,6 +72,10 @@ func surveySystem(root string) system {
 		if source, err := s.source(path); err == nil {
 			s.copied[path] = source
 		}
+	}
+	s.written = maps.Clone(syntheticFiles)
+	for _, folder := range s.matches([]string{"/etc/php/*/cli/conf.d"}) {
+		s.written[folder+"/extensions.ini"] = s.phpExtensions(folder)
 	}
 	for _, path := range s.matches(settingFolders) {
 		if source, err := s.source(path); err == nil {
@@ -93,6 +101,20 @@ func surveySystem(root string) system {
 	// Root's steps own the kernel's settings under /proc, capabilities or not.
 	s.sealed = append(s.sealed, "/proc", "/dev", "/")
 	return s
+}
+
+var phpExtension = regexp.MustCompile(`(?m)^extension *= *[\w.]+$`)
+
+// phpExtensions returns the lines of PHP's settings that load its extensions. The others may hold passwords and keys.
+func (s system) phpExtensions(folder string) string {
+	var lines []string
+	for _, path := range s.matches([]string{folder + "/*.ini"}) {
+		if source, err := s.source(path); err == nil {
+			text, _ := os.ReadFile(source)
+			lines = append(lines, phpExtension.FindAllString(string(text), -1)...)
+		}
+	}
+	return strings.Join(lines, "\n") + "\n"
 }
 
 // ownerOnlyKernelFiles lists what root's steps could read in /proc and others' could not.
