@@ -15,7 +15,7 @@ import (
 	"github.com/fencepost/fencepost/internal/testbed"
 )
 
-func judgeRepo(t *testing.T, request local.Request, head string, limits sandbox.Limits) (fence.Verdict, error) {
+func judgeRepo(t testing.TB, request local.Request, head string, limits sandbox.Limits) (fence.Verdict, error) {
 	repository := must(local.Open(t.Context(), request))
 	defer repository.Close()
 	host := must(fence.NewHost(t.Context(), &config.Operator{CacheDir: testbed.CacheDir(t), Limits: config.Limits{Sandbox: limits}}))
