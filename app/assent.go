@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/fencepost/fencepost/app/shown"
+	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/templates"
 	"github.com/fencepost/fencepost/webhook"
 )
@@ -27,27 +28,98 @@ func (e *event) command(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var taken bool
+	reply := templates.NothingToAssentTo()
 	if active != nil {
-		err = e.withJob(ctx, active.ID, func(j *job) error {
-			// Comments are numbered in order. One from before the question is about other work.
-			asked := (j.begun(questionStep) || j.begun(checkWaitStep)) && e.Comment.ID > j.Question
-			if taken = j.AssentedBy != ""; !j.waiting() || !asked {
-				return nil
-			}
-			taken, j.AssentedBy = true, e.Sender.Login
-			j.log.Info("assent", "by", j.AssentedBy, "comment", e.Comment.ID)
-			return j.save(ctx, publishing(j.ID))
+		err = e.withJob(ctx, active.ID, func(j *job) (err error) {
+			reply, err = e.assent(ctx, j)
+			return err
 		})
 	}
-	if err != nil || taken {
+	if err != nil || reply == "" {
 		return err
 	}
-	return e.reply(ctx, templates.NothingToAssentTo())
+	return e.reply(ctx, reply)
+}
+
+// assent applies the comment to whatever the job asks. It returns the reply, or "" when the delivery will be one.
+// Comments are numbered in order, and one from before a question is no answer to it.
+func (e *event) assent(ctx context.Context, j *job) (string, error) {
+	running := j.record.Ending == nil
+	switch id := e.Comment.ID; {
+	case id == j.GrantsAnswer:
+		return templates.GrantsAssented(e.Sender.Login, j.deliveryNeedsAssent()), nil
+	case running && j.awaitsGrants():
+		if !j.begun(grantsStep) || id < j.GrantsQuestion {
+			break
+		}
+		j.GrantsAnswer = id
+		j.log.Info("assent to the grants", "by", e.Sender.Login, "comment", id)
+		return templates.GrantsAssented(e.Sender.Login, j.deliveryNeedsAssent()), j.save(ctx, writing(j.ID))
+	case j.AssentedBy != "" && running:
+		return templates.AssentedEarly(j.AssentedBy), nil
+	case j.AssentedBy != "":
+		return "", nil
+	case j.waiting() && (j.begun(questionStep) || j.begun(checkWaitStep)) && id > max(j.Question, j.GrantsAnswer),
+		(running || j.waiting()) && e.mayAssentEarly(j):
+		j.AssentedBy = e.Sender.Login
+		j.log.Info("assent to the delivery", "by", j.AssentedBy, "comment", id)
+		if running {
+			return templates.AssentedEarly(j.AssentedBy), j.save(ctx)
+		}
+		return "", j.save(ctx, publishing(j.ID))
+	}
+	return templates.NothingToAssentTo(), nil
+}
+
+// mayAssentEarly reports whether the comment can allow a pull request before the job has asked. An
+// outsider's work has to be read first; and until a round is over, it may be a second answer about the grants.
+func (e *event) mayAssentEarly(j *job) bool {
+	return j.opening() == onAssent && j.Outside == templates.Outside{} && !e.Issue.UpdatedAt.Before(j.LabelledAt) &&
+		e.Comment.ID > j.GrantsAnswer && (j.GrantsAnswer == 0 || len(j.record.Rounds) > 0)
+}
+
+func (t *terms) deliveryNeedsAssent() bool {
+	return t.Outside != templates.Outside{} || t.opening() == onAssent
 }
 
 // waiting reports whether verified work is held back for a person's assent.
 func (j *job) waiting() bool {
 	verified := j.record.Ending != nil && j.record.Ending.Delivery != ""
-	return verified && j.Outside != templates.Outside{} && j.AssentedBy == "" && j.Withdrawn == nil
+	return verified && j.deliveryNeedsAssent() && j.AssentedBy == "" && j.Withdrawn == nil
+}
+
+// grantsToAsk returns the grants that need assent before the job can start.
+func (t *terms) grantsToAsk() writ.Grants {
+	return slices.DeleteFunc(slices.Clone(t.Writ.Grants), func(g writ.Grant) bool { return !g.Assent || g.Action == writ.OpenPR })
+}
+
+func (j *job) awaitsGrants() bool { return j.GrantsAnswer == 0 && len(j.grantsToAsk()) > 0 }
+
+// askForGrants posts the question, unless the issue has already moved on.
+func (j *job) askForGrants(ctx context.Context) error {
+	if j.done(grantsStep) {
+		return nil
+	}
+	issue, err := j.repo.Issue(ctx, j.Issue)
+	if err != nil {
+		return err
+	}
+	if outcome, why := j.outdated(issue); why != nil {
+		return j.end(ctx, outcome, why)
+	}
+	talk := &conversation{job: j}
+	talk.say(ctx, grantsStep, templates.GrantsQuestion(j.Writ.Name, j.grantsToAsk()))
+	return talk.err
+}
+
+// assentedWrit is the job's writ, with the grants that have had their assent in force.
+func (j *job) assentedWrit() writ.Writ {
+	assented := j.Writ
+	assented.Grants = slices.Clone(assented.Grants)
+	for i, grant := range assented.Grants {
+		if grant.Action != writ.OpenPR && !j.awaitsGrants() {
+			assented.Grants[i].Assent = false
+		}
+	}
+	return assented
 }

@@ -8,14 +8,15 @@
 // The way of an event:
 //
 //   - app.go wires the intake to four queues, and events.go sorts deliveries.
-//   - label.go decides whether a label starts a job, and terms.go and pin.go
-//     freeze what the job works from, with package shown reading the issue.
+//   - label.go decides whether a label starts a job, and terms.go, writs.go and
+//     pin.go freeze what the job works from, with package shown reading the issue.
 //   - run.go runs the job and appends its events to the record. stop.go ends it early.
 //   - publish.go brings GitHub up to date with a record, in keyed steps that can
 //     be repeated, so an outage delays the comments and not the work. open.go has
-//     the steps for a job's start, and ending.go those for its end.
-//   - assent.go takes the one command.
-//   - heads.go answers for the pull requests and merge groups that are no job's.
+//     the steps for a job's start, and ending.go and delivery.go those for its end.
+//   - assent.go takes the one command, for a job that waits to start or to deliver.
+//   - heads.go answers for the pull requests and merge groups that are no job's,
+//     and proposals.go checks the settings and writs that they change.
 //
 // Package gh makes every call to GitHub, and mirror.go every git transfer.
 package app

@@ -8,7 +8,6 @@ import (
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/fault"
-	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/templates"
 )
@@ -17,7 +16,7 @@ import (
 // whoever waits for it finds the rest in place; but it ends even if the rest fails.
 func (j *job) publishEnding(ctx context.Context, talk *conversation) error {
 	ending := j.record.Ending
-	if j.Pull == 0 {
+	if j.record.Start == nil || (j.opening() == atStart && j.Pull == 0) {
 		why := ending.Fault
 		if why == nil {
 			why = fault.Public(nil)
@@ -25,7 +24,11 @@ func (j *job) publishEnding(ctx context.Context, talk *conversation) error {
 		talk.say(ctx, "ending", templates.Refusal(why))
 		return nil
 	}
-	talk.say(ctx, "ending", templates.Ending(j.record, j.links()))
+	body := templates.Ending(j.record, j.links())
+	if ending.InformIssuer {
+		body += templates.InformIssuer(j.Labeller)
+	}
+	talk.say(ctx, "ending", body)
 	kept := j.keepRecord(ctx)
 	if ending.Outcome == fence.Done {
 		return errors.Join(kept, j.publishDelivery(ctx, talk))
@@ -39,7 +42,7 @@ func (j *job) publishEnding(ctx context.Context, talk *conversation) error {
 				return err
 			}
 		}
-		return j.setCheck(ctx, j.StartCommit, withheld(ending.Outcome), text, notes...)
+		return j.setStartCheck(ctx, withheld(ending.Outcome), text, notes...)
 	}))
 }
 
@@ -73,75 +76,14 @@ func (j *job) unnoticed() (notes []gh.Annotation) {
 	return notes
 }
 
-// publishDelivery is the only code that moves a branch to a writer's work or lets a job's check pass.
-func (j *job) publishDelivery(ctx context.Context, talk *conversation) error {
-	commit := j.record.Ending.Delivery
-	if err := j.step(ctx, "push-delivery", func(bool) error { return j.pushWriters(ctx, "delivery", commit) }); err != nil {
-		return err
-	}
-	about := templates.Delivery{Commit: commit, Ref: j.ref("delivery"), Branch: j.Branch, Links: j.links()}
-	switch {
-	case j.Withdrawn != nil:
-		notice := about.Withdrawn(j.Withdrawn)
-		talk.say(ctx, "withdrawn", notice.Comment())
-		return j.step(ctx, checkEndStep, func(bool) error { return j.setCheck(ctx, j.StartCommit, gh.Failure, notice.CheckText) })
-	case j.waiting():
-		notice := about.Waiting(j.Outside)
-		talk.say(ctx, questionStep, notice.Comment())
-		return j.step(ctx, checkWaitStep, func(bool) error { return j.setCheck(ctx, j.StartCommit, gh.ActionRequired, notice.CheckText) })
-	}
-
-	if err := j.step(ctx, deliverStep, func(bool) error { return j.moveBranch(ctx, commit) }); err != nil {
-		return err
-	}
-	var trimmings error
-	conclusion, text := gh.Failure, about.Replaced()
-	if j.Undelivered != nil {
-		notice := about.Undelivered(j.Undelivered)
-		conclusion, text = gh.ActionRequired, notice.CheckText
-		talk.say(ctx, "undelivered", notice.Comment())
-	} else {
-		if j.AssentedBy != "" {
-			talk.say(ctx, "assented", about.Assented(j.AssentedBy).Comment())
-		}
-		trimmings = errors.Join(j.describe(ctx), j.markReady(ctx))
-	}
-	return errors.Join(trimmings, j.step(ctx, checkEndStep, func(bool) error {
-		if err := j.setCheck(ctx, j.StartCommit, conclusion, text); err != nil {
-			return err
-		}
-		return j.setCheck(ctx, commit, gh.Success, templates.Check(j.record, j.links()))
-	}))
-}
-
-// moveBranch puts the delivery in the start commit's place, unless someone else has pushed since.
-func (j *job) moveBranch(ctx context.Context, commit string) error {
-	err := j.push(ctx, git.Update{Ref: "refs/heads/" + j.Branch, Commit: commit, Expect: j.StartCommit})
-	if errors.Is(err, git.ErrMoved) {
-		j.Undelivered = fault.New("Someone pushed to the branch, or deleted it, while the job ran, and Fencepost never overwrites a person's work.")
-		return nil
-	}
-	if words, refused := gh.Refused(err); refused {
-		j.Undelivered = fault.New("GitHub refused the push; a rule of the repository may forbid it.").With(words)
-	}
-	return err
-}
-
 // describe puts the ending and the account in the pull request's body, unless a newer job has taken that over.
 func (j *job) describe(ctx context.Context) error {
-	if !j.Active {
+	if !j.Active || j.Pull == 0 {
 		return nil
 	}
 	return j.step(ctx, "body", func(bool) error {
 		return j.repo.EditPull(ctx, j.Pull, gh.PullText{Body: templates.PullBody(j.record, j.Issue, j.links())})
 	})
-}
-
-func (j *job) markReady(ctx context.Context) error {
-	if !j.Active || !j.Draft {
-		return nil
-	}
-	return j.step(ctx, "ready", func(bool) error { return j.repo.SetDraft(ctx, j.PullNode, false) })
 }
 
 // keepRecord delivers the record and the account as a commit of their own, outside the diff.

@@ -103,8 +103,11 @@ func (e *event) refuse(ctx context.Context, why *fault.Fault) error {
 	return e.reply(ctx, templates.Refusal(why))
 }
 
-func (e *event) reply(ctx context.Context, body string) error {
-	digest := sha256.Sum256([]byte(e.guid))
+func (e *event) reply(ctx context.Context, body string) error { return e.replyOnce(ctx, e.guid, body) }
+
+// replyOnce comments, unless the App has already answered the same matter there.
+func (e *event) replyOnce(ctx context.Context, matter, body string) error {
+	digest := sha256.Sum256([]byte(matter))
 	_, err := e.repo.Post(ctx, e.Issue.Number, gh.Comment{Key: fmt.Sprintf("reply-%x", digest[:8]), Body: body}, true)
 	return err
 }

@@ -62,7 +62,8 @@ func (e *event) checkGroup(ctx context.Context) error {
 	})
 }
 
-// answer gives a commit a passing check, or one that states the objection. A job's own run is never replaced.
+// answer gives a commit a passing check, or one that states the objection or the
+// errors in its settings and writs. A job's own run is never replaced.
 func (e *event) answer(ctx context.Context, commit string, object func() (*templates.Unjudged, error)) error {
 	release, err := e.locks.take(ctx, commitKey(commit))
 	if err != nil {
@@ -77,18 +78,24 @@ func (e *event) answer(ctx context.Context, commit string, object func() (*templ
 	if err != nil {
 		return err
 	}
-	conclusion, text := gh.Success, templates.Ordinary()
-	if objection != nil {
-		conclusion, text = gh.ActionRequired, objection.Check()
-		if objection.Why == templates.IsWriters {
-			conclusion = withheld(objection.Outcome)
-		}
+	var check gh.Check
+	switch {
+	case objection == nil:
+		check, err = e.checkOrdinary(ctx, commit)
+	case objection.Why == templates.IsWriters:
+		check = headCheck(withheld(objection.Outcome), objection.Check())
+	default:
+		check = headCheck(gh.ActionRequired, objection.Check())
 	}
-	if latest.Conclusion == conclusion && latest.Title == text.Title {
-		return nil
+	if err != nil || (latest.Conclusion == check.Conclusion && latest.Title == check.Title) {
+		return err
 	}
-	e.log.Info("checked a head", "commit", commit, "conclusion", conclusion)
-	return e.repo.PutCheck(ctx, commit, gh.Check{Source: headSource, Conclusion: conclusion, Title: text.Title, Summary: text.Summary})
+	e.log.Info("checked a head", "commit", commit, "conclusion", check.Conclusion)
+	return putCheck(ctx, e.repo, commit, check)
+}
+
+func headCheck(conclusion gh.Conclusion, text templates.CheckText) gh.Check {
+	return gh.Check{Source: headSource, Conclusion: conclusion, Title: text.Title, Summary: text.Summary}
 }
 
 // examine says why a commit is no ordinary one, or returns nil. It also returns

@@ -37,10 +37,12 @@ type progress struct {
 	PullNode     string `json:"pull_node,omitempty"`
 	Draft        bool   `json:"draft,omitempty"`
 
-	Question   int64  `json:"question,omitempty"` // the comment that asks for assent
-	AssentedBy string `json:"assented_by,omitempty"`
+	GrantsQuestion int64  `json:"grants_question,omitempty"` // the comment that asks for assent to start
+	GrantsAnswer   int64  `json:"grants_answer,omitempty"`   // the comment that gave it
+	Question       int64  `json:"question,omitempty"`        // the comment that asks for assent to deliver
+	AssentedBy     string `json:"assented_by,omitempty"`
 
-	Unopened    *fault.Fault `json:"unopened,omitempty"`    // why there is no branch, pull request or check
+	Unopened    *fault.Fault `json:"unopened,omitempty"`    // why a branch, pull request or check is missing
 	Unpushed    []int        `json:"unpushed,omitempty"`    // the rounds whose commits GitHub refused
 	Withdrawn   *fault.Fault `json:"withdrawn,omitempty"`   // why verified work is no longer wanted
 	Undelivered *fault.Fault `json:"undelivered,omitempty"` // why verified work could not go on the branch
@@ -114,3 +116,5 @@ func (j *job) links() templates.Links { return templates.Links{Repository: j.Det
 func (j *job) ref(name string) string { return "refs/fencepost/" + j.ID + "/" + name }
 
 func publishing(id string) store.Task { return store.Task{Queue: publishQueue, Payload: id} }
+
+func writing(id string) store.Task { return store.Task{Queue: writersQueue, Payload: id} }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -12,6 +14,7 @@ import (
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/store"
+	"github.com/fencepost/fencepost/templates"
 )
 
 // labelled starts a job if the label is Fencepost's and its sender may.
@@ -20,8 +23,7 @@ func (e *event) labelled(ctx context.Context) error {
 	if _, worded := errors.AsType[*fault.Fault](unusable); unusable != nil && !worded {
 		return unusable
 	}
-	name, ours := strings.ToLower(e.Label.Name), strings.ToLower(settings.Label)
-	if name != ours && !strings.HasPrefix(name, ours+":") {
+	if _, ours := writOf(e.Label.Name, settings); !ours {
 		return nil
 	}
 	if may, err := e.senderMaySteer(ctx); !may {
@@ -35,9 +37,6 @@ func (e *event) labelled(ctx context.Context) error {
 	switch {
 	case unusable != nil:
 		err = unusable
-	case name != ours:
-		err = fault.New("The label %s asks for a named writ, and this version has only the built-in one.", quote(e.Label.Name)).
-			Then("Use the label %s.", quote(settings.Label))
 	case e.Issue.State != "open":
 		err = fault.New("The issue is closed.").Then("Reopen it, then remove the label and add it again.")
 	default:
@@ -49,10 +48,17 @@ func (e *event) labelled(ctx context.Context) error {
 	return err
 }
 
+// writOf reports whether a label is Fencepost's, and names the writ that it picks. The plain label names none.
+func writOf(label string, settings config.Repository) (name string, ours bool) {
+	rest, ours := strings.CutPrefix(strings.ToLower(label), strings.ToLower(settings.Label))
+	name, named := strings.CutPrefix(rest, ":")
+	return strings.TrimSpace(name), ours && (rest == "" || named)
+}
+
 // settings reads the repository's own from its default branch. With a fault
 // it still returns the likely label, so that whoever sets it hears of the fault.
 func (e *event) settings(ctx context.Context) (config.Repository, error) {
-	data, err := e.repo.File(ctx, config.RepositoryFile)
+	data, err := e.repo.File(ctx, gh.DefaultBranch, config.RepositoryFile)
 	if words, refused := gh.Refused(err); refused {
 		err = fault.New("`%s` cannot be read from the default branch.", config.RepositoryFile).
 			Then("Check the file, and that the App may read the repository's contents. %s", relabel).With(words)
@@ -79,6 +85,9 @@ func (e *event) admit(ctx context.Context, settings config.Repository) error {
 	if earlier, err := e.store.StartedBy(ctx, e.guid); earlier != nil || err != nil {
 		return err
 	}
+	if sole, err := e.soleLabel(ctx, settings); !sole {
+		return err
+	}
 	if free, err := e.makeWay(ctx); !free {
 		return err
 	}
@@ -90,16 +99,43 @@ func (e *event) admit(ctx context.Context, settings config.Repository) error {
 	if row.Terms, err = json.Marshal(terms); err != nil {
 		return err
 	}
-	if err := e.store.Admit(ctx, row, store.Task{Queue: writersQueue, Payload: row.ID}); err != nil {
+	first := writing(row.ID)
+	if len(terms.grantsToAsk()) > 0 {
+		first = publishing(row.ID)
+	}
+	if err := e.store.Admit(ctx, row, first); err != nil {
 		return err
 	}
-	e.log.Info("queued a job", "job", row.ID, "issue", row.Issue, "sender", e.Sender.Login)
+	e.log.Info("admitted a job", "job", row.ID, "issue", row.Issue, "writ", terms.Writ.Name, "sender", e.Sender.Login)
 	return nil
 }
 
+// soleLabel reports whether the issue now has no other label of Fencepost's than the
+// event's. Labels that are set together come in any order, so none of them may win.
+func (e *event) soleLabel(ctx context.Context, settings config.Repository) (bool, error) {
+	issue, err := e.repo.Issue(ctx, e.Issue.Number)
+	if err != nil {
+		return false, err
+	}
+	var labels []string
+	for _, label := range issue.LabelNames() {
+		if _, ours := writOf(label, settings); ours {
+			labels = append(labels, quote(label))
+		}
+	}
+	if !issue.Has(e.Label.Name) || len(labels) == 1 {
+		return len(labels) == 0 || issue.Has(e.Label.Name), nil // another label's own event speaks for it
+	}
+	slices.Sort(labels)
+	why := fault.New("The issue has the labels %s, and a job runs under one writ.", strings.Join(labels, " and ")).
+		Then("Remove them, and add again the one that you want.")
+	return false, e.replyOnce(ctx, fmt.Sprint(labels, e.Issue.UpdatedAt.Unix()), templates.Refusal(why))
+}
+
 // makeWay ends the issue's active job, if it has one. GitHub reports a label only
-// when it was absent, so that job's label was removed, whether or not we have heard yet.
-// It reports false when this event is no newer than the one that started that job.
+// when it was absent, and the issue has no other, so that job's label was removed,
+// whether or not we have heard yet. It reports false when this event is no newer
+// than the one that started that job.
 func (e *event) makeWay(ctx context.Context) (free bool, err error) {
 	old, err := e.activeJob(ctx, e.Issue.Number)
 	if old == nil {
@@ -107,7 +143,7 @@ func (e *event) makeWay(ctx context.Context) (free bool, err error) {
 	}
 	// GitHub's times are whole seconds.
 	statement, _, _ := statementOf(e.Issue.Title, e.Issue.Body)
-	repeated := e.Issue.UpdatedAt.Equal(old.LabelledAt) && statement == old.Statement && old.record.Ending == nil
+	repeated := e.Issue.UpdatedAt.Equal(old.LabelledAt) && statement == old.Statement && strings.EqualFold(e.Label.Name, old.Label) && old.record.Ending == nil
 	if repeated || e.Issue.UpdatedAt.Before(old.LabelledAt) {
 		return false, nil
 	}

@@ -21,9 +21,9 @@ func (j *job) open(ctx context.Context) error {
 		act       func(context.Context) error
 	}{
 		{branchStep, "create the job's branch", j.openBranch},
-		{"pull", "open a pull request", j.openPull},
+		{pullStep, "open a pull request", func(ctx context.Context) error { return j.openPull(ctx, true) }},
 		{"check-start", "start the check", func(ctx context.Context) error {
-			return j.setCheck(ctx, j.StartCommit, gh.InProgress, templates.Check(record.Record{Job: j.ID, Start: j.record.Start}, j.links()))
+			return j.setStartCheck(ctx, gh.InProgress, templates.Check(record.Record{Job: j.ID, Start: j.record.Start}, j.links()))
 		}},
 	} {
 		if j.Unopened != nil {
@@ -46,7 +46,7 @@ func (j *job) open(ctx context.Context) error {
 
 func (j *job) openBranch(ctx context.Context) error {
 	if j.StartCommit == "" {
-		if err := j.planBranch(ctx); err != nil {
+		if err := j.planStart(ctx); err != nil {
 			return err
 		}
 	}
@@ -57,27 +57,42 @@ func (j *job) openBranch(ctx context.Context) error {
 	return err
 }
 
-// planBranch picks fencepost/issue-N, unless a person's commit is at its tip;
-// then it is fencepost/issue-N-2, and so on. It makes the empty start commit.
-func (j *job) planBranch(ctx context.Context) error {
+// pickBranch picks fencepost/issue-N, or if that is not free, fencepost/issue-N-2, and so on.
+func (j *job) pickBranch(ctx context.Context) error {
 	first := fmt.Sprint("fencepost/issue-", j.Issue)
 	tips, err := j.repo.Branches(ctx, first)
 	if err != nil {
 		return err
 	}
-	j.Branch = first
-	for n := 2; tips[j.Branch] != ""; n++ {
-		marks, err := j.store.Marks(ctx, j.Repository, tips[j.Branch])
-		if err != nil {
+	branch := first
+	for n := 2; tips[branch] != ""; n++ {
+		if free, err := j.mayTakeOver(ctx, branch, tips[branch]); err != nil {
 			return err
-		}
-		if j.Branch != j.BaseBranch && slices.ContainsFunc(marks, func(m store.Mark) bool { return m.Job != "" }) {
+		} else if free {
 			break
 		}
-		j.Branch = fmt.Sprint(first, "-", n)
+		branch = fmt.Sprint(first, "-", n)
 	}
-	j.Lease = tips[j.Branch]
+	j.Branch, j.Lease = branch, tips[branch]
+	return nil
+}
 
+// mayTakeOver reports whether an earlier job left a branch, and a push to it
+// would change no pull request but one that this job makes its own.
+func (j *job) mayTakeOver(ctx context.Context, branch, tip string) (bool, error) {
+	marks, err := j.store.Marks(ctx, j.Repository, tip)
+	if branch == j.BaseBranch || !slices.ContainsFunc(marks, func(m store.Mark) bool { return m.Job != "" }) {
+		return false, err
+	}
+	own, others, err := j.repo.PullsFrom(ctx, branch)
+	return !others && (own == nil || j.opening() != never), err
+}
+
+// planStart picks the branch and makes the empty start commit.
+func (j *job) planStart(ctx context.Context) error {
+	if err := j.pickBranch(ctx); err != nil {
+		return err
+	}
 	mirror, err := j.mirror(ctx)
 	if err != nil {
 		return err
@@ -92,15 +107,15 @@ func (j *job) planBranch(ctx context.Context) error {
 }
 
 // openPull takes over the pull request that an earlier job or an earlier try left open, or else opens one.
-func (j *job) openPull(ctx context.Context) error {
+func (j *job) openPull(ctx context.Context, draft bool) error {
 	text := gh.PullText{Title: templates.PullTitle(j.record), Body: templates.PullBody(j.record, j.Issue, j.links()), Base: j.BaseBranch}
-	pull, err := j.repo.OwnPull(ctx, j.Branch)
+	pull, _, err := j.repo.PullsFrom(ctx, j.Branch)
 	switch {
 	case err != nil:
 	case pull == nil:
-		pull, err = j.repo.OpenPull(ctx, j.Branch, text)
+		pull, err = j.repo.OpenPull(ctx, j.Branch, text, draft)
 	default:
-		err = j.reusePull(ctx, pull, text)
+		err = j.reusePull(ctx, pull, text, draft)
 	}
 	if err == nil {
 		j.Pull, j.PullNode, j.Draft = pull.Number, pull.Node, pull.Draft
@@ -108,8 +123,8 @@ func (j *job) openPull(ctx context.Context) error {
 	return err
 }
 
-func (j *job) reusePull(ctx context.Context, pull *gh.Pull, text gh.PullText) error {
-	if err := j.repo.EditPull(ctx, pull.Number, text); err != nil || pull.Draft {
+func (j *job) reusePull(ctx context.Context, pull *gh.Pull, text gh.PullText, draft bool) error {
+	if err := j.repo.EditPull(ctx, pull.Number, text); err != nil || pull.Draft || !draft {
 		return err
 	}
 	err := j.repo.SetDraft(ctx, pull.Node, true)

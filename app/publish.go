@@ -19,6 +19,8 @@ import (
 // The steps that other code asks about. Their names are stored with the job.
 const (
 	branchStep    = "branch"
+	pullStep      = "pull"
+	grantsStep    = "grants"
 	questionStep  = "question"
 	deliverStep   = "deliver"
 	checkWaitStep = "check-wait"
@@ -53,8 +55,11 @@ func (a *App) publishEndings(ctx context.Context) {
 // A comment that fails holds back the comments after it, and nothing else.
 func (j *job) publish(ctx context.Context) error {
 	ended := j.record.Ending != nil
+	if !ended && j.awaitsGrants() {
+		return j.askForGrants(ctx)
+	}
 	// A job that ended before anything was shown gets no pull request just to say so.
-	if j.record.Start != nil && (!ended || j.begun(branchStep)) {
+	if j.record.Start != nil && j.opening() == atStart && (!ended || j.begun(branchStep)) {
 		if err := j.open(ctx); err != nil {
 			return err
 		}
@@ -65,6 +70,9 @@ func (j *job) publish(ctx context.Context) error {
 		body := templates.Round(j.record, round.Number, j.links())
 		if slices.Contains(j.Unpushed, round.Number) {
 			body += templates.Unpushed()
+		}
+		if slices.ContainsFunc(round.Strikes, func(s record.Strike) bool { return s.InformIssuer }) {
+			body += templates.InformIssuer(j.Labeller)
 		}
 		talk.say(ctx, fmt.Sprint("round-", round.Number), body)
 	}
@@ -107,7 +115,7 @@ func (j *job) step(ctx context.Context, key string, act func(again bool) error) 
 	return j.save(ctx)
 }
 
-// conversation posts a job's comments in order, on its pull request or else on its issue.
+// conversation posts a job's comments in order.
 type conversation struct {
 	job *job
 	err error // the first failure
@@ -119,12 +127,23 @@ func (c *conversation) say(ctx context.Context, key, body string) {
 	}
 	j := c.job
 	c.err = j.step(ctx, key, func(again bool) error {
-		id, err := j.repo.Post(ctx, cmp.Or(j.Pull, j.Issue), gh.Comment{Key: j.ID + "-" + key, Body: body}, again)
-		if key == questionStep {
+		id, err := j.repo.Post(ctx, j.thread(), gh.Comment{Key: j.ID + "-" + key, Body: body}, again)
+		switch key {
+		case grantsStep:
+			j.GrantsQuestion = id
+		case questionStep:
 			j.Question = id
 		}
 		return err
 	})
+}
+
+// thread is where a job's comments go: on a pull request that it had from its start, or else on its issue.
+func (j *job) thread() int {
+	if j.opening() == atStart && j.Pull != 0 {
+		return j.Pull
+	}
+	return j.Issue
 }
 
 func (j *job) pushRound(ctx context.Context, round record.Round) error {
@@ -160,6 +179,14 @@ func (j *job) keep(ctx context.Context, name, commit string) error {
 	return err
 }
 
+// setStartCheck is setCheck on the empty start commit, which only a job that starts with a pull request has.
+func (j *job) setStartCheck(ctx context.Context, conclusion gh.Conclusion, text templates.CheckText, notes ...gh.Annotation) error {
+	if j.StartCommit == "" {
+		return nil
+	}
+	return j.setCheck(ctx, j.StartCommit, conclusion, text, notes...)
+}
+
 // setCheck makes check the run that counts on one of the job's commits.
 func (j *job) setCheck(ctx context.Context, commit string, conclusion gh.Conclusion, text templates.CheckText, notes ...gh.Annotation) error {
 	release, err := j.locks.take(ctx, commitKey(commit))
@@ -173,7 +200,10 @@ func (j *job) setCheck(ctx context.Context, commit string, conclusion gh.Conclus
 	}
 	check := gh.Check{
 		Source: jobSource + j.ID, Conclusion: conclusion, Title: text.Title, Summary: text.Summary, Annotations: notes,
-		DetailsURL: fmt.Sprintf("%s/pull/%d", j.Details.HTMLURL, j.Pull),
+		DetailsURL: fmt.Sprintf("%s/issues/%d", j.Details.HTMLURL, j.Issue),
+	}
+	if j.thread() == j.Pull {
+		check.DetailsURL = fmt.Sprintf("%s/pull/%d", j.Details.HTMLURL, j.Pull)
 	}
 	if latest.Source == check.Source {
 		if latest.Conclusion == conclusion && latest.Title == text.Title {
@@ -181,11 +211,15 @@ func (j *job) setCheck(ctx context.Context, commit string, conclusion gh.Conclus
 		}
 		check.ID = latest.ID
 	}
-	err = j.repo.PutCheck(ctx, commit, check)
+	return putCheck(ctx, j.repo, commit, check)
+}
+
+func putCheck(ctx context.Context, repo *gh.Repo, commit string, check gh.Check) error {
+	err := repo.PutCheck(ctx, commit, check)
 	if gh.HasStatus(err, http.StatusUnprocessableEntity) {
 		// Whatever GitHub dislikes in the text, the check must not hang on it.
 		check.Summary, check.Annotations = templates.SeeComments(), nil
-		err = j.repo.PutCheck(ctx, commit, check)
+		err = repo.PutCheck(ctx, commit, check)
 	}
 	return err
 }

@@ -39,7 +39,7 @@ func TestBadIssuesGetOneComment(t *testing.T) {
 	} {
 		want[w.labelled(body)] = words
 	}
-	want[must(w.maintainer.OpenIssue("Double numbers", statement, "fencepost:bugfix"))] = "named writ"
+	want[must(w.maintainer.OpenIssue("Double numbers", statement, "fencepost:bugfix"))] = "no writ `bugfix`"
 	closed := must(w.maintainer.OpenIssue("Double numbers", statement))
 	w.ok(errors.Join(w.maintainer.Close(closed), w.maintainer.Label(closed, "fencepost")))
 	want[closed] = "is closed"

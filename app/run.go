@@ -11,7 +11,6 @@ import (
 	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/internal/store"
-	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/runner"
 )
 
@@ -81,14 +80,19 @@ func (j *job) prepare(ctx context.Context) (*git.Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	if why := j.unwanted(issue); why != nil {
-		return nil, j.end(ctx, record.Cancelled, why)
-	}
-	if statementNow(issue) != j.Statement {
-		return nil, j.end(ctx, fence.BrokenFence, fault.New("The issue was edited after it was labelled, and a label approves only the text that it was set on.").
-			Then("Once it says what you want, remove the label and add it again."))
+	if outcome, why := j.outdated(issue); why != nil {
+		return nil, j.end(ctx, outcome, why)
 	}
 	return patiently(ctx, func() (*git.Repo, error) { return j.fetch(ctx) })
+}
+
+// outdated says how and why a job that has not started ends if the issue no longer asks for it.
+func (j *job) outdated(issue gh.Issue) (record.Outcome, *fault.Fault) {
+	if why := j.unwanted(issue); why != nil || statementNow(issue) == j.Statement {
+		return record.Cancelled, why
+	}
+	return fence.BrokenFence, fault.New("The issue was edited after it was labelled, and a label approves only the text that it was set on.").
+		Then("Once it says what you want, remove the label and add it again.")
 }
 
 func (j *job) run(ctx context.Context, mirror *git.Repo) error {
@@ -99,7 +103,7 @@ func (j *job) run(ctx context.Context, mirror *git.Repo) error {
 	_, err = j.runner.Run(ctx, runner.Job{
 		ID: j.ID, Statement: j.Statement, Restate: j.restate,
 		Repo: mirror, Base: j.Base, Suite: j.Suite, SuiteManifests: j.SuiteManifests,
-		Hidden: j.Hidden, Prototype: prototype, Settings: j.Settings, Writ: writ.BuiltIn(),
+		Hidden: j.Hidden, Prototype: prototype, Settings: j.Settings, Writ: j.assentedWrit(),
 		FetchSubmodule: j.fetchSubmodule,
 	}, runner.Observer{
 		Event:    func(eventCtx context.Context, event record.Event) error { return j.observe(eventCtx, ctx, event) },
@@ -137,7 +141,7 @@ func (j *job) observe(ctx, jobCtx context.Context, event record.Event) error {
 	if event.Start == nil {
 		return j.append(ctx, event, publishing(j.ID))
 	}
-	if err := j.append(ctx, event); err != nil {
+	if err := j.append(ctx, event); err != nil || j.opening() != atStart {
 		return err
 	}
 	_, err := patiently(ctx, func() (any, error) {

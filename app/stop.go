@@ -49,7 +49,7 @@ func (j *job) unwanted(issue gh.Issue) *fault.Fault {
 		return fault.New("The issue was deleted.").Then("To start again, open a new one and label it.")
 	case issue.State != "open":
 		return fault.New("The issue was closed.").Then("To start again, reopen it, remove the label and add it again.")
-	case !issue.Has(j.Settings.Label):
+	case !issue.Has(j.Label):
 		return fault.New("The label was removed.").Then("Add it again to start a new job.")
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/internal/yamlfile"
 	"github.com/fencepost/fencepost/templates"
 )
@@ -24,6 +25,9 @@ type terms struct {
 	Place      gh.Place          `json:"place"`
 	Details    gh.Details        `json:"details"`
 	Settings   config.Repository `json:"settings"`
+	Writ       writ.Writ         `json:"writ"` // with its placeholders filled
+	Label      string            `json:"label"`
+	Labeller   string            `json:"labeller"` // the writ's issuer
 	LabelledAt time.Time         `json:"labelled_at"`
 
 	Statement      record.Statement `json:"statement"`
@@ -42,17 +46,17 @@ func statementOf(title, body string) (record.Statement, shown.Text, error) {
 	return record.Statement{Title: shown.Title(title), Body: text.Markdown}, text, err
 }
 
-// freeze reads the issue as the event has it, and pins its refs to commits.
+// freeze reads the issue as the event has it, issues the label's writ, and pins the refs to commits.
 func (e *event) freeze(ctx context.Context, settings config.Repository) (*terms, error) {
 	statement, text, err := statementOf(e.Issue.Title, e.Issue.Body)
 	if err != nil {
 		return nil, withRelabel(err)
 	}
-	fields, err := text.Fields()
-	if err != nil {
+	t := &terms{Place: e.repo.Place, Settings: settings, Label: e.Label.Name, Labeller: e.Sender.Login, LabelledAt: e.Issue.UpdatedAt, Statement: statement}
+	var fields shown.Fields
+	if t.Writ, fields, err = e.issueWrit(ctx, settings, text); err != nil {
 		return nil, withRelabel(err)
 	}
-	t := &terms{Place: e.repo.Place, Settings: settings, LabelledAt: e.Issue.UpdatedAt, Statement: statement}
 	if t.Details, err = e.repo.Details(ctx); err != nil {
 		return nil, err
 	}
@@ -69,7 +73,7 @@ func (e *event) freeze(ctx context.Context, settings config.Repository) (*terms,
 
 func withRelabel(err error) error {
 	if why, worded := errors.AsType[*fault.Fault](err); worded {
-		why.Next += " " + relabel
+		return fault.New("%s", why.Cause).Then("%s %s", why.Next, relabel).With(why.Detail)
 	}
 	return err
 }

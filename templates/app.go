@@ -1,10 +1,13 @@
 package templates
 
 import (
+	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/internal/writ"
 )
 
 // Notice is something that the App says both in a check and in a comment.
@@ -34,7 +37,10 @@ type Delivery struct {
 	Commit string
 	Ref    string // where it is kept, under refs/fencepost/
 	Branch string
+	Base   string // the branch that it is meant for
 	Links  Links
+	// OnIssue is set while the job has no pull request, and OpensPull if assent opens one.
+	OnIssue, OpensPull bool
 }
 
 type deliveryView struct {
@@ -42,6 +48,20 @@ type deliveryView struct {
 	Outside Outside
 	Fault   *fault.Fault
 	Person  string
+	Pull    int
+}
+
+// Outsider reports whether anything came from someone without write access.
+func (v deliveryView) Outsider() bool { return v.Outside != Outside{} }
+
+// BranchLink names the branch, whose name is Fencepost's own.
+func (v deliveryView) BranchLink() string {
+	return "[" + codeSpan(v.Branch) + "](" + v.Links.Repository + "/tree/" + v.Branch + ")"
+}
+
+// Compare is the page from which a person opens a pull request.
+func (v deliveryView) Compare() string {
+	return v.Links.Repository + "/compare/" + strings.ReplaceAll(url.PathEscape(v.Base), "%2F", "/") + "..." + v.Branch
 }
 
 // Link names the delivery's commit.
@@ -52,9 +72,15 @@ func (d Delivery) Waiting(outside Outside) Notice {
 	return Notice{titled("waiting", deliveryView{Delivery: d, Outside: outside}), "⚠️"}
 }
 
-// Assented names the person on whose word the branch moved.
-func (d Delivery) Assented(person string) Notice {
-	return Notice{titled("assented", deliveryView{Delivery: d, Person: person}), "✅"}
+// Assented names the person on whose word the branch moved, and the pull request that this opened, if any.
+func (d Delivery) Assented(person string, pull int) Notice {
+	return Notice{titled("assented", deliveryView{Delivery: d, Person: person, Pull: pull}), "✅"}
+}
+
+// Linked points to a branch that has no pull request: the writ grants none, or why says what stopped it.
+// The person who assented may be "".
+func (d Delivery) Linked(person string, why *fault.Fault) Notice {
+	return Notice{titled("linked", deliveryView{Delivery: d, Person: person, Fault: why}), "✅"}
 }
 
 // Withdrawn says that the job was cancelled before its branch moved.
@@ -118,3 +144,44 @@ func UnknownCommand() string { return github("").render("unknown command", nil) 
 
 // NothingToAssentTo returns the reply to an assent that was not asked for.
 func NothingToAssentTo() string { return github("").render("nothing to assent to", nil) }
+
+// AssentedEarly returns the reply to an assent that comes before the work is done, and is kept until then.
+func AssentedEarly(person string) string { return github("").render("assented early", person) }
+
+// GrantsQuestion asks for assent to the grants of a writ that need it before the job can start.
+func GrantsQuestion(name string, grants writ.Grants) string {
+	return Notice{titled("grants question", writ.Writ{Name: name, Grants: grants}), "⚠️"}.Comment()
+}
+
+// GrantsAssented returns the reply to that assent. asksAgain says that the delivery will need another.
+func GrantsAssented(person string, asksAgain bool) string {
+	return github("").render("grants assented", struct {
+		Person    string
+		AsksAgain bool
+	}{person, asksAgain})
+}
+
+var login = regexp.MustCompile(`^\w[\w-]*$`)
+
+// InformIssuer returns what is added to a comment to bring a breach to the labeller's notice. It is the only mention that Fencepost makes.
+func InformIssuer(labeller string) string {
+	if !login.MatchString(labeller) {
+		return ""
+	}
+	return "\n" + github("").render("inform issuer", labeller)
+}
+
+// Problem is an error or a warning about a repository's settings or one of its writs.
+type Problem struct {
+	writ.Problem
+	Error bool
+}
+
+// Note returns the plain text of the problem's annotation.
+func (p Problem) Note() string { return sentence(p.Message) }
+
+// Problems returns the text of the check on an ordinary commit whose settings or writs have some. Errors come first.
+func Problems(problems []Problem) CheckText { return titled("problems", problems) }
+
+// Unread returns the text of the check on a commit whose settings and writs GitHub would not give.
+func Unread(words string) CheckText { return titled("unread", words) }

@@ -6,15 +6,23 @@ import (
 
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/templates"
 )
 
 func TestDeliveryNotices(t *testing.T) {
 	d := templates.Delivery{Commit: strings.Repeat("e5a90", 8), Ref: "refs/fencepost/JOB/delivery", Branch: "fencepost/issue-7", Links: sampleLinks}
+	held := d
+	held.Base, held.OnIssue, held.OpensPull = "release/1.x (old)", true, true
 	for name, notice := range map[string]templates.Notice{
 		"waiting_statement": d.Waiting(templates.Outside{Statement: true}),
 		"waiting_all":       d.Waiting(templates.Outside{Statement: true, Suite: true, Prototype: true}),
-		"assented":          d.Assented("maintainer"),
+		"assented":          d.Assented("maintainer", 0),
+		"waiting_pull":      held.Waiting(templates.Outside{}),
+		"waiting_both":      held.Waiting(templates.Outside{Statement: true}),
+		"assented_pull":     held.Assented("maintainer", 8),
+		"linked":            held.Linked("", nil),
+		"linked_refused":    held.Linked("maintainer", fault.New("GitHub did not let Fencepost open a pull request.").With("Forbidden")),
 		"withdrawn":         d.Withdrawn(fault.New("The label was removed.").Then("Add it again to start a new job.")),
 		"undelivered":       d.Undelivered(fault.New("GitHub refused the push.").With("remote: @maintainer ``` closes #1")),
 	} {
@@ -47,4 +55,21 @@ func TestShortNotes(t *testing.T) {
 		templates.UnknownCommand(), templates.NothingToAssentTo(), templates.SeeComments(),
 		templates.UnnoticedNote("Parse") + "\n", templates.UnnoticedNote("") + "\n" + templates.Unpushed(),
 	}, "\n"))
+}
+
+func TestNotesOnWrits(t *testing.T) {
+	golden(t, "app/grants.md", strings.Join([]string{
+		templates.GrantsQuestion("bug-fixer", writ.Grants{
+			{Action: writ.Shell, Patterns: []string{"pytest *", "echo `@maintainer`"}},
+			{Action: writ.Shell, Patterns: []string{writ.AnyCommand}},
+			{Action: writ.Edit, Patterns: []string{"*"}},
+		}),
+		templates.GrantsAssented("maintainer", true), templates.AssentedEarly("maintainer"),
+		templates.InformIssuer("maintainer") + templates.InformIssuer("acme/everyone"),
+	}, "\n"))
+	warning := templates.Problem{Problem: writ.Problem{File: ".github/writs/@a.yaml", Line: 5, Message: "`yields` is reserved. Remove it."}}
+	failure := templates.Problem{Problem: writ.Problem{File: ".github/fencepost.yml", Line: 2, Message: "`fensed` is not a known key. Did you mean `fenced`?"}, Error: true}
+	golden(t, "app/errors.md", asPage(templates.Problems([]templates.Problem{failure, warning})))
+	golden(t, "app/warnings.md", asPage(templates.Problems([]templates.Problem{warning})))
+	golden(t, "app/unread.md", asPage(templates.Unread("Resource not accessible by integration")))
 }

@@ -33,11 +33,12 @@ type Check struct {
 	Annotations []Annotation // the first 50 are shown
 }
 
-// Annotation is a warning on some lines of a file.
+// Annotation is a warning or an error on some lines of a file.
 type Annotation struct {
 	Path          string
 	Line, EndLine int
 	Message       string
+	Error         bool
 }
 
 // LatestCheck returns the run that counts on a commit, without its summary
@@ -62,8 +63,12 @@ func (r *Repo) LatestCheck(ctx context.Context, commit string) (Check, error) {
 func (r *Repo) PutCheck(ctx context.Context, commit string, c Check) error {
 	output := &github.CheckRunOutput{Title: &c.Title, Summary: &c.Summary}
 	for _, a := range c.Annotations[:min(len(c.Annotations), maxAnnotations)] {
+		level := "warning"
+		if a.Error {
+			level = "failure"
+		}
 		output.Annotations = append(output.Annotations, &github.CheckRunAnnotation{
-			Path: &a.Path, StartLine: &a.Line, EndLine: &a.EndLine, AnnotationLevel: new("warning"), Message: &a.Message,
+			Path: &a.Path, StartLine: &a.Line, EndLine: &a.EndLine, AnnotationLevel: &level, Message: &a.Message,
 		})
 	}
 	status := "in_progress"

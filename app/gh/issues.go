@@ -27,6 +27,15 @@ func (i Issue) Has(name string) bool {
 	return slices.ContainsFunc(i.Labels, func(l label) bool { return strings.EqualFold(l.Name, name) })
 }
 
+// LabelNames returns the names of the issue's labels.
+func (i Issue) LabelNames() []string {
+	names := make([]string, len(i.Labels))
+	for n, l := range i.Labels {
+		names[n] = l.Name
+	}
+	return names
+}
+
 // Issue returns an issue. One that was deleted is the zero Issue.
 func (r *Repo) Issue(ctx context.Context, number int) (Issue, error) {
 	var issue Issue

@@ -44,27 +44,29 @@ func (r *Repo) Pull(ctx context.Context, number int) (*Pull, error) {
 	return &pull, err
 }
 
-// OwnPull returns the App's open pull request from a branch, or nil.
-func (r *Repo) OwnPull(ctx context.Context, branch string) (*Pull, error) {
+// PullsFrom returns the App's open pull request from a branch, or nil, and whether anyone else has one.
+func (r *Repo) PullsFrom(ctx context.Context, branch string) (own *Pull, others bool, err error) {
 	self, err := r.app.Identity(ctx)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	var pulls []*Pull
 	query := url.Values{"state": {"open"}, "head": {r.Owner + ":" + branch}}
 	err = r.send(ctx, http.MethodGet, "/pulls?"+query.Encode(), nil, &pulls)
 	for _, pull := range pulls {
 		if pull.Author.Login == self.Login() {
-			return pull, err
+			own = pull
+		} else {
+			others = true
 		}
 	}
-	return nil, err
+	return own, others, err
 }
 
-// OpenPull opens a draft pull request, or an ordinary one where the plan has no drafts.
-func (r *Repo) OpenPull(ctx context.Context, branch string, text PullText) (*Pull, error) {
+// OpenPull opens a pull request. A draft becomes an ordinary one where the plan has no drafts.
+func (r *Repo) OpenPull(ctx context.Context, branch string, text PullText, draft bool) (*Pull, error) {
 	var pull Pull
-	ask := &github.NewPullRequest{Title: &text.Title, Body: &text.Body, Base: &text.Base, Head: &branch, Draft: new(true)}
+	ask := &github.NewPullRequest{Title: &text.Title, Body: &text.Body, Base: &text.Base, Head: &branch, Draft: &draft}
 	err := r.send(ctx, http.MethodPost, "/pulls", ask, &pull)
 	if words, _ := Refused(err); strings.Contains(strings.ToLower(words), "draft") {
 		ask.Draft = nil

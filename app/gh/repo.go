@@ -73,21 +73,6 @@ func (r *Repo) CanWrite(ctx context.Context, login string) (bool, error) {
 	return level.GetPermission() == "admin" || level.GetPermission() == "write", err
 }
 
-// File returns a file of the default branch, or nil if there is none.
-func (r *Repo) File(ctx context.Context, path string) ([]byte, error) {
-	file, _, _, err := r.client().Repositories.GetContents(ctx, r.Owner, r.Name, path, nil)
-	if notFound(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	if file.GetType() != "file" || file.GetEncoding() != "base64" {
-		return nil, &RefusalError{path + " is not a regular file of at most 1 MB."}
-	}
-	text, err := file.GetContent()
-	return []byte(text), err
-}
-
 // Branch returns the commit at the tip of a branch, or "" if there is no such branch.
 func (r *Repo) Branch(ctx context.Context, name string) (string, error) {
 	ref, _, err := r.client().Git.GetRef(ctx, r.Owner, r.Name, "heads/"+name)
@@ -107,13 +92,27 @@ func (r *Repo) Branches(ctx context.Context, prefix string) (map[string]string, 
 	return tips, err
 }
 
+// MergeBase returns the newest commit that base and head share, or "" if they share none.
+func (r *Repo) MergeBase(ctx context.Context, base, head string) (string, error) {
+	diff, _, err := r.client().Repositories.CompareCommits(ctx, r.Owner, r.Name, base, head, &github.ListOptions{PerPage: 1})
+	if unrelated(err) {
+		return "", nil
+	}
+	return diff.GetMergeBaseCommit().GetSHA(), err
+}
+
+func unrelated(err error) bool {
+	words, _ := Refused(err)
+	return strings.Contains(words, "No common ancestor")
+}
+
 // Ahead lists the commits that head has and base lacks. It lists all of them or fails.
 func (r *Repo) Ahead(ctx context.Context, base, head string) ([]string, error) {
 	var commits []string
 	for page := 1; ; page++ {
 		diff, _, err := r.client().Repositories.CompareCommits(ctx, r.Owner, r.Name, base, head, &github.ListOptions{Page: page, PerPage: pageSize})
-		switch words, refused := Refused(err); {
-		case strings.Contains(words, "No common ancestor"):
+		switch _, refused := Refused(err); {
+		case unrelated(err):
 			return nil, ErrUnrelated
 		case refused || diff.GetAheadBy() > maxCommits:
 			return nil, ErrUntraceable

@@ -220,6 +220,23 @@ func TestFieldsAsPeopleTypeThem(t *testing.T) {
 	})
 }
 
+func TestPlaceholdersAsPeopleTypeThem(t *testing.T) {
+	forms := []string{"%s: %s", "**%s:** %s", "_%s_: %s", "`%s`: %s", "- %s : %s", "### %s\n\n%s", "%s:\n%s", "### %s\n\n```\n%s\n```"}
+	rapid.Check(t, func(t *rapid.T) {
+		name := rapid.StringMatching(`[fF]ailing[ _-]?[tT]est`).Draw(t, "name")
+		value := rapid.SampledFrom([]string{"tests/a.py::B::test_c[1-x]", "./...", "__init__", "**/a/**", "-x", "$(id);a", "a:b"}).Draw(t, "value")
+		form, typed := rapid.SampledFrom(forms).Draw(t, "form"), value
+		if !strings.Contains(form, "```") {
+			typed = fmt.Sprintf(rapid.SampledFrom([]string{"%s", "`%s`", "**`%s`**", "`%s`."}).Draw(t, "wrap"), value)
+		}
+		body := "Suite:\n" + fmt.Sprintf(form, name, typed) + "\n\n> other: no\n\n<!-- other: no -->\n\n### Other\n\n_No response_"
+		want := shown.Fields{Values: map[string]string{"failing_test": value}}
+		if got, err := parse(t, body).Fields("failing_test", "other"); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("%q: got %+v, %v", body, got, err)
+		}
+	})
+}
+
 func TestCommands(t *testing.T) {
 	for body, want := range map[string][]string{
 		"/fencepost assent":                            {"assent"},
