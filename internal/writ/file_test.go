@@ -2,6 +2,7 @@ package writ_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"reflect"
@@ -14,6 +15,8 @@ import (
 	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/internal/yamlfile"
 )
+
+func init() { _ = flag.Set("rapid.seed", "1") } // the command line can still choose another
 
 // head is the first two lines of a writ, and least is a whole one in three.
 const (
@@ -188,6 +191,8 @@ func TestRefusalsNamePlaceAndCause(t *testing.T) {
 		{least + "satisfaction: {all: [{run: a}], any: [{run: b}]}", "4:15", "either `all` or `any`"},
 		{least + "satisfaction: [pytest]", "4:16", "must hold `key: value`"},
 		{least + "remedies: {on_bound_breach: {inform: [issuer, me]}}", "4:47", "`issuer`, `holder`"},
+		{least + "invariants: [run: 'a" + strings.Repeat(" {b}", 201) + "']", "4:19", "over 200"},
+		{head + "grants: [&g {edit: {paths: [" + strings.Repeat("a,", 400) + "]}},\n  *g, *g]", "3:14", "past 1000"},
 		{least + "yields: &a [*a]", "4:13", "nested"},
 	} {
 		_, err := writ.Parse("w.yaml", []byte(c[0]))

@@ -50,12 +50,15 @@ func (g Grants) Covers(action Action, name string) bool {
 	return !named || Matches(patterns, name)
 }
 
+// unescaped drops the wildcards that a placeholder's value brought, which are plain characters.
+var unescaped = strings.NewReplacer(`\*`, "", `\?`, "", `\[`, "", `\{`, "")
+
 // Matches reports whether a pattern matches a path or a folder above it.
 func Matches(patterns []string, name string) bool {
 	name = path.Clean(name)
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		// A wildcard at the end is about that one level: `src/*` does not reach into `src/a/`.
-		literalEnd := !strings.ContainsAny(path.Base(pattern), "*?[{")
+		literalEnd := !strings.ContainsAny(unescaped.Replace(path.Base(pattern)), "*?[{")
 		return doublestar.MatchUnvalidated(pattern, name) || literalEnd && doublestar.MatchUnvalidated(pattern+"/**", name)
 	})
 }

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	maxValue  = 16 << 10
-	maxFilled = 1 << 20 // all values, each as often as it is used
+	maxInBraces = 200 // in one text
+	maxValue    = 16 << 10
+	maxFilled   = 1 << 20 // all values, each as often as it is used
 )
 
 // inBraces also matches the forms that are no placeholder: ${name}, \{name} and {{name}}.
@@ -29,7 +30,11 @@ type placeholder struct {
 }
 
 func (r *reader) placeholdersIn(text string, at *yamlfile.Node) (found []placeholder) {
-	for _, span := range inBraces.FindAllStringIndex(text, -1) {
+	spans := inBraces.FindAllStringIndex(text, maxInBraces+1)
+	if len(spans) > maxInBraces {
+		r.check(at.Fault("has over %d names in braces.", maxInBraces).Then("Split it, or move it to a script."))
+	}
+	for _, span := range spans {
 		switch written := text[span[0]:span[1]]; {
 		case written[0] != '{', written == "{{end}}", written == "{{else}}": // the last two are in Go's templates
 		case written[1] == '{':

@@ -9,7 +9,10 @@ import (
 	"github.com/fencepost/fencepost/internal/yamlfile"
 )
 
-const defaultHolder = "default"
+const (
+	defaultHolder = "default"
+	maxGranted    = 1000 // patterns
+)
 
 var defaultBounds = Bounds{Rounds: 25, Cost: 1, WallClock: 15 * time.Minute}
 
@@ -40,8 +43,14 @@ func (r *reader) writ(root *yamlfile.Node) Writ {
 		OnBoundBreach:     r.remedy(root.At("remedies", "on_bound_breach")),
 		OnInvariantBreach: r.remedy(root.At("remedies", "on_invariant_breach")),
 	}
+	patterns := 0
 	for _, at := range grantsIn(root) {
-		w.Grants = append(w.Grants, r.grant(at))
+		grant := r.grant(at)
+		if patterns += len(grant.Patterns); patterns > maxGranted {
+			r.check(at.KeyFault("takes the grants past %d patterns.", maxGranted).Then("Combine some of them."))
+			break
+		}
+		w.Grants = append(w.Grants, grant)
 	}
 	for _, at := range root.Get("invariants").Children() {
 		w.Invariants = append(w.Invariants, r.invariant(at))
