@@ -31,6 +31,8 @@ type Host struct {
 	Setup    []string // the repository's set-up steps
 	Services []Service
 	Commands config.Commands
+	// EquipSetUp adds to the set-up steps of one tree. What it puts in scratch is removed after them.
+	EquipSetUp []func(spec *sandbox.Spec, scratch string) error
 
 	tools Tools
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/fencepost/fencepost/internal/sandbox"
@@ -36,8 +37,20 @@ func Title(command string) string {
 
 // SetUp runs the repository's set-up steps in dir, up to one that fails with a *StepFailure.
 func (h *Host) SetUp(ctx context.Context, dir string) error {
+	var spec sandbox.Spec
+	for _, equip := range h.EquipSetUp {
+		scratch, err := os.MkdirTemp(h.Scratch, "setup-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = sandbox.RemoveAll(scratch) }()
+		if err := equip(&spec, scratch); err != nil {
+			return err
+		}
+	}
 	for _, command := range h.Setup {
-		output, ok, err := h.Output(ctx, dir, sandbox.Spec{Args: Shell(command)})
+		spec.Args = Shell(command)
+		output, ok, err := h.Output(ctx, dir, spec)
 		if err != nil {
 			return err
 		}

@@ -21,8 +21,13 @@ const libraryCache = "/fencepost/go/library"
 
 var runsGo = regexp.MustCompile(`Command(Context)?\((\w+(\.\w+\(\))?, *)?"go"|"golang.org/x/tools/go/|/testscript"`)
 
+// setUpRunsGo matches a set-up step that runs the go command, or is likely to.
+var setUpRunsGo = regexp.MustCompile(`(^|[\s;&|(])(go|make|just|task)(\s|$)`)
+
 func (p *project) compileLibrary(ctx context.Context, dir, release string) (err error) {
-	if !slices.ContainsFunc(p.units, func(u stack.Unit) bool { return p.packages[u.Name].runsGo }) {
+	if slices.ContainsFunc(p.host.Setup, setUpRunsGo.MatchString) {
+		p.host.EquipSetUp = append(p.host.EquipSetUp, p.lendLibrary)
+	} else if !slices.ContainsFunc(p.units, func(u stack.Unit) bool { return p.packages[u.Name].runsGo }) {
 		return nil
 	}
 	p.library, err = p.host.Install("go-library", stack.Digest(release), func(into string) error {
@@ -40,9 +45,9 @@ func (p *project) compileLibrary(ctx context.Context, dir, release string) (err 
 }
 
 // lendLibrary gives a step a fresh cache in which the standard library is already compiled.
-func (b *build) lendLibrary(spec *sandbox.Spec) error {
-	library := b.project.library
-	own, err := os.MkdirTemp(b.dir, "cache-")
+func (p *project) lendLibrary(spec *sandbox.Spec, scratch string) error {
+	library := p.library
+	own, err := os.MkdirTemp(scratch, "cache-")
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func (b *build) Run(ctx context.Context, unit stack.Unit, only []string, report 
 		},
 	}
 	if k.runsGo {
-		if err := b.lendLibrary(&spec); err != nil {
+		if err := b.project.lendLibrary(&spec, b.dir); err != nil {
 			return stack.Process{}, err
 		}
 	}
