@@ -120,6 +120,9 @@ func (j *judgement) probe(ctx context.Context, v variant, u unit, test string, t
 				if o.Tests[test].passed() && o.believable() {
 					passed = o.Tests[test]
 				}
+				if v.tree == j.tried.tree {
+					j.run.Touched = append(j.run.Touched, o.touched...)
+				}
 				failed = failed || o.Tests[test].any(stack.Failed)
 				return passed == nil || !failed
 			})

@@ -56,6 +56,7 @@ type observation struct {
 	CanaryMissing bool          `json:"canary_missing,omitempty"`
 	LongestWait   time.Duration `json:"longest_wait"` // between one event and the next
 	stoppedBy     string
+	touched       []string
 }
 
 // watch is how to follow a unit.
@@ -140,6 +141,7 @@ func (o *observation) follow(parent context.Context, build stack.Build, u unit, 
 		o.Broken = &result{Status: stack.Failed, Why: DidNotBuild, Output: process.Output}
 		return false, nil
 	}
+	o.touched = append(o.touched, process.Touched...)
 	o.weighProof(process, seen[stack.Passed])
 
 	death := result{Status: stack.Failed, Why: NeverReported, Output: process.Output}

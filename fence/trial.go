@@ -50,7 +50,9 @@ func (f *Fence) try(ctx context.Context, s *suite, v variant, units []unit, w wa
 			err := f.withBuild(ctx, at, s, v, batch, func(build stack.Build) error {
 				observations, err := f.observeAll(ctx, build, batch, func(unit) watch { return w })
 				for i, o := range observations {
-					t.Units[batch[i].name] = o
+					if t.Units[batch[i].name] = o; o != nil {
+						t.Touched = append(t.Touched, o.touched...)
+					}
 				}
 				return err
 			})

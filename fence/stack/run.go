@@ -75,9 +75,15 @@ type Process struct {
 	// Output is the compiler's errors, or the last of what the step printed.
 	Output string `json:"output,omitempty"`
 
+	// Touched is the files that the run rewrote among those that git does not
+	// track, such as a build's copies of test data. Classify says which matter.
+	Touched []string `json:"touched,omitempty"`
+
 	// Canary is how the test that must fail, added under a fresh name, ended.
 	// It is Failed only if it failed in every process that ran tests.
 	Canary Status `json:"canary,omitempty"`
 	// Forged, a phrase, is set when the stack has other proof that a report is false.
 	Forged string `json:"forged,omitempty"`
+	// Doubt, a phrase, is set when the run was interfered with. It breaks the fence unless the unit fails anyway.
+	Doubt string `json:"doubt,omitempty"`
 }

@@ -4,6 +4,7 @@
 package registry
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -24,6 +25,8 @@ type Proxy struct {
 	Upstreams []*url.URL
 	// Authorization, if set, is sent to them as that header.
 	Authorization string
+	// Client, if set, makes the requests.
+	Client *http.Client
 }
 
 func (p Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -62,7 +65,7 @@ func (p Proxy) fetch(r *http.Request, upstream *url.URL) (*http.Response, error)
 	if p.Authorization != "" {
 		request.Header.Set("Authorization", p.Authorization)
 	}
-	return http.DefaultClient.Do(request)
+	return cmp.Or(p.Client, http.DefaultClient).Do(request)
 }
 
 func relay(w http.ResponseWriter, response *http.Response) {
