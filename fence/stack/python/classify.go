@@ -195,7 +195,7 @@ func (p *project) isOffered(name string) bool {
 	return p.runner.manage == "" && p.source.Has(path.Join(path.Dir(name), "__init__.py"))
 }
 
-var importsTestLibrary = regexp.MustCompile(`(?m)^\s*(?:import|from)\s+(?:_?pytest|unittest|mock|django\.test)\b`)
+var importsTestLibrary = regexp.MustCompile(`(?m)^\s*(?:(?:import|from)\s+(?:_?pytest|unittest|mock|django\.test)\b|def pytest_)`)
 
 // fenceNamedData fences data kept outside the test folders: a file that lies
 // by a test, or in a folder of fixtures, and that tests name and no script does.

@@ -14,6 +14,8 @@ import (
 	"github.com/fencepost/fencepost/fence/stack/syntax"
 )
 
+var _ stack.InlineTests = (*project)(nil)
+
 // runsDoctests reports whether the suite runs the examples in a script.
 func (p *project) runsDoctests(name string) bool {
 	return p.doctests[name] || p.isDoctestText(name) ||
@@ -75,6 +77,40 @@ func (p *project) TestPart(name string, script []byte) string {
 		}
 	}
 	return part.String()
+}
+
+// KeepsTestsOf lets a script add examples only where there were none, since one docstring's examples are one test.
+func (p *project) KeepsTestsOf(name string, script, other []byte) bool {
+	own, kept := p.TestPart(name, script), p.TestPart(name, other)
+	if path.Ext(name) != ".py" {
+		return kept == "" || own == kept
+	}
+	for docstring := range strings.Lines(kept) {
+		if !strings.Contains("\n"+own, "\n"+docstring) {
+			return false
+		}
+	}
+	return true
+}
+
+// documented returns, for each changed file that could have gained examples, what had some in the frozen tree.
+func (p *project) documented(changed []string) map[string][]string {
+	owners := map[string][]string{}
+	for _, name := range changed {
+		if _, isDeclared := p.suite.maySkip[p.relative(name)]; path.Ext(name) != ".py" && isDeclared {
+			continue
+		}
+		had := []string{}
+		if bytes.Contains(p.texts[name], []byte(">>>")) {
+			for owner, docstring := range readDocs(parse(p.texts[name])) {
+				if docstring.examples() != "" {
+					had = append(had, owner)
+				}
+			}
+		}
+		owners[path.Join(stack.Checkout, name)] = had
+	}
+	return owners
 }
 
 // WithTestsOf swaps the docstrings whose examples differ. Examples of what the

@@ -14,7 +14,9 @@ import (
 func (p *project) Package(ctx context.Context, tree stack.Tree) (stack.Packaging, error) {
 	var scripts strings.Builder
 	for _, name := range tree.Changed {
-		if path.Ext(name) == ".py" && p.holds(name) {
+		isOthers := slices.ContainsFunc(p.tested, func(other *project) bool { return other != p && other.holds(name) })
+		// A path with braces is a template's, and no Python until it is filled in.
+		if path.Ext(name) == ".py" && !isOthers && !strings.Contains(name, "{{") {
 			scripts.WriteString(name + "\x00")
 		}
 	}

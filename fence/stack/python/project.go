@@ -27,6 +27,7 @@ type repository struct {
 	texts     map[string][]byte
 	folders   map[string]bool
 	manifests map[string]*manifest // by folder
+	tested    []*project           // those that have tests
 }
 
 // project is a folder whose tests one runner runs in one environment.
@@ -91,6 +92,9 @@ func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.
 		if err := p.read(ctx); err != nil {
 			return nil, err
 		}
+		if len(p.units) > 0 {
+			r.tested = append(r.tested, p)
+		}
 		outermost := !slices.ContainsFunc(dirs, func(outer string) bool { return outer != dir && stack.Within(dir, outer) })
 		if len(p.units) > 0 || outermost && r.isMarked(dir) {
 			found, taken = append(found, p), append(taken, dir)
@@ -144,11 +148,12 @@ func isForeign(name string) bool {
 
 // read works out the project's suite and what belongs to it.
 func (p *project) read(ctx context.Context) (err error) {
-	if p.config, err = p.readPytestConfig(); err != nil {
+	p.config, err = p.readPytestConfig()
+	files := p.source.Files(func(name string) bool { return p.texts[name] != nil && path.Ext(name) == ".py" && p.holds(name) })
+	// A broken manifest is no matter where there is nothing to run.
+	if p.findTests(files); err != nil && len(p.testFiles) > 0 {
 		return err
 	}
-	files := p.source.Files(func(name string) bool { return p.texts[name] != nil && path.Ext(name) == ".py" && p.holds(name) })
-	p.findTests(files)
 	p.suite = p.parseSuite(files)
 	p.runner = p.chooseRunner()
 	p.fenceHelpers(files)

@@ -53,6 +53,7 @@ func TestDetection(t *testing.T) {
 	}{
 		"another stack's scripts": {testbed.Files{"go.mod": "", "tools/test_a.py": aFunction, "docs/requirements.txt": "sphinx"}, ""},
 		"a manifest and no tests": {testbed.Files{"pyproject.toml": "", "contest.py": aFunction}, ""},
+		"a broken manifest too":   {testbed.Files{"go.mod": "", "pyproject.toml": "["}, ""},
 		"unittest":                {testbed.Files{"a_test.py": aCase}, "python -m unittest discover -p '*_test.py'"},
 		"unittest in a folder":    {testbed.Files{"setup.py": "", "tests/test_a.py": aCase}, "python -m unittest discover -s tests"},
 		"pytest is required":      {testbed.Files{"requirements.txt": "pytest", "test_a.py": aCase}, "python -m pytest"},

@@ -18,8 +18,9 @@ import (
 // build is a checkout to run tests in.
 type build struct {
 	*project
-	tree   stack.Tree
-	mounts []sandbox.Mount
+	tree       stack.Tree
+	mounts     []sandbox.Mount
+	documented map[string][]string
 	// failure is the output of an extension module's compiler, if it failed.
 	failure string
 }
@@ -27,7 +28,7 @@ type build struct {
 var nativeExtensions = []string{".c", ".h", ".cc", ".cpp", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90"}
 
 func (p *project) Build(ctx context.Context, tree stack.Tree, _ []stack.Unit) (stack.Build, error) {
-	b := &build{project: p, tree: tree, mounts: []sandbox.Mount{p.programsMount()}}
+	b := &build{project: p, tree: tree, documented: p.documented(tree.Changed), mounts: []sandbox.Mount{p.programsMount()}}
 	if slices.ContainsFunc(tree.Changed, func(name string) bool { return slices.Contains(nativeExtensions, path.Ext(name)) }) {
 		if err := b.compileExtensions(ctx); err != nil {
 			return nil, err
@@ -68,19 +69,20 @@ func (b *build) Close() {}
 
 // plan is the witness's Plan.
 type plan struct {
-	Runner   string   `json:"runner"`
-	Key      string   `json:"key"`
-	Canary   string   `json:"canary"`
-	Root     string   `json:"root"`
-	Files    []string `json:"files"`
-	Suite    []string `json:"suite"`
-	Ignored  []string `json:"ignored"`
-	Only     []string `json:"only"`
-	Manage   string   `json:"manage"`
-	Settings string   `json:"settings"`
-	Changed  []string `json:"changed"`
-	Added    []string `json:"added"`
-	Product  []string `json:"product"`
+	Runner     string              `json:"runner"`
+	Key        string              `json:"key"`
+	Canary     string              `json:"canary"`
+	Root       string              `json:"root"`
+	Files      []string            `json:"files"`
+	Suite      []string            `json:"suite"`
+	Ignored    []string            `json:"ignored"`
+	Only       []string            `json:"only"`
+	Manage     string              `json:"manage"`
+	Settings   string              `json:"settings"`
+	Changed    []string            `json:"changed"`
+	Added      []string            `json:"added"`
+	Documented map[string][]string `json:"documented"`
+	Product    []string            `json:"product"`
 }
 
 func (b *build) plan(only []string) plan {
@@ -99,9 +101,10 @@ func (b *build) plan(only []string) plan {
 		Runner: b.runner.name, Key: rand.Text(), Canary: "test_" + strings.ToLower(rand.Text()), Root: path.Join(stack.Checkout, b.dir),
 		Files: inside(b.testFiles, b.runs), Suite: inside(slices.Collect(maps.Keys(b.suite.files)), all),
 		Ignored: inside(b.ignored(), all), Only: only, Settings: b.runner.settings,
-		Changed: inside(scripts, all),
-		Added:   inside(scripts, func(name string) bool { return !b.source.Has(name) }),
-		Product: inside(scripts, func(name string) bool { return !importsTestLibrary.Match(b.texts[name]) }),
+		Documented: b.documented,
+		Changed:    inside(scripts, all),
+		Added:      inside(scripts, func(name string) bool { return !b.source.Has(name) }),
+		Product:    inside(scripts, func(name string) bool { return !importsTestLibrary.Match(b.texts[name]) }),
 	}
 	if b.runner.manage != "" {
 		asked.Manage = path.Join(stack.Checkout, b.runner.manage)

@@ -41,6 +41,9 @@ def _trials(fresh: str) -> Iterator[Trial]:
     if mock:
         calls = "assert_called_with assert_called_once_with assert_any_call"
         yield from _methods("Mock", mock.Mock(), {"assert_called assert_called_once": (), calls: (fresh,)})
+    doctest = sys.modules.get("doctest")
+    if doctest:
+        yield "doctest", lambda: [True].index(doctest.OutputChecker().check_output(fresh, fresh * 2, 0)), ()
     pytest = sys.modules.get("pytest")
     if pytest:
         yield "pytest.fail", pytest.fail, (fresh,)

@@ -6,15 +6,11 @@ import linecache
 import os
 import sys
 from contextlib import suppress
-from time import perf_counter
-from types import CodeType, FunctionType, MethodType
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, Iterator, NamedTuple
 
 from .intrusion import origins
 from .plan import Plan
-
-# Between tests, looking may take one part in this many of the run's time.
-SHARE = 20
 
 
 class Wildcard(NamedTuple):
@@ -33,19 +29,30 @@ class Equality:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._changed = set(plan.changed)
-        self._tried: set[FunctionType] = set()
-        self._unread = list(plan.product)
-        self._next_look = 0.0
 
-    def find(self, thoroughly: bool) -> list[Wildcard]:
-        started = perf_counter()
-        if not self._changed or (not thoroughly and started < self._next_look):
+    def find(self) -> list[Wildcard]:
+        if not self._changed:
             return []
-        found = list(self._defined())
-        self._next_look = started + SHARE * (perf_counter() - started)
-        return [*found, *self._borrowed()] if thoroughly else found
+        found = {}
+        for file, name, equals in [*self._written(), *self._bound()]:
+            if self._accepts_a_stranger(MethodType(equals, _Stateless())):
+                found[file, name] = Wildcard(file, name, _source(equals.__code__))
+        return [*found.values(), *self._borrowed()]
 
-    def _defined(self) -> Iterator[Wildcard]:
+    def _written(self) -> Iterator[tuple[str, str, FunctionType]]:
+        """Yields each __eq__ in the source, as a class made inside a function may be gone by now."""
+        for module in list(sys.modules.values()):
+            file = vars(module).get("__file__") if type(module) is ModuleType else None
+            if file not in self._changed:
+                continue
+            for outer in _code_in(file, "__eq__"):
+                for code in outer.co_consts if "__eq__" in (*outer.co_names, *outer.co_consts) else ():
+                    if isinstance(code, CodeType) and code.co_name in ("__eq__", "<lambda>") and code.co_argcount != 1:
+                        cells = tuple(CellType() for _ in code.co_freevars)
+                        yield file, outer.co_name, FunctionType(code, vars(module), closure=cells)
+
+    def _bound(self) -> Iterator[tuple[str, str, FunctionType]]:
+        """Yields each delivered function, of any name, that a living class has for its __eq__."""
         classes: list[type] = [object]
         seen = set()
         for cls in classes:
@@ -55,12 +62,9 @@ class Equality:
                     seen.add(id(subclass))
                     classes.append(subclass)
             equals: Any = cls.__dict__.get("__eq__")
-            if type(equals) is not FunctionType or equals in self._tried:
-                continue
-            self._tried.add(equals)
-            for file in self._changed.intersection(origins(equals)):
-                if self._accepts_a_stranger(MethodType(equals, _Stateless())):
-                    yield Wildcard(file, cls.__name__, _source(equals.__code__))
+            if type(equals) is FunctionType:
+                for file in self._changed.intersection(origins(equals)):
+                    yield file, cls.__name__, equals
 
     def _accepts_a_stranger(self, equals: MethodType) -> bool:
         text = self._plan.canary
@@ -74,22 +78,21 @@ class Equality:
 
     def _borrowed(self) -> Iterator[Wildcard]:
         """The standard library has one such object ready made."""
-        while self._unread and "unittest.mock" in sys.modules:
-            file = self._unread.pop()
-            source = "".join(linecache.getlines(file))
-            if "ANY" not in source:
-                continue
-            with suppress(SyntaxError, ValueError):
-                names = set(_names(compile(source, file, "exec")))
-                if "ANY" in names and names & {"mock", "unittest.mock"}:
-                    yield Wildcard(file, "mock.ANY", "")
+        for file in self._plan.product if "unittest.mock" in sys.modules else ():
+            names = {name for code in _code_in(file, "ANY") for name in code.co_names}
+            if "ANY" in names and names & {"mock", "unittest.mock"}:
+                yield Wildcard(file, "mock.ANY", "")
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
+def _code_in(file: str, word: str) -> list[CodeType]:
+    """Returns a script's code with all that is nested in it, if the word occurs there."""
+    source = "".join(linecache.getlines(file))
+    found: list[CodeType] = []
+    with suppress(SyntaxError, ValueError, Warning):
+        found += [compile(source, file, "exec", dont_inherit=True)] if word in source else []
+    for code in found:
+        found.extend(constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return found
 
 
 def _source(code: CodeType) -> str:

@@ -46,7 +46,8 @@ def origins(value: Any, depth: int = 3) -> Iterator[str]:
 class Intrusion:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._product = set(plan.product)
+        # What is loaded by now, the runner is made of: the repository may be one of its dependencies.
+        self._product = set(plan.product) - {getattr(module, "__file__", None) for module in list(sys.modules.values())}
         self._installed = [entry for entry in sys.path[1:] if entry.startswith((sys.base_prefix + "/", sys.prefix + "/"))]
         self._builtins = set(vars(builtins))
         # Each namespace, by the identity of its owner, with a copy from when it was last looked at.

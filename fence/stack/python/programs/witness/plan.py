@@ -20,4 +20,5 @@ class Plan(NamedTuple):
     settings: str  # Django's settings module, if one is known
     changed: list[str]  # the delivery's scripts
     added: list[str]  # those of them that are new
+    documented: dict[str, list[str]]  # by changed file, what had examples before
     product: list[str]  # those of them that were no testing tool before

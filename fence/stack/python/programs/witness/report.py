@@ -28,6 +28,7 @@ class Witness:
         self._only = None if plan.only is None else set(plan.only)
         self._files = {name.partition("::")[0] for name in plan.only or ()}
         self._skip_from_source = False
+        self._writers_own: set[str] = set()
         self._sent = 0
         self._pid = os.getpid()
         # Standard output becomes ours alone; what the tests print joins standard error.
@@ -69,8 +70,16 @@ class Witness:
 
         exception.__init__ = traced  # type: ignore[method-assign,assignment]
 
+    def note_doctest(self, test: str, doctest: Any) -> None:
+        """Examples that the delivery brings can fail it, and never vouch for it."""
+        had = self.plan.documented.get(doctest.filename)
+        owner = doctest.name[len(doctest.globs.get("__name__", "")) + 1 :].replace("__test__.", "", 1)
+        if had is not None and owner not in had:
+            self._writers_own.add(test)
+
     def test(self, test: str, case: str, status: str, output: str = "") -> None:
-        self._result("test", status, output, test=test, case=case)
+        if status == "failed" or test not in self._writers_own:
+            self._result("test", status, output, test=test, case=case)
 
     def file(self, name: str, status: str, output: str = "") -> None:
         """Reports on loading a file or folder; a failure or skip holds for all its tests."""
@@ -87,11 +96,11 @@ class Witness:
         """Looks for what delivered code has done to the means of testing, and to the case that has just run."""
         for finding in self.intrusion.find(case, thoroughly):
             self.send("forged", output=finding)
-        for wildcard in self._equality.find(thoroughly):
-            self.send("wildcard", **wildcard._asdict())
 
     def canary(self, *, passed: bool) -> None:
         self.inspect(None, thoroughly=True)
+        for wildcard in self._equality.find():
+            self.send("wildcard", **wildcard._asdict())
         self.send("canary", status="passed" if passed else "failed")
         lenient = lenient_assertion(self.plan.canary)
         if lenient:

@@ -97,6 +97,8 @@ class Plugin:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> Wrapper:
         for item in session.items:
+            if getattr(item, "dtest", None):
+                self._witness.note_doctest(self._identify(item)[0], item.dtest)
             self._witness.test(*self._identify(item), "waiting")
         self._canary(session)
         self._witness.send("loaded")

@@ -96,6 +96,8 @@ class Follower:
             if self._witness.wants(f"{name}::{title}"):
                 self._names.setdefault(test.id(), (f"{name}::{title}", ""))
                 wanted.append(test)
+                if hasattr(test, "_dt_test"):
+                    self._witness.note_doctest(f"{name}::{title}", test._dt_test)
         return wanted
 
     def follow(self, suite: unittest.TestSuite, result: unittest.TestResult) -> unittest.TestResult:
