@@ -4,6 +4,8 @@ import (
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/fence/stack/commands"
 	"github.com/fencepost/fencepost/fence/stack/golang"
+	"github.com/fencepost/fencepost/fence/stack/java"
+	"github.com/fencepost/fencepost/fence/stack/javascript"
 	"github.com/fencepost/fencepost/fence/stack/python"
 	"github.com/fencepost/fencepost/fence/stack/rust"
 )
@@ -13,7 +15,9 @@ func Stacks() []stack.Stack {
 	return []stack.Stack{
 		golang.Stack,
 		python.Stack,
+		javascript.Stack,
 		rust.Stack,
+		java.Stack,
 		commands.Stack,
 	}
 }

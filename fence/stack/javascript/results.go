@@ -1,0 +1,143 @@
+package javascript
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/sandbox"
+)
+
+// results turns the witness's messages from one run into events.
+//
+// Delivered code can write to the pipe too, but only after the sessions of the
+// runner and of its own file have begun. So a session is believed if it was the
+// first of its kind, and any other can add nothing but a failure.
+type results struct {
+	build *build
+	suite *suite
+	only  map[string]bool // nil for all
+	// report returns false once the fence has seen enough.
+	report  func(stack.Event) bool
+	stopped bool
+
+	runner   string // its token
+	finished bool
+	runs     []*fileRun
+	byFile   map[[2]string]*fileRun
+	failures bool
+	forged   string
+}
+
+func newResults(b *build, s *suite, only []string, report func(stack.Event) bool) *results {
+	r := &results{build: b, suite: s, report: report, byFile: map[[2]string]*fileRun{}}
+	if only != nil {
+		r.only = map[string]bool{}
+		for _, name := range only {
+			r.only[name] = true
+		}
+	}
+	return r
+}
+
+func (r *results) wantedFiles() []string {
+	var files []string
+	for _, file := range r.suite.files {
+		if r.only[relative(r.suite.pkg.dir, file.path)] || slices.ContainsFunc(file.tests, func(d declaration) bool { return r.only[d.name(r.suite.pkg.dir, file.path)] }) {
+			files = append(files, file.path)
+		}
+	}
+	return files
+}
+
+func (r *results) take(m message) {
+	switch m.Kind {
+	case "started":
+		r.runner = cmp.Or(r.runner, m.token)
+	case "finished":
+		r.finished = r.finished || m.token == r.runner
+	case "replaced":
+		if origin := inRepository(m.Origin); !r.isTrusted(origin) {
+			r.forge("`%s` was replaced by code that is no part of the suite", m.Text)
+		}
+	case "overturned":
+		r.forge("the test `%s` failed and was then reported as passing", m.Text)
+	default:
+		r.runOf(m).take(m)
+	}
+}
+
+func (r *results) forge(format string, subject string) {
+	r.forged = cmp.Or(r.forged, fmt.Sprintf(format, subject[:min(len(subject), 200)]))
+}
+
+// isTrusted reports whether code comes from Node, the witness, a dependency or the suite.
+func (r *results) isTrusted(origin string) bool {
+	return strings.HasPrefix(origin, "node:") || strings.HasPrefix(origin, "/fencepost/") ||
+		origin != "" && !path.IsAbs(origin) && (r.build.project.Classify(origin).Role.Fenced() || r.sourceOf(origin) != nil)
+}
+
+// inRepository takes a path or a URL in the checkout to the repository's own name for it.
+func inRepository(file string) string {
+	if address, err := url.Parse(file); err == nil && address.Scheme == "file" {
+		file = address.Path
+	}
+	return strings.TrimPrefix(file, stack.Checkout+"/")
+}
+
+// sourceOf returns the test file that a file is, or was compiled from.
+func (r *results) sourceOf(file string) *testFile {
+	p := r.build.project
+	if p.tests[file] != nil || p.source.Has(file) || slices.Contains(r.build.changed, file) {
+		return p.tests[file]
+	}
+	var best *testFile
+	most := 0
+	parts := strings.Split(moduleOf(file), "/")
+	for _, candidate := range r.suite.files {
+		theirs, shared := strings.Split(moduleOf(candidate.path), "/"), 0
+		for shared < min(len(parts), len(theirs)) && parts[len(parts)-1-shared] == theirs[len(theirs)-1-shared] {
+			shared++
+		}
+		if shared > most {
+			best, most = candidate, shared
+		}
+	}
+	return best
+}
+
+func (r *results) runOf(m message) *fileRun {
+	key := [2]string{inRepository(m.File), m.Project}
+	if r.byFile[key] == nil {
+		file := r.sourceOf(key[0])
+		if file == nil {
+			file = &testFile{path: key[0]}
+		}
+		r.byFile[key] = newFileRun(r, file, m.Project)
+		r.runs = append(r.runs, r.byFile[key])
+	}
+	return r.byFile[key]
+}
+
+func (r *results) finish(result sandbox.Result, output string) stack.Process {
+	process := stack.Process{Completed: r.finished && result.Exceeded == "", Exceeded: result.Exceeded, Output: output, Forged: r.forged, Canary: stack.Failed}
+	for _, run := range r.runs {
+		if !run.ended && !r.stopped {
+			run.cutShort(process)
+		}
+		switch {
+		case run.canary == stack.Passed:
+			process.Canary = stack.Passed
+		case run.canary != stack.Failed && run.passes && run.ended && !run.broken && process.Canary == stack.Failed:
+			process.Canary = ""
+		}
+	}
+	process.BadExit = result.ExitCode != 0 && !r.failures
+	// A runner that fails before it opens a file, on its configuration say, has not gone through its tests.
+	process.Completed = process.Completed && (len(r.runs) > 0 || result.ExitCode == 0)
+	return process
+}

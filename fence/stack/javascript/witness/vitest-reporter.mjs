@@ -1,0 +1,97 @@
+// Vitest's reporter. It runs in the main process, apart from the delivered code.
+import { fileURLToPath } from 'node:url';
+import channel from './channel.cjs';
+
+const { session, describe } = channel;
+const setupFile = fileURLToPath(new URL('vitest-setup.mjs', import.meta.url));
+
+/** @type {Record<string, string>} */
+const statuses = { run: 'running', pass: 'passed', fail: 'failed', skip: 'skipped', todo: 'skipped' };
+
+/** @param {any} task */
+const errorsOf = (task) => (task.result?.errors ?? []).map(describe).join('\n');
+
+export default class Reporter {
+  #send = session();
+  /** @type {any} */
+  #vitest;
+  /** @type {Map<string, { send: import('./channel.cjs').Send, sent: Map<string, string>, ended: boolean }>} */
+  #files = new Map();
+
+  /** @param {any} vitest */
+  onInit(vitest) {
+    this.#vitest = vitest;
+    this.#send('started');
+    // No option adds a setup file to those that the configuration names.
+    for (const { config } of vitest.projects) config.setupFiles = [setupFile, ...config.setupFiles];
+  }
+
+  /** @param {[id: string, ...unknown[]][]} updates */
+  onTaskUpdate(updates) {
+    const tasks = updates.map(([id]) => this.#vitest.state.idMap.get(id)).filter(Boolean);
+    for (const task of tasks) if (!task.tasks) this.#report(task, task.result?.state);
+    for (const task of tasks) if (task.filepath && /pass|fail|skip/.test(task.result?.state)) this.#end(task);
+  }
+
+  // Vitest 3 and older.
+  onFinished() {
+    this.onTestRunEnd();
+  }
+
+  onTestRunEnd() {
+    for (const file of this.#vitest.state.getFiles()) if (!/run|queued/.test(file.result?.state)) this.#end(file);
+    for (const error of this.#vitest.state.getUnhandledErrors()) console.error(`Unhandled error: ${describe(error)}`);
+    this.#send('finished');
+  }
+
+  /** @param {any} file */
+  #open(file) {
+    let opened = this.#files.get(file.id);
+    if (!opened) {
+      opened = { send: session(file.filepath, file.projectName), sent: new Map(), ended: false };
+      this.#files.set(file.id, opened);
+      opened.send('begin');
+      // Type tests run no code, so there is no process to hold a canary.
+      if (file.meta?.typecheck) for (const kind of ['watch', 'canary']) opened.send(kind, { status: 'failed' });
+    }
+    return opened;
+  }
+
+  /**
+   * @param {any} task
+   * @param {string} state
+   * @param {string} [text]
+   */
+  #report(task, state, text = errorsOf(task)) {
+    const { send, sent } = this.#open(task.file);
+    if (!statuses[state] || sent.get(task.id) === state) return;
+    sent.set(task.id, state);
+    const titles = [];
+    for (let at = task; at && !at.filepath; at = at.suite) titles.unshift(at.name);
+    send('test', { titles, status: statuses[state], text });
+  }
+
+  /**
+   * @param {any} suite
+   * @param {string} failure of a hook above it, whose tests Vitest calls skipped
+   */
+  #sweep(suite, failure) {
+    for (const task of suite.tasks) {
+      const state = task.result?.state ?? task.mode;
+      if (task.tasks) this.#sweep(task, failure || errorsOf(task));
+      else if (failure && state !== 'fail') this.#report(task, 'fail', failure);
+      else this.#report(task, state);
+    }
+  }
+
+  /** @param {any} file */
+  #end(file) {
+    const opened = this.#open(file);
+    if (opened.ended) return;
+    opened.ended = true;
+    const failure = errorsOf(file);
+    if (failure && file.tasks.length === 0) return opened.send('broken', { text: failure });
+    this.#sweep(file, failure);
+    opened.send('end');
+  }
+}
