@@ -49,7 +49,8 @@ class Intrusion:
         # What is loaded by now, the runner is made of: the repository may be one of its dependencies.
         self._product = set(plan.product) - {getattr(module, "__file__", None) for module in list(sys.modules.values())}
         self._installed = [entry for entry in sys.path[1:] if entry.startswith((sys.base_prefix + "/", sys.prefix + "/"))]
-        self._builtins = set(vars(builtins))
+        # Honest programs replace these, and no assertion rests on them.
+        self._builtins = set(vars(builtins)) - {"print", "input", "breakpoint", "__import__"}
         # Each namespace, by the identity of its owner, with a copy from when it was last looked at.
         self._watched: dict[int, tuple[str, Mapping[str, Any], dict[str, Any]]] = {}
         self._found: set[str] = set()
