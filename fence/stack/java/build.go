@@ -1,0 +1,96 @@
+package java
+
+import (
+	"context"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/sandbox"
+)
+
+// checkers are the plugins that only judge, measure or tidy code. A build for the
+// tests does without them, as a blanked script would not please them; the package step has them all.
+var checkers = []string{
+	"animal-sniffer-maven-plugin", "apache-rat-plugin", "editorconfig-maven-plugin", "findbugs-maven-plugin", "fmt-maven-plugin",
+	"forbiddenapis", "formatter-maven-plugin", "git-code-format-maven-plugin", "impsort-maven-plugin", "jacoco-maven-plugin",
+	"license-maven-plugin", "maven-checkstyle-plugin", "maven-enforcer-plugin", "maven-javadoc-plugin", "maven-pmd-plugin",
+	"modernizer-maven-plugin", "pitest-maven", "prettier-maven-plugin", "sortpom-maven-plugin", "spotbugs-maven-plugin",
+	"spotless-maven-plugin", "spring-javaformat-maven-plugin",
+}
+
+// build is the compiled classes of one tree.
+type build struct {
+	project  *project
+	tree     stack.Tree
+	sessions map[*module]*session // by top
+	// stamps holds the compiled classes and copied resources as Maven left them.
+	stamps  map[string]stamp
+	elapsed time.Duration
+	// rewritten holds the changed scripts whose equals method is new or changed, by file name.
+	rewritten map[string]bool
+}
+
+func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit) (stack.Build, error) {
+	started := time.Now()
+	rewritten, err := p.newEquality(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	b := &build{project: p, tree: tree, sessions: map[*module]*session{}, rewritten: rewritten}
+	var all []url.Values
+	for _, top := range p.tops() {
+		orders := url.Values{"without": checkers}
+		for _, unit := range units {
+			if p.modules[unit.Name].top == top {
+				orders.Add("module", path.Join(stack.Checkout, unit.Name))
+			}
+		}
+		if !orders.Has("module") {
+			continue
+		}
+		s, err := runMaven(ctx, p.host, tree.Dir, top, orders, sandbox.Spec{Args: []string{"--fail-at-end", "test"}})
+		if err != nil {
+			return nil, err
+		}
+		if len(s.unresolved) > 0 {
+			return nil, notInstalled(top, strings.Join(s.unresolved, "\n"))
+		}
+		b.sessions[top] = s
+		for _, plans := range s.plans {
+			all = append(all, plans...)
+		}
+	}
+	b.stamps, err = stampOutputs(tree.Dir, all)
+	b.elapsed = time.Since(started)
+	return b, err
+}
+
+func (b *build) Close() {}
+
+func notInstalled(top *module, detail string) error {
+	return fault.New("Building `%s` needs something that was not downloaded beforehand.", path.Join(top.dir, "pom.xml")).
+		Then("Check that the host's Maven repositories serve it, and name it in the POM as a dependency of the plugin that wants it.").With(detail)
+}
+
+func (p *project) Package(ctx context.Context, tree stack.Tree) (stack.Packaging, error) {
+	var commands []string
+	for _, top := range p.tops() {
+		commands = append(commands, command(top, "-DskipTests package"))
+		// Warnings are kept, since -Werror and the checkers give their reasons in them.
+		args := []string{"mvn", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-DskipTests", "package"}
+		output, ok, err := p.host.Output(ctx, tree.Dir, sandbox.Spec{Args: args, Dir: top.dir})
+		if err == nil && !ok && slices.ContainsFunc([]string{" in offline mode and the artifact ", " is not available in the local repository"},
+			func(sign string) bool { return strings.Contains(output, sign) }) {
+			err = notInstalled(top, tidy(output))
+		}
+		if !ok {
+			return stack.Packaging{Command: commands[len(commands)-1], Output: tidy(output)}, err
+		}
+	}
+	return stack.Packaging{Command: strings.Join(commands, "; "), OK: true}, nil
+}

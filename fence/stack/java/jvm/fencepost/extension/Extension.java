@@ -1,0 +1,155 @@
+package fencepost.extension;
+
+import fencepost.channel.Channel;
+import java.io.IOException;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import javax.inject.Inject;
+import javax.inject.Named;
+import javax.inject.Singleton;
+import org.apache.maven.AbstractMavenLifecycleParticipant;
+import org.apache.maven.execution.BuildSuccess;
+import org.apache.maven.execution.MavenSession;
+import org.apache.maven.execution.MojoExecutionEvent;
+import org.apache.maven.execution.MojoExecutionListener;
+import org.apache.maven.model.Plugin;
+import org.apache.maven.plugin.MojoExecution;
+import org.apache.maven.plugin.MojoExecutionException;
+import org.apache.maven.project.MavenProject;
+import org.eclipse.aether.RepositoryException;
+import org.eclipse.aether.RepositorySystem;
+
+/**
+ * Steers Maven from inside. In a build, it compiles the modules asked for and tells the host how
+ * Surefire would have run their tests. In an install, it lets every plugin fetch what it needs.
+ */
+@Named("fencepost")
+@Singleton
+public final class Extension extends AbstractMavenLifecycleParticipant implements MojoExecutionListener {
+    private final Channel channel;
+    private final RepositorySystem resolver;
+    private final boolean installing;
+
+    @Inject
+    public Extension(RepositorySystem resolver) throws IOException, NoSuchAlgorithmException {
+        this.resolver = resolver;
+        channel = new Channel();
+        installing = "install".equals(channel.first("task"));
+    }
+
+    @Override
+    public void afterProjectsRead(MavenSession session) {
+        if (!installing) {
+            keepWantedModules(session);
+        }
+        for (MavenProject project : session.getProjects()) {
+            for (Plugin plugin : project.getBuildPlugins()) {
+                plugin.getExecutions().removeIf(execution -> channel.all("without").contains(plugin.getArtifactId())
+                        || channel.all("without").contains(step(project, plugin, execution.getId())));
+                plugin.flushExecutionMap();
+            }
+        }
+    }
+
+    private void keepWantedModules(MavenSession session) {
+        Set<MavenProject> needed = new HashSet<>();
+        for (MavenProject project : session.getProjects()) {
+            if (isWanted(project)) {
+                needed.add(project);
+                needed.addAll(session.getProjectDependencyGraph().getUpstreamProjects(project, true));
+            }
+        }
+        if (!needed.isEmpty()) {
+            List<MavenProject> kept = new ArrayList<>(session.getProjects());
+            kept.retainAll(needed);
+            session.setProjects(kept);
+        }
+    }
+
+    private boolean isWanted(MavenProject project) {
+        return channel.all("module").contains(project.getBasedir().getPath());
+    }
+
+    private static String step(MavenProject project, Plugin plugin, String execution) {
+        return String.join(" ", project.getId(), plugin.getKey(), execution);
+    }
+
+    @Override
+    public void beforeMojoExecution(MojoExecutionEvent event) throws MojoExecutionException {
+        MojoExecution execution = event.getExecution();
+        Mojo mojo = new Mojo(event.getMojo());
+        try {
+            if ("maven-compiler-plugin".equals(execution.getArtifactId()) && !installing) {
+                allowWarnings(mojo);
+            } else if ("maven-surefire-plugin".equals(execution.getArtifactId()) && "test".equals(execution.getGoal())) {
+                meetSurefire(event, mojo);
+            }
+        } catch (IOException | ReflectiveOperationException | RepositoryException e) {
+            channel.send("unfit", e.getCause() == null ? e.toString() : e + "\n" + e.getCause());
+            throw new MojoExecutionException("Fencepost could not work out how to run this module's tests", e);
+        }
+    }
+
+    /** A blanked script must compile, whatever a linter thinks of it. The package step still asks. */
+    private static void allowWarnings(Mojo compiler) throws ReflectiveOperationException {
+        compiler.set("failOnWarning", false);
+        List<String> arguments = compiler.texts("compilerArgs");
+        arguments.removeIf(argument -> "-Werror".equals(argument) || argument.startsWith("-Xplugin:ErrorProne"));
+        compiler.set("compilerArgs", arguments);
+        if ("-Werror".equals(compiler.text("compilerArgument"))) {
+            compiler.set("compilerArgument", null);
+        }
+        compiler.map("compilerArguments").remove("Werror");
+    }
+
+    private void meetSurefire(MojoExecutionEvent event, Mojo surefire)
+            throws IOException, ReflectiveOperationException, RepositoryException {
+        if (Boolean.TRUE.equals(surefire.call("isSkipExecution"))) {
+            return;
+        }
+        Runner runner = new Runner(event, resolver, channel.first("runners"));
+        if (installing) {
+            runner.compile(channel.first("sources"));
+            return;
+        }
+        if (isWanted(event.getProject())) {
+            new Plan(channel, event, surefire).send(runner);
+        }
+        surefire.set("skipTests", true);
+    }
+
+    @Override
+    public void afterMojoExecutionSuccess(MojoExecutionEvent event) {
+        // Only failures are news.
+    }
+
+    @Override
+    public void afterExecutionFailure(MojoExecutionEvent event) {
+        MojoExecution execution = event.getExecution();
+        channel.send("failed", step(event.getProject(), execution.getPlugin(), execution.getExecutionId()));
+    }
+
+    @Override
+    public void afterSessionEnd(MavenSession session) {
+        if (session.getProjects() == null || session.getProjects().isEmpty()) {
+            return;
+        }
+        for (Throwable failure : session.getResult().getExceptions()) {
+            for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+                if (cause instanceof RepositoryException) {
+                    channel.send("unresolved", String.valueOf(cause.getMessage()));
+                    break;
+                }
+            }
+        }
+        for (MavenProject project : session.getProjects()) {
+            if (!(session.getResult().getBuildSummary(project) instanceof BuildSuccess)) {
+                channel.send("unbuilt", project.getBasedir().getPath());
+            }
+        }
+        channel.send("end");
+    }
+}

@@ -1,0 +1,202 @@
+package java
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/fence/stack/syntax"
+)
+
+// The styles of test, by the names that the extension gives their engines.
+const (
+	jupiter = "Jupiter"
+	vintage = "Vintage"
+	testNG  = "Testng"
+)
+
+// testAnnotations gives the style of each annotation that makes a method a test.
+var testAnnotations = map[string]string{
+	"org.junit.jupiter.api.Test":                 jupiter,
+	"org.junit.jupiter.api.RepeatedTest":         jupiter,
+	"org.junit.jupiter.api.TestFactory":          jupiter,
+	"org.junit.jupiter.params.ParameterizedTest": jupiter,
+	"org.junit.Test":                             vintage,
+	"org.testng.annotations.Test":                testNG,
+}
+
+// testFile is what the fence needs of a source file among the tests.
+type testFile struct {
+	name, pkg string
+	module    *module
+	imports   []string
+	classes   []*testClass
+	mentions  map[string]bool // the names that could be classes
+	// support is the digest of all that is neither a test nor an import.
+	support string
+	aborts  bool
+	// ownAssertions are the calls with an assertion's name that it does not aim at a test library.
+	ownAssertions []string
+}
+
+type testClass struct {
+	file       *testFile
+	name       string // as the JVM has it
+	supers     []string
+	isAbstract bool
+	// outer is set for a @Nested class; for another inner class, which never runs, isAbstract is.
+	outer *testClass
+	// ownRules is set when a runner or a suite() method decides what its tests are.
+	ownRules bool
+	methods  []testMethod
+}
+
+// testMethod is any method; only a test has a style.
+type testMethod struct {
+	name, style, digest string
+	// byName is set when it is a test in a subclass of JUnit 3's TestCase.
+	byName bool
+}
+
+func readTestFile(name string, m *module, text []byte) *testFile {
+	root := parse(text)
+	f := &testFile{name: name, module: m, mentions: map[string]bool{}}
+	for _, node := range root.Named() {
+		switch parts := node.Named(); node.Kind() {
+		case "package_declaration":
+			f.pkg = withoutSpaces(parts[len(parts)-1].Text()) + "."
+		case "import_declaration":
+			var words []string
+			for _, part := range parts {
+				words = append(words, withoutSpaces(part.Text()))
+			}
+			f.imports = append(f.imports, strings.Join(words, "."))
+		}
+	}
+	tests := map[*syntax.Node]bool{}
+	f.readClasses(root, f.pkg, nil, tests)
+	f.support = stack.Digest(root.Code(func(node *syntax.Node) bool { return tests[node] || node.Kind() == "import_declaration" }))
+	root.Walk(f.readUse)
+	return f
+}
+
+// resolves reports whether the file means a class or a static member by its simple name.
+func (f *testFile) resolves(qualified string) bool {
+	simple := lastName(qualified)
+	if i := slices.IndexFunc(f.imports, func(imported string) bool { return lastName(imported) == simple }); i >= 0 {
+		return f.imports[i] == qualified
+	}
+	return slices.Contains(f.imports, strings.TrimSuffix(qualified, simple)+"*")
+}
+
+func (f *testFile) readClasses(members *syntax.Node, prefix string, outer *testClass, tests map[*syntax.Node]bool) {
+	for _, node := range members.Named() {
+		if node.Kind() != "class_declaration" && node.Kind() != "interface_declaration" {
+			continue
+		}
+		c := &testClass{file: f, name: prefix + node.Field("name").Text(), isAbstract: hasModifier(node, "abstract") || hasModifier(node, "private")}
+		switch {
+		case node.Kind() == "interface_declaration":
+			c.isAbstract = true
+		case outer != nil && !hasModifier(node, "static"):
+			c.outer = outer
+			c.isAbstract = c.isAbstract || outer.isAbstract || annotation(node, "Nested") == nil
+		}
+		for _, clause := range []*syntax.Node{node.Field("superclass"), node.Field("interfaces"), childOfKind(node, "extends_interfaces")} {
+			clause.Walk(func(part *syntax.Node) bool {
+				named := part.Kind() == "type_identifier" || part.Kind() == "scoped_type_identifier"
+				if named {
+					c.supers = append(c.supers, withoutSpaces(part.Text()))
+				}
+				return !named && part.Kind() != "type_arguments"
+			})
+		}
+		runner := annotation(node, "RunWith")
+		c.ownRules = runner != nil && !plainRunner.MatchString(runner.Text())
+		for _, member := range node.Field("body").Named() {
+			if member.Kind() == "method_declaration" {
+				method := f.readMethod(member)
+				c.methods, tests[member] = append(c.methods, method), method.style != "" || method.byName
+				c.ownRules = c.ownRules || method.name == "suite" && hasModifier(member, "static")
+			}
+		}
+		f.classes = append(f.classes, c)
+		f.readClasses(node.Field("body"), c.name+"$", c, tests)
+	}
+}
+
+// plainRunner matches the JUnit 4 runners that run each @Test method under its own name.
+var plainRunner = regexp.MustCompile(`\b(JUnit4|BlockJUnit4ClassRunner|Parameterized|MockitoJUnitRunner|SpringRunner|SpringJUnit4ClassRunner)\b`)
+
+func annotation(declaration *syntax.Node, simpleName string) *syntax.Node {
+	for _, node := range childOfKind(declaration, "modifiers").Named() {
+		if lastName(node.Field("name").Text()) == simpleName {
+			return node
+		}
+	}
+	return nil
+}
+
+func (f *testFile) readMethod(node *syntax.Node) testMethod {
+	method := testMethod{name: node.Field("name").Text(), digest: stack.Digest(node.Code(nil))}
+	if hasModifier(node, "static") || hasModifier(node, "private") || node.Field("body") == nil {
+		return method
+	}
+	isVoid := node.Field("type").Kind() == "void_type"
+	method.byName = strings.HasPrefix(method.name, "test") && isVoid && hasModifier(node, "public") && len(node.Field("parameters").Named()) == 0
+	for qualified, style := range testAnnotations {
+		written := annotation(node, lastName(qualified)).Field("name").Text()
+		runs := isVoid != (lastName(qualified) == "TestFactory") && (style == jupiter || hasModifier(node, "public"))
+		if runs && (written == qualified || written == lastName(qualified) && f.resolves(qualified)) {
+			method.style = style
+		}
+	}
+	return method
+}
+
+var aborting = regexp.MustCompile(`^(assum(e|ing)([A-Z].*)?|Assumptions?|abort|TestAbortedException|AssumptionViolatedException|SkipException)$`)
+
+func (f *testFile) readUse(node *syntax.Node) bool {
+	switch node.Kind() {
+	case "identifier", "type_identifier":
+		name := node.Text()
+		f.aborts = f.aborts || aborting.MatchString(name)
+		if name != "" && name[:1] != strings.ToLower(name[:1]) {
+			f.mentions[name] = true
+		}
+	case "method_invocation":
+		if name := node.Field("name").Text(); slices.Contains(assertions, name) && !f.aimsAtLibrary(node.Field("object").Text(), name) {
+			f.ownAssertions = append(f.ownAssertions, name)
+		}
+	}
+	return true
+}
+
+// aimsAtLibrary reports whether the file's imports offer a test library's meaning for a call.
+func (f *testFile) aimsAtLibrary(receiver, method string) bool {
+	name := method
+	if receiver != "" {
+		if name = receiver; !slices.Contains(assertionClasses, receiver) {
+			return isTestLibrary(receiver)
+		}
+	}
+	named := slices.DeleteFunc(slices.Clone(f.imports), func(imported string) bool { return lastName(imported) != name })
+	if len(named) > 0 {
+		return !slices.ContainsFunc(named, func(imported string) bool { return !isTestLibrary(imported) })
+	}
+	return slices.ContainsFunc(f.imports, func(imported string) bool { return lastName(imported) == "*" && isTestLibrary(imported) })
+}
+
+// testLike matches the names of the classes that Surefire runs unless told otherwise.
+var testLike = regexp.MustCompile(`(^|/)(Test[^/]*|[^/]*(Test|Tests|TestCase))\.(java|kt|groovy|scala)$`)
+
+func (f *testFile) holdsTests() bool {
+	return slices.ContainsFunc(f.classes, func(c *testClass) bool {
+		return c.ownRules || len(c.supers) > 0 && testLike.MatchString(f.name) ||
+			slices.ContainsFunc(c.methods, func(m testMethod) bool { return m.style != "" })
+	})
+}
+
+func sortedKeys[V any](set map[string]V) []string { return slices.Sorted(maps.Keys(set)) }
