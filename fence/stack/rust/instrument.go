@@ -89,7 +89,7 @@ func (in *instrumenter) items(container *syntax.Node, local string, inTestCode b
 }
 
 func (in *instrumenter) function(it item, id string) {
-	watched := it.isPlainTest() || in.watchesMain && id == in.name+" main"
+	watched := it.isPlainTest()
 	if watched && in.isStandard("test") && !slices.ContainsFunc(it.attributes, isMacroAttribute) {
 		for _, node := range it.nodes {
 			if node.Text() == "#[test]" {
@@ -100,6 +100,8 @@ func (in *instrumenter) function(it item, id string) {
 	watch := ""
 	if watched {
 		watch = in.watch(id)
+	} else if in.watchesMain && id == in.name+" "+mainTest {
+		watch = fmt.Sprintf("%s::canary_if_set(%q); %s", in.witness, in.canary, in.watch(id))
 	}
 	in.edits = append(in.edits, in.wrap(it.node(), in.guard(in.isStandard), watch)...)
 }

@@ -1,6 +1,7 @@
 package rust
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"path"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/pelletier/go-toml/v2"
 )
 
 // manifest is the part of a Cargo.toml that says what is built and tested.
@@ -37,6 +39,10 @@ type manifest struct {
 	DevDependencies   map[string]any `toml:"dev-dependencies"`
 	BuildDependencies map[string]any `toml:"build-dependencies"`
 	Target            map[string]manifest
+}
+
+func decodeManifest(text []byte, into *manifest) error {
+	return toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), into)
 }
 
 type targetTable struct {

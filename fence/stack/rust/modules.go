@@ -1,8 +1,8 @@
 package rust
 
 import (
-	"bytes"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +16,8 @@ const generatedTests = "generated_tests_are_compiled"
 
 // maxModuleDepth stops files that name each other as modules.
 const maxModuleDepth = 32
+
+var exitCall = regexp.MustCompile(`\bexit\w*\(`)
 
 // place is a module in a target's tree.
 type place struct {
@@ -61,7 +63,7 @@ func (r *reader) walk(name string, at place) {
 	}
 	if at.unit != nil {
 		at.unit.files = append(at.unit.files, name)
-		at.unit.exits = at.unit.exits || bytes.Contains(s.text, []byte("exit"))
+		at.unit.exits = at.unit.exits || at.isTest && exitCall.Match(s.text)
 	}
 	if at.docUnit != nil && !at.isTest {
 		r.declareDoctests(name, s, at)

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/fault"
 )
@@ -63,7 +61,7 @@ func (p *project) readManifests(ctx context.Context) error {
 	roots := map[string]*workspace{}
 	for _, name := range names {
 		var m manifest
-		if err := toml.Unmarshal([]byte(strings.TrimPrefix(string(texts[name]), "\ufeff")), &m); err != nil {
+		if err := decodeManifest(texts[name], &m); err != nil {
 			if name == "Cargo.toml" {
 				return fault.New("`%s` cannot be read.", name).Then("Fix it on the base branch.").With(err.Error())
 			}

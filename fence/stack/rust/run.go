@@ -23,6 +23,7 @@ type run struct {
 	only     []string
 	report   func(stack.Event)
 	receipts *os.File
+	env      []string // beside the recorded command's
 	process  stack.Process
 }
 
@@ -52,7 +53,7 @@ func (b *build) Run(ctx context.Context, asked stack.Unit, only []string, report
 func (r *run) start(ctx context.Context, stdout, stderr io.Writer, args ...string) (sandbox.Result, error) {
 	c := r.commands[r.unit]
 	spec := sandbox.Spec{
-		Args: slices.Concat(c.args, args), Dir: c.dir, Env: c.env, Stdout: stdout, Stderr: stderr,
+		Args: slices.Concat(c.args, args), Dir: c.dir, Env: slices.Concat(c.env, r.env), Stdout: stdout, Stderr: stderr,
 		Mounts: append(r.mounts(), sandbox.Mount{Source: r.receipts.Name(), Target: receiptsFile, Writable: true}),
 	}
 	if r.unit.isDoc {
@@ -172,14 +173,4 @@ func (r *run) unreceipted(passes []outcome) string {
 		return ""
 	}
 	return "a result was printed that the test itself did not reach: " + strings.Join(forged[:min(len(forged), 5)], ", ")
-}
-
-// runWithoutHarness runs a program that reports only by how it ends. It can withhold a pass, and counts as no test.
-func (r *run) runWithoutHarness(ctx context.Context) error {
-	capture := sandbox.NewCapture(stack.MaxStepOutput)
-	result, err := r.start(ctx, capture, capture)
-	r.process.Output, r.process.BadExit = capture.String(), result.ExitCode != 0
-	returned := r.readReceipts()[r.receipt(r.unit.target.root+" main", false)]
-	r.process.Completed = ctx.Err() == nil && (result.ExitCode != 0 || returned || r.unit.exits || !r.unit.hasMain)
-	return err
 }

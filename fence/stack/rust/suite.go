@@ -105,6 +105,10 @@ func (r *reader) readCrate(ctx context.Context, c *crate) ([]*unit, error) {
 		if r.walk(t.root, at); product.target == nil && t.isProduct() {
 			product = at
 		}
+		if u := at.unit; u.hasMain && !u.hasHarness() {
+			u.Tests = []stack.Declared{{Name: mainTest, File: t.root, Digest: r.source.Digest(u.files...)}}
+			u.declared[mainTest] = declared{id: t.root + " " + mainTest}
+		}
 		if t.isTested() {
 			units = append(units, at.unit)
 		}

@@ -129,3 +129,10 @@ pub fn canary() {
     std::panic::set_hook(Box::new(|_| {}));
     assert_eq!(1, 2);
 }
+
+/// Is the canary of a test that has no harness, which is run once more with `variable` set.
+pub fn canary_if_set(variable: &str) {
+    if std::env::var_os(variable).is_some() {
+        canary();
+    }
+}
