@@ -187,7 +187,7 @@ func (j *judgement) checkSuite(ctx context.Context) (Outcome, error) {
 func (f *Fence) tampering(s *suite, run *trial, t *tally) []Breach {
 	var breaches []Breach
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(run.Touched))) {
-		if class, _ := f.classify(s, name); class.Role.Fenced() && !s.ownTraces[name] {
+		if class, _ := f.classify(s, name); class.Role.Fenced() && !s.ownRewrites[name] {
 			breaches = append(breaches, Breach{Path: name, What: class.What + " was rewritten while the suite ran"})
 		}
 	}

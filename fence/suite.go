@@ -28,6 +28,7 @@ type suite struct {
 	// The rest is known once the suite has run on its own tree.
 	expectations map[string]*expectation // by unit
 	ownTraces    map[string]bool         // paths that its tests write
+	ownRewrites  map[string]bool         // those of them that were there before the tests ran
 }
 
 // unit is a stack's unit, or a part of one, under a name that is unique in the repository.

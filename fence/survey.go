@@ -72,7 +72,10 @@ func (f *Fence) surveySuite(ctx context.Context, s *suite, doing string) (run *t
 	if run, keep, err = f.runAsItIs(ctx, s, s.units, doing); err != nil {
 		return nil, nil, err
 	}
-	s.ownTraces = map[string]bool{}
+	s.ownTraces, s.ownRewrites = map[string]bool{}, map[string]bool{}
+	for _, name := range run.Touched {
+		s.ownRewrites[name] = true
+	}
 	for _, name := range slices.Concat(run.Touched, run.Created) {
 		s.ownTraces[name] = true
 	}
