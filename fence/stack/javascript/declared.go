@@ -187,8 +187,8 @@ func (r *fileReader) bind(statement *syntax.Node) bool {
 	switch kind := statement.Kind(); {
 	case kind == "import_statement" && first(statement).Kind() == "import_clause":
 		first(statement).Walk(func(node *syntax.Node) bool {
-			if node.Kind() == "identifier" {
-				add(node, fragmentOf(node, statement.Field("source")), isRunner(statement.Field("source")) && node.Parent().Field("alias") == nil)
+			if alias := node.Parent().Field("alias"); node.Kind() == "identifier" && (alias == nil || alias == node) {
+				add(node, fragmentOf(node, statement.Field("source")), isRunner(statement.Field("source")) && alias == nil)
 			}
 			return true
 		})

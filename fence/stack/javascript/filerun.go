@@ -55,7 +55,8 @@ func (f *fileRun) take(m message) {
 		f.watcher = cmp.Or(f.watcher, m.token)
 	case m.Kind == "canary" && (status == stack.Passed || m.token == f.watcher && f.canary != stack.Passed):
 		f.canary = status
-	case m.Kind == "broken":
+	// An error that escaped may have stopped the file before it had registered every test.
+	case m.Kind == "broken", m.Kind == "end" && m.Text != "" && f.lacksTests():
 		f.fail(m.Text)
 	case m.Kind == "end" && m.token == f.owner:
 		f.end()
@@ -132,6 +133,10 @@ func (f *fileRun) unsettled() []string {
 		}
 	}
 	return names
+}
+
+func (f *fileRun) lacksTests() bool {
+	return slices.ContainsFunc(f.file.tests, func(d declaration) bool { return f.status[f.nameOf(d)] == "" })
 }
 
 // fail is for a file that did not load, or that failed outside its tests.

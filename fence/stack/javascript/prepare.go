@@ -4,7 +4,9 @@ import (
 	"context"
 	"embed"
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
 	"os"
 	"path"
@@ -27,8 +29,12 @@ const (
 	managersFolder = "/fencepost/javascript/managers"
 )
 
-// cacheNames are the folders that tools write to inside node_modules. Each is made a link to the step's home.
-var cacheNames = []string{".cache", ".vite", ".vite-temp", ".vitest", ".vitest-cache", ".tmp"}
+// caches are what tools write inside node_modules. Each is made a link into the step's home.
+var caches = map[string]string{
+	".cache": sandbox.Home, ".tmp": sandbox.Home, ".vite": sandbox.Home, ".vite-temp": sandbox.Home, ".vitest": sandbox.Home, ".vitest-cache": sandbox.Home,
+	"vitest/dist/tsconfig.tmp.tsbuildinfo":        sandbox.Home + "/vitest.tsbuildinfo",
+	"vitest/dist/chunks/tsconfig.tmp.tsbuildinfo": sandbox.Home + "/vitest.tsbuildinfo",
+}
 
 //go:embed witness/*.cjs witness/*.mjs
 var witness embed.FS
@@ -128,7 +134,7 @@ func (in *installation) addDependencies(ctx context.Context) error {
 		const patch = "node_modules/.bin/patch-package"
 		install, rebuild = install+" && "+patch, rebuild+"; "+patch
 	}
-	digest := stack.Digest(in.tools.Version, install, rebuild, in.root.dir, in.skeleton.digest())
+	digest := stack.Digest(in.tools.Version, install, rebuild, fmt.Sprint(caches), in.root.dir, in.skeleton.digest())
 	dir, err := in.host.Install("javascript-modules", digest, func(into string) error {
 		manifest := in.root.file("package.json")
 		in.host.Progress("Installing the dependencies of " + manifest)
@@ -200,10 +206,11 @@ func (in *installation) link(into string) error {
 		if err := root.MkdirAll(modules, 0o755); err != nil {
 			return err
 		}
-		links := map[string]string{}
-		for _, name := range cacheNames {
-			links[name] = sandbox.Home
-		}
+		links := maps.Clone(caches)
+		maps.DeleteFunc(links, func(name, _ string) bool {
+			_, err := root.Stat(path.Join(modules, path.Dir(name)))
+			return err != nil
+		})
 		local := func(name, folder string) {
 			if _, err := root.Lstat(path.Join(modules, name)); !errors.Is(err, fs.ErrNotExist) && filepath.IsLocal(name) {
 				links[name] = path.Join(stack.Checkout, folder)

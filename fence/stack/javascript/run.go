@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/sandbox"
@@ -40,7 +39,7 @@ func (b *build) Run(ctx context.Context, unit stack.Unit, only []string, report 
 	output := sandbox.NewCapture(stack.MaxStepOutput)
 	spec := s.pkg.step("test", s.runner.command(s.pkg.dir, files))
 	spec.Stdout, spec.Stderr = output, output
-	spec.Env = slices.Concat(spec.Env, []string{"NO_COLOR=1", "NODE_COMPILE_CACHE=" + cacheFolder + "/node"})
+	spec.Env = append(spec.Env, "NODE_COMPILE_CACHE="+cacheFolder+"/node")
 	spec.Mounts = []sandbox.Mount{
 		{Source: filepath.Join(b.project.witness, "witness"), Target: witnessFolder},
 		{Source: channel.path, Target: eventsPipe},

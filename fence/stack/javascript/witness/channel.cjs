@@ -5,7 +5,7 @@
 
 const { randomUUID } = require('node:crypto');
 const { constants, openSync, writeSync } = require('node:fs');
-const { inspect } = require('node:util');
+const { inspect, stripVTControlCharacters } = require('node:util');
 
 // Taken now: delivered code could replace them with versions that see the token.
 const { stringify } = JSON;
@@ -58,7 +58,7 @@ function describe(error) {
     if (typeof error?.message === 'string' && !text.includes(error.message)) text = `${error.message}\n${text}`;
     text = text.replace(/^\s+at .*(node_modules\/|node:|\/fencepost\/|<anonymous>\)).*\n?/gm, '').trimEnd();
     if (typeof error?.diff === 'string') text += `\n${error.diff}`;
-    return text.slice(0, maxOutput);
+    return stripVTControlCharacters(text).slice(0, maxOutput);
   } catch {
     return 'The error could not be printed.';
   }

@@ -150,7 +150,10 @@ function watchChai(send, methods) {
       get: () => method,
       set(value) {
         // Chai also sets a method on one assertion, which is no change to the others.
-        if (this !== methods) return void Object.defineProperty(this, key, { value, configurable: true, writable: true });
+        if (this !== methods) {
+          Object.defineProperty(this, key, { value, configurable: true, writable: true });
+          return;
+        }
         method = value;
         const limit = Error.stackTraceLimit;
         Error.stackTraceLimit = 50;

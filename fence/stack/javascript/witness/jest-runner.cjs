@@ -49,6 +49,8 @@ module.exports = async function run(globalConfig, config, environment, runtime, 
   send('begin');
   send('watch');
   const { global } = environment;
+  // As in a worker: a test of a command line must not find the options that the host added.
+  global.process.argv = process.argv.slice(0, 2);
   let checkReplaced = () => {};
   /** @type {unknown} */
   let expect;

@@ -33,7 +33,7 @@ function witnessFile() {
     ended = true;
     checkReplaced();
     send('canary', { status: assertionsFail() ? canaryStatus : 'passed' });
-    send('end');
+    send('end', { text: uncaught === undefined ? '' : describe(uncaught) });
   };
 
   send('begin');

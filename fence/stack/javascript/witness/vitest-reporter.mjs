@@ -23,7 +23,11 @@ export default class Reporter {
     this.#vitest = vitest;
     this.#send('started');
     // No option adds a setup file to those that the configuration names.
-    for (const { config } of vitest.projects) config.setupFiles = [setupFile, ...config.setupFiles];
+    vitest.config.sequence.setupFiles = 'list';
+    for (const { config } of vitest.projects) {
+      config.setupFiles = [setupFile, ...config.setupFiles];
+      config.sequence.setupFiles = 'list';
+    }
   }
 
   /** @param {[id: string, ...unknown[]][]} updates */

@@ -1,0 +1,83 @@
+package javascript
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/fencepost/fencepost/fence/stack"
+)
+
+func TestWhatNeedsBlanking(t *testing.T) {
+	const before = "import { a } from './a';\nexport const limit = 1;\nexport class Box { open(x) { return x; } }\n"
+	for after, want := range map[string]string{
+		strings.ReplaceAll(before, "\n", " // why\r\n"):                         "",
+		strings.Replace(before, "open(x)", "private open<T>(x: T): T", 1):       "",
+		before + "export interface I { f(): void }\nexport type { T } from 'b'": "",
+		"export const limit = 1;":                                               "",
+		strings.Replace(before, "= 1", "= 2", 1):                                "put back",
+		strings.Replace(before, "return x;", "", 1):                             "put back",
+		strings.Replace(before, "return x", "return <number>x + 1", 1):          "Box.open",
+		before + "(function () { function inner() { return 1; } })();":          "module.inner",
+		before + "app.get('/', () => 1); const twice = memo((n) => 2 * n);":     "the function given to app.get, twice",
+	} {
+		blank := (&project{}).Blank("a.ts", []byte(before), []byte(after))
+		var got []string
+		for _, body := range blank.Bodies {
+			got = append(got, body.Name)
+		}
+		if len(got) == 0 && blank.PutBack {
+			got = []string{"put back"}
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("got %q, want %q, for:\n%s", got, want, after)
+		}
+	}
+}
+
+// Node runs each blanked script: the functions that were chosen return nothing, and the rest what they did.
+func TestBlankedScriptsRun(t *testing.T) {
+	forms := [][2]string{
+		{"function F(a = 1, ...b) { 'x'\n return 7 }", "F()"},
+		{"async function F() { return await 7; }", "await F()"},
+		{"function* F() { yield 7; }", "F().next().value"},
+		{"const F = async function* () { yield 7; };", "(await F().next()).value"},
+		{"const F = () => ({ n: 7 }) // note", "F()?.n"},
+		{"const F = async (a) =>\n  (b) => 7;", "(await F())?.()"},
+		{"const F = { get n() { return 7; } };", "F.n"},
+		{"const F = { ['a b']() {return 7} };", "F['a b']()"},
+		{"class F extends Object { constructor() { super()\n this.n = 7 } }", "new F().n"},
+		{"class F extends Object { constructor(a) { if (a) super(a); else super(); this.n = 7 } }", "new F().n"},
+		{"class F { static #n = () => `${7}`; static n = F.#n() }", "F.n && +F.n"},
+		{"var F; (function () { F = function () { return 7; }; })();", "F()"},
+	}
+	type sample struct{ text, want string }
+	samples := rapid.Custom(func(t *rapid.T) sample {
+		text := rapid.SampledFrom([]string{"", "\uFEFF", "#!/usr/bin/env node\n"}).Draw(t, "start")
+		var calls []string
+		for i, form := range rapid.SliceOfN(rapid.SampledFrom(forms), 10, 30).Draw(t, "forms") {
+			name := fmt.Sprint("f", i)
+			text, calls = text+strings.ReplaceAll(form[0], "F", name)+"\n", append(calls, strings.ReplaceAll(form[1], "F", name))
+		}
+		text += "console.log([" + strings.Join(calls, ", ") + "].map(String).join(' '));\n"
+		var edits []stack.Edit
+		var want []string
+		for _, body := range (&project{}).Blank("a.mjs", nil, []byte(text)).Bodies {
+			if want = append(want, "7"); rapid.Bool().Draw(t, "blanked") {
+				edits, want[len(want)-1] = append(edits, body.Edits...), "undefined"
+			}
+		}
+		return sample{string(stack.Apply([]byte(text), edits)), strings.Join(want, " ") + "\n"}
+	})
+	for seed := range 12 {
+		s := samples.Example(seed)
+		node := exec.CommandContext(t.Context(), "node", "--input-type=module")
+		node.Stdin = strings.NewReader(s.text)
+		if output, err := node.CombinedOutput(); err != nil || string(output) != s.want {
+			t.Errorf("got %s (%v), want %s from:\n%s", output, err, s.want, s.text)
+		}
+	}
+}
