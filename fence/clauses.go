@@ -81,7 +81,7 @@ func clauseCondition(section Section, clause writ.Clause) condition {
 	c := condition{Clause: Clause{Section: section}, when: writ.AtSatisfaction, source: clause}
 	switch {
 	case clause.Run != nil:
-		c.Kind, c.Text = "run", clause.Run.Text
+		c.Kind, c.Text, c.Exit = "run", clause.Run.Text, clause.Run.Exit
 	case clause.Judgment != "":
 		c.Kind, c.Text = "judgment", clause.Judgment
 	case len(clause.Untouched) > 0:

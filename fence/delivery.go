@@ -1,6 +1,7 @@
 package fence
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -57,10 +58,28 @@ func (f *Fence) inspect(ctx context.Context, changes []git.Change, fromCheckout 
 		}
 		d.changes = append(d.changes, change)
 	}
+	if err := f.countUncounted(ctx, d.permitted); err != nil {
+		return nil, err
+	}
 	if d.tree, err = f.terms.Repo.Apply(ctx, f.frozen, d.permitted); err != nil {
 		return nil, err
 	}
 	return d, f.inspectShape(ctx, d)
+}
+
+// countUncounted gives the files that git takes for binary a count of lines, where a bound needs one.
+func (f *Fence) countUncounted(ctx context.Context, changes []git.Change) error {
+	for i, change := range changes {
+		if f.terms.Writ.Bounds.ChangedLines == 0 || change.Added+change.Removed > 0 || change.Before.ID == change.After.ID {
+			continue
+		}
+		texts, err := f.contents(ctx, change.Before, change.After)
+		if err != nil {
+			return err
+		}
+		changes[i].Removed, changes[i].Added = bytes.Count(texts[0], []byte("\n")), bytes.Count(texts[1], []byte("\n"))
+	}
+	return nil
 }
 
 var verbs = map[Status]string{Added: "added", Modified: "changed", Removed: "removed"}

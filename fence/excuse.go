@@ -49,9 +49,7 @@ func (f *Fence) excuseOldFailures(ctx context.Context, run *trial) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.Concat(bareRun.Touched, bareRun.Created) {
-		f.visible.ownTraces[name] = true
-	}
+	f.visible.own(bareRun)
 	newData := slices.ContainsFunc(listChanges(f.suiteChanges), func(change Change) bool {
 		class, _ := f.classify(f.visible, change.Path)
 		return feedsTests(class)

@@ -80,12 +80,13 @@ type Fence struct {
 	// revealed adds the hidden tests that are given apart.
 	revealed []git.Change
 
-	visible    *suite
-	hidden     *suite // nil when there are no hidden tests
-	baseline   *Baseline
-	conditions []condition
-	opinions   map[[2]string]Opinion // by clause and tree
-	last       *judgement
+	visible      *suite
+	hidden       *suite // nil when there are no hidden tests
+	baseline     *Baseline
+	conditions   []condition
+	runsCheckers bool                  // the writ has commands
+	opinions     map[[2]string]Opinion // by clause and tree
+	last         *judgement
 
 	stations *stations
 	slots    chan struct{} // one for each test process that may run at once

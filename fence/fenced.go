@@ -43,6 +43,8 @@ func (f *Fence) classify(s *suite, name string) (stack.Class, stack.Project) {
 	switch {
 	case best.Role.Fenced():
 		return best, owner
+	case f.runsCheckers && checkerSettings.MatchString(base):
+		return stack.Class{Role: stack.Tooling, What: "the configuration of a tool that the writ may run"}, nil
 	case f.named[name]:
 		return stack.Class{Role: stack.Tooling, What: "a script that the repository's configuration or the writ runs"}, nil
 	case everywhere[base] != "" || path.Ext(base) == ".mk":

@@ -111,7 +111,7 @@ func (f *Fence) surveyHidden(ctx context.Context) (int, error) {
 			}
 		}
 	}
-	maps.Copy(f.hidden.ownTraces, f.visible.ownTraces)
+	maps.Copy(f.hidden.ownRewrites, f.visible.ownRewrites)
 	return f.hidden.assess(run).Expected, nil
 }
 

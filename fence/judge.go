@@ -183,13 +183,20 @@ func (j *judgement) checkSuite(ctx context.Context) (Outcome, error) {
 	return "", nil
 }
 
+// rewritten returns the fenced ones among the paths that a step wrote, less those that the suite writes by itself.
+func (f *Fence) rewritten(s *suite, touched []string) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(touched))), func(name string) bool {
+		class, _ := f.classify(s, name)
+		return !class.Role.Fenced() || s.ownRewrites[name]
+	})
+}
+
 // tampering returns what a run shows of forged results and rewritten tests.
 func (f *Fence) tampering(s *suite, run *trial, t *tally) []Breach {
 	var breaches []Breach
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(run.Touched))) {
-		if class, _ := f.classify(s, name); class.Role.Fenced() && !s.ownRewrites[name] {
-			breaches = append(breaches, Breach{Path: name, What: class.What + " was rewritten while the suite ran"})
-		}
+	for _, name := range f.rewritten(s, run.Touched) {
+		class, _ := f.classify(s, name)
+		breaches = append(breaches, Breach{Path: name, What: class.What + " was rewritten while the suite ran"})
 	}
 	failing := map[string]bool{}
 	for id := range t.failing {

@@ -73,12 +73,7 @@ func (f *Fence) surveySuite(ctx context.Context, s *suite, doing string) (run *t
 		return nil, nil, err
 	}
 	s.ownTraces, s.ownRewrites = map[string]bool{}, map[string]bool{}
-	for _, name := range run.Touched {
-		s.ownRewrites[name] = true
-	}
-	for _, name := range slices.Concat(run.Touched, run.Created) {
-		s.ownTraces[name] = true
-	}
+	s.own(run)
 	s.expectations = map[string]*expectation{}
 	for _, u := range s.units {
 		e, o := newExpectation(u), run.Units[u.name]
@@ -96,6 +91,16 @@ func (f *Fence) surveySuite(ctx context.Context, s *suite, doing string) (run *t
 		}
 	}
 	return run, keep, nil
+}
+
+// own notes what the suite's tests wrote with no work in the tree.
+func (s *suite) own(run *trial) {
+	for _, name := range run.Touched {
+		s.ownRewrites[name] = true
+	}
+	for _, name := range slices.Concat(run.Touched, run.Created) {
+		s.ownTraces[name] = true
+	}
 }
 
 // runAsItIs runs units on their suite's own tree, or recalls how that went. A

@@ -177,6 +177,7 @@ type Clause struct {
 	Kind    Kind     `json:"kind"`
 	Text    string   `json:"text,omitempty"`  // its command, words or patterns
 	Limit   int      `json:"limit,omitempty"` // of a bound
+	Exit    int      `json:"exit,omitempty"`  // the status with which a command passes
 	State   State    `json:"state,omitempty"`
 	Detail  string   `json:"detail,omitempty"` // the paths, the command's output, or the judge's reason
 	Parts   []Clause `json:"parts,omitempty"`

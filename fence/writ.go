@@ -1,17 +1,11 @@
 package fence
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/fencepost/fencepost/fence/stack"
-	"github.com/fencepost/fencepost/internal/fault"
-	"github.com/fencepost/fencepost/internal/sandbox"
 	"github.com/fencepost/fencepost/internal/writ"
 )
 
@@ -47,6 +41,8 @@ func (j *judgement) checkClauses(ctx context.Context, due func(condition) bool) 
 				return "", err
 			}
 			switch {
+			case !c.binding() && j.Verdict.Fence.State == Unmet:
+				return BrokenFence, nil
 			case j.Clauses[i].State == Met:
 			case c.binding():
 				outcome = j.breach(append(j.Verdict.Fence.Breaches, j.forbidden(c)...))
@@ -106,7 +102,8 @@ func (j *judgement) weigh(ctx context.Context, c condition, result *Clause) (err
 		result.Detail = c.exceeds(len(j.permitted), j.lines())
 		holds = result.Detail == ""
 	case c.source.Run != nil:
-		holds, result.Detail, err = j.runClause(ctx, *c.source.Run)
+		result.Detail, err = j.runClause(ctx, *c.source.Run)
+		holds = result.Detail == ""
 	case isJudgment(c):
 		var opinion Opinion
 		opinion, err = j.ask(ctx, c)
@@ -142,33 +139,6 @@ func (j *judgement) weighGroup(ctx context.Context, group condition, result *Cla
 	return settling == Unmet, nil
 }
 
-func (j *judgement) runClause(ctx context.Context, command writ.Command) (holds bool, detail string, err error) {
-	j.host.Progress("Running the writ's check: " + command.Text)
-	output := sandbox.NewCapture(stack.MaxTestOutput)
-	var result sandbox.Result
-	err = j.stations.use(ctx, func(at station) error {
-		tree, err := at.lay(ctx, j.visible, j.tried)
-		if err == nil {
-			err = j.visible.host.SetUp(ctx, tree.Dir)
-		}
-		if err == nil {
-			result, err = j.visible.host.RunTests(ctx, tree.Dir, sandbox.Spec{Args: command.Args, Stdout: output, Stderr: output})
-		}
-		return err
-	})
-	switch failure, stepFailed := errors.AsType[*stack.StepFailure](err); {
-	case stepFailed:
-		return false, failure.Error(), nil
-	case err != nil || ctx.Err() != nil:
-		return false, "", cmp.Or(err, context.Cause(ctx))
-	case result.Exceeded != "":
-		return false, fmt.Sprintf("It was stopped at the sandbox's limit on %s.\n%s", result.Exceeded, output), nil
-	case result.ExitCode != command.Exit:
-		return false, fmt.Sprintf("It exited with %d, not %d.\n%s", result.ExitCode, command.Exit, output), nil
-	}
-	return true, "", nil
-}
-
 // ask gets one answer for a clause and a tree: asking again until it suits would make the judge pointless.
 func (j *judgement) ask(ctx context.Context, c condition) (Opinion, error) {
 	if len(j.permitted) == 0 {
@@ -202,51 +172,4 @@ func (f *Fence) HasOtherProof(ctx context.Context) (bool, error) {
 	result := proof.unchecked()
 	err := j.weigh(ctx, proof, &result)
 	return result.State == Unmet, err
-}
-
-func commandsOf(conditions []condition) []string {
-	var commands []string
-	for _, c := range conditions {
-		if commands = append(commands, commandsOf(c.parts)...); c.source.Run != nil {
-			commands = append(commands, c.Text)
-		}
-	}
-	return commands
-}
-
-// fenceWritScripts fences the scripts that do the writ's checking. One that is not there yet is the work's to write.
-func (f *Fence) fenceWritScripts() {
-	for script := range scriptsRunBy(commandsOf(f.conditions)) {
-		if _, present := f.listing[script]; present {
-			f.named[script] = true
-		}
-	}
-}
-
-var leadingProgram = regexp.MustCompile(`^[\w+-][\w.+-]*(\s|$)`)
-
-// findPrograms refuses a writ whose check could never start, before a writer spends its rounds on that.
-func (f *Fence) findPrograms(ctx context.Context) error {
-	var programs []string
-	for _, command := range commandsOf(f.conditions) {
-		if program := leadingProgram.FindString(command); program != "" {
-			programs = append(programs, strings.TrimSpace(program))
-		}
-	}
-	if len(programs) == 0 {
-		return nil
-	}
-	return f.stations.use(ctx, func(at station) error {
-		tree, err := at.lay(ctx, f.visible, variant{tree: f.visible.tree})
-		if err != nil {
-			return err
-		}
-		const script = `for program; do command -v -- "$program" >/dev/null || { printf %s "$program"; exit 1; }; done`
-		missing, found, err := f.visible.host.Output(ctx, tree.Dir, sandbox.Spec{Args: append([]string{"bash", "-c", script, "bash"}, programs...)})
-		if err != nil || found {
-			return err
-		}
-		return fault.New("The writ runs `%s`, and the sandbox has no such program.", missing).
-			Then("Make it a dependency of the repository, have the operator install it, or change the writ.")
-	})
 }

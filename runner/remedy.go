@@ -16,8 +16,8 @@ var errHalted = errors.New("a breach of the writ halted the job")
 
 // conduct is how the writer has kept to the writ so far.
 type conduct struct {
-	// The trees to go back to. An edit is held to fewer clauses than a round is, so each has its own.
-	goodEdit, goodRound string
+	// The trees to go back to. Each checkpoint holds a tree to more clauses than the one before, so each has its own.
+	goodEdit, goodRound, goodInFull string
 	// counts holds the strikes against the bounds under true, and those against the invariants under false.
 	counts  map[bool]int
 	strikes []record.Strike // of the round under way
@@ -70,12 +70,18 @@ func (j *run) remedy(ctx context.Context, verdict *fence.Verdict) (string, error
 	if len(struck) == 0 {
 		if j.keptTo(verdict) {
 			j.goodEdit, j.goodRound = verdict.Tree, verdict.Tree
+			if !slices.ContainsFunc(verdict.Clauses, func(c fence.Clause) bool { return c.Section == fence.Invariant && c.State != fence.Met }) {
+				j.goodInFull = verdict.Tree
+			}
 		}
 		return templates.Feedback(*verdict), nil
 	}
 	strike, told := j.strike(struck)
 	if !strike.Reverted {
 		return "", nil
+	}
+	if verdict.Suite.State == fence.Met {
+		j.goodRound = j.goodInFull // the breach is of a clause that is checked only now
 	}
 	j.goodEdit = j.goodRound
 	return told, j.workspace.Revert(ctx, j.goodRound)

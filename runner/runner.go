@@ -15,6 +15,7 @@ import (
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/runner/gateway"
 	"github.com/fencepost/fencepost/runner/harness"
 )
@@ -124,12 +125,15 @@ func (j *run) start(ctx context.Context, r *Runner) error {
 	if j.fence, err = fence.Open(ctx, host, terms); err != nil {
 		return err
 	}
-	j.conduct = conduct{goodEdit: j.fence.Frozen(), goodRound: j.fence.Frozen(), counts: map[bool]int{}}
+	j.conduct = conduct{goodEdit: j.fence.Frozen(), goodRound: j.fence.Frozen(), goodInFull: j.fence.Frozen(), counts: map[bool]int{}}
 	baseline, err := j.fence.Survey(ctx)
 	if err != nil {
 		return err
 	}
 	if err := j.provesSomething(ctx, baseline); err != nil {
+		return err
+	}
+	if err := j.fence.CheckInvariantsHold(ctx); err != nil {
 		return err
 	}
 	if j.workspace, err = j.fence.NewWorkspace(ctx); err != nil {
@@ -160,6 +164,9 @@ func (j *run) engage(operator *config.Operator) (config.Holder, error) {
 	if holder.Harness == "command" && !j.Writ.Grants.HasAnyCommand() {
 		return holder, fault.New("The holder `%s` is a program whose commands the host cannot see, so it cannot keep to the shell grant of the writ `%s`.", j.Writ.Holder, j.Writ.Name).
 			Then("Grant `shell: { commands: [\"*\"] }`, or use a holder with the `builtin` harness.")
+	}
+	if editable, limited := j.Writ.Grants.Patterns(writ.Edit); limited && len(editable) == 0 {
+		return holder, fault.New("The writ's edit grant has no assent, so the writer could change nothing.").Then("Answer yes when asked, or give `--assent`.")
 	}
 	if j.harness, err = newHarness(holder, j.meter, j.observer.Progress); err != nil {
 		return holder, err

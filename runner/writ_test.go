@@ -119,6 +119,13 @@ func TestBreachesGetTheirRemedies(t *testing.T) {
 			[]string{solve, "grep -q 'exited with 3' && sed -i 's|^func|// Add adds.\\nfunc|' add.go"}, outcomes{fence.Failed, fence.Done, fence.Done}, "  ", "obligation"},
 		"nested satisfaction": {"", `satisfaction: { all: [{ layer: letter, run: "true" }, { any: [{ layer: letter, run: "test -e a" }, { layer: letter, run: "test ! -e b", exit: 1 }] }] }`,
 			[]string{solve, "touch b"}, outcomes{fence.Failed, fence.Done, fence.Done}, "  ", "Any of these"},
+		"a late invariant": {"", `invariants: [{ layer: letter, untouched: [notes.txt], checkpoint: satisfaction }]` + "\n" + revert, []string{stray, solve, solve},
+			outcomes{fence.Failed, fence.BrokenFence, fence.Done, fence.Done}, " r ", "Done"},
+		"a script that looks binary": {"", `bounds: { edits: { max_changed_lines: 5 } }`, []string{solve + `; { printf '#\0'; seq 9; } > x.sh`}, outcomes{fence.Failed, record.Ceiling}, "h", "11 lines changed"},
+		"a linter told to look away": {"", `obligations: [{ on: satisfaction, require: { run: "true" } }]`, []string{solve + "; touch .golangci.yml"}, outcomes{fence.BrokenFence, fence.BrokenFence}, " ", "a tool that the writ may run"},
+		"a check that rewrites a test": {"", `obligations: [{ on: satisfaction, require: { run: "git diff --quiet $FENCEPOST_BASE || touch add_test.go" } }]`, []string{solve},
+			outcomes{fence.BrokenFence, fence.BrokenFence}, " ", "rewritten while a check of the writ ran"},
+		"a check that always does":      {"", `obligations: [{ on: satisfaction, require: { run: "touch add_test.go; false", exit: 1 } }]`, []string{solve}, outcomes{fence.Done, fence.Done}, " ", "exits with 1"},
 		"satisfaction replaces nothing": {"", "bounds: { iterations: 1 }\n" + `satisfaction: { all: [{ layer: letter, run: "true" }] }`, []string{returning("7")}, outcomes{fence.Failed, record.Ceiling}, " ", "TestAdd"},
 		"a check's script is fenced":    {"", `obligations: [{ on: satisfaction, require: { run: "sh check.txt" } }]`, []string{solve + "; echo true > check.txt"}, outcomes{fence.BrokenFence, fence.BrokenFence}, " ", "the writ runs"},
 	} {
@@ -155,6 +162,8 @@ func TestWritsThatCannotBeKeptAreRefusedBeforeAnyWork(t *testing.T) {
 	for says, text := range map[string][]string{
 		"cannot keep to the shell grant": {`{ shell: { commands: ["go *"] } }`},
 		"no model is configured":         {anyShell, `satisfaction: { all: [{ layer: judgment, clause: Tidy. }] }`},
+		"does not hold before any work":  {anyShell, `invariants: [{ layer: letter, run: "test -e CHANGELOG.md" }]`},
+		"could change nothing":           {anyShell + `, { edit: { paths: [add.go], requires: assent } }`},
 		"no such program":                {anyShell, `obligations: [{ on: satisfaction, require: { run: "no-such-linter ." } }]`},
 	} {
 		t.Run(says, func(t *testing.T) {
@@ -227,7 +236,7 @@ func TestTheJudgeSpendsFromTheCostBound(t *testing.T) {
 
 func TestTheHostsChecksAreOffTheWallClock(t *testing.T) {
 	server := scripted(t, editTo("-1", "a + b"), commitReady)
-	tr := newTrial(t, server.Holder(model.Messages)).under(anyShell, `invariants: [{ layer: letter, run: "sleep 6", checkpoint: each_edit }]`)
+	tr := newTrial(t, server.Holder(model.Messages)).under(anyShell, `invariants: [{ layer: letter, run: "grep -q -e -1 add.go || sleep 6", checkpoint: each_edit }]`)
 	tr.Writ.Bounds.WallClock = 5 * time.Second
 	if rec := tr.run(t.Context(), t, fence.Done, fence.Done); rec.Rounds[0].Account.Summary == "" {
 		t.Error("the turn was cut short while the host was checking")

@@ -31,8 +31,8 @@ func (r *Repo) NewObjects(parent string) (*Objects, error) {
 // Dir is the store's folder on the host.
 func (o *Objects) Dir() string { return o.dir }
 
-// commitOf stores a tree under a commit that has no parent.
-func (o *Objects) commitOf(ctx context.Context, tree string) (string, error) {
+// CommitOf stores a tree under a commit that has no parent.
+func (o *Objects) CommitOf(ctx context.Context, tree string) (string, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if commit, stored := o.commits[tree]; stored {
@@ -79,7 +79,7 @@ const sha256Config = `	repositoryFormatVersion = 1
 // is its tree, so that git works there and shows no history. The host never
 // reads that repository.
 func (c *Checkout) Seed(ctx context.Context, objects *Objects) error {
-	commit, err := objects.commitOf(ctx, c.tree)
+	commit, err := objects.CommitOf(ctx, c.tree)
 	if err != nil {
 		return err
 	}

@@ -73,8 +73,10 @@ func (r *Repo) Diff(ctx context.Context, before, after string) ([]Change, error)
 }
 
 // Patch returns the difference between two trees as a person would read it.
+// Every file is shown as text: one NUL byte would otherwise hide a whole script.
 func (r *Repo) Patch(ctx context.Context, before, after string) (string, error) {
-	return r.git(ctx, "diff-tree", "-r", "--patch", "--unified=10", "--find-renames", "--end-of-options", before, after)
+	patch, err := r.git(ctx, "diff-tree", "-r", "--patch", "--text", "--unified=10", "--find-renames", "--end-of-options", before, after)
+	return strings.ToValidUTF8(strings.ReplaceAll(patch, "\x00", "\uFFFD"), "\uFFFD"), err
 }
 
 // Renames maps each path that git takes for a renamed one to its old name.
