@@ -72,3 +72,19 @@ func TestAStrangersSuiteWaitsAndCanBeWithdrawn(t *testing.T) {
 	w.wantCheck(pull.HeadSHA, "failure")
 	w.wantPassing(w.repo.Pull(tests).HeadSHA)
 }
+
+func TestAssentDoesNotCoverAStatementEditedSince(t *testing.T) {
+	w := newWorld(t, hub.RepoOptions{})
+	issue := must(w.stranger.OpenIssue("Double numbers", statement))
+	w.ok(w.maintainer.Label(issue, "fencepost"))
+	start := w.ended(issue)
+	w.wantCheck(start.HeadSHA, "action_required", "assent")
+
+	w.ok(w.stranger.Edit(issue, "Double numbers", "Something else altogether."))
+	w.ok(w.maintainer.Comment(start.Number, "/fencepost assent"))
+	if pull := w.ended(issue); pull.HeadSHA != start.HeadSHA {
+		t.Errorf("the branch moved: %+v", pull)
+	}
+	w.wantCheck(start.HeadSHA, "failure", "edited")
+	w.wantPassing()
+}

@@ -47,6 +47,14 @@ func (j *job) publishDelivery(ctx context.Context, talk *conversation) error {
 	if err := j.step(ctx, "push-delivery", func(bool) error { return j.pushWriters(ctx, "delivery", commit) }); err != nil {
 		return err
 	}
+	// The issue may have been edited, by its author too, while the work waited.
+	if j.AssentedBy != "" && j.Withdrawn == nil && !j.begun(deliverStep) {
+		issue, err := j.repo.Issue(ctx, j.Issue)
+		if err != nil {
+			return err
+		}
+		_, j.Withdrawn = j.outdated(issue)
+	}
 	switch {
 	case j.Withdrawn != nil:
 		notice := j.delivery().Withdrawn(j.Withdrawn)

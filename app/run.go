@@ -86,7 +86,7 @@ func (j *job) prepare(ctx context.Context) (*git.Repo, error) {
 	return patiently(ctx, func() (*git.Repo, error) { return j.fetch(ctx) })
 }
 
-// outdated says how and why a job that has not started ends if the issue no longer asks for it.
+// outdated says how and why a job that has been waiting ends if the issue no longer asks for it.
 func (j *job) outdated(issue gh.Issue) (record.Outcome, *fault.Fault) {
 	if why := j.unwanted(issue); why != nil || statementNow(issue) == j.Statement {
 		return record.Cancelled, why
