@@ -29,6 +29,10 @@ type toolchain struct {
 // tools mounts only Node's own parts, as its prefix may be a home folder's .local.
 func (t toolchain) tools() stack.Tools {
 	tools := stack.Tools{Version: "node " + t.version.String(), Path: []string{t.prefix + "/bin"}}
+	// A system folder at the front of the PATH would hide other stacks' toolchains.
+	if _, err := os.Stat("/usr/local/bin/node"); t.prefix == "/usr/local" || t.prefix == "/usr" && err != nil {
+		tools.Path = nil
+	}
 	if stack.Within(t.prefix, "/usr") {
 		return tools
 	}
@@ -64,11 +68,11 @@ func installedNodes(ctx context.Context) []toolchain {
 	var nodes []toolchain
 	seen := map[string]bool{}
 	for _, program := range programs {
-		if resolved, err := filepath.EvalSymlinks(program); err != nil || !filepath.IsAbs(program) || seen[resolved] {
+		resolved, err := filepath.EvalSymlinks(program)
+		if err != nil || !filepath.IsAbs(program) || seen[resolved] {
 			continue
-		} else {
-			seen[resolved] = true
 		}
+		seen[resolved] = true
 		// A version manager's shim leads to the real program only by being run.
 		ask := exec.CommandContext(ctx, program, "--print", "process.version + ' ' + process.execPath")
 		ask.Dir = "/"

@@ -24,7 +24,10 @@ export default class Reporter {
     this.#send('started');
     // No option adds a setup file to those that the configuration names.
     vitest.config.sequence.setupFiles = 'list';
-    for (const { config } of vitest.projects) {
+    for (const project of vitest.projects) {
+      const { config } = project;
+      // With a DOM, Vite serves only the files that it has been allowed to.
+      (project.vite ?? project.server).config.server.fs.allow.push(setupFile);
       config.setupFiles = [setupFile, ...config.setupFiles];
       config.sequence.setupFiles = 'list';
     }
@@ -71,7 +74,8 @@ export default class Reporter {
     if (!statuses[state] || sent.get(task.id) === state) return;
     sent.set(task.id, state);
     const titles = [];
-    for (let at = task; at && !at.filepath; at = at.suite) titles.unshift(at.name);
+    // Vitest 1 puts a block with no name around a file's tests.
+    for (let at = task; at && !at.filepath; at = at.suite) if (at.name || at === task) titles.unshift(at.name);
     send('test', { titles, status: statuses[state], text });
   }
 
