@@ -181,7 +181,7 @@ func (p proposal) settingsProblems(ctx context.Context) ([]templates.Problem, er
 	}
 	paths := slices.Sorted(maps.Keys(p.merged))
 	isDefault := func(file string) bool { return writName(file) == settings.Writ }
-	if settings.Writ == "" || slices.ContainsFunc(paths, isDefault) || !(changed || slices.ContainsFunc(p.changed, isDefault)) {
+	if settings.Writ == "" || slices.ContainsFunc(paths, isDefault) || (!changed && !slices.ContainsFunc(p.changed, isDefault)) {
 		return nil, nil
 	}
 	return failure(file, faultAt(file, data, "writ", "is %s, and no file in `%s` would have that name.", quote(settings.Writ), writ.Folder).

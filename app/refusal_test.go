@@ -96,8 +96,10 @@ func TestOnlyPeopleWithWriteAccessStartAJob(t *testing.T) {
 	w.quiet()
 
 	// GitHub lets a client keep a permission for a minute.
-	w.ok(w.maintainer.Comment(1, "```\n/fencepost assent\n```"))
-	w.quiet()
+	for range 2 {
+		w.ok(w.maintainer.Comment(1, "```\n/fencepost assent\n```"))
+		w.quiet()
+	}
 	w.repo.SetPermission("maintainer", hub.Read)
 	w.ok(w.maintainer.Label(must(w.maintainer.OpenIssue("Double numbers", statement)), "fencepost"))
 	w.quiet()
