@@ -27,10 +27,7 @@ const maxPasses = 16
 // so the result serves every commit with the same POMs.
 func (p *project) install(ctx context.Context, host *stack.Host, toolsKey string, proxy http.Handler) (string, error) {
 	kept, placeholders := p.skeleton()
-	key := []string{toolsKey, p.source.Digest(kept...), p.testCommand()}
-	for _, name := range sortedKeys(placeholders) {
-		key = append(key, name)
-	}
+	key := append([]string{toolsKey, p.source.Digest(kept...), p.testCommand()}, sortedKeys(placeholders)...)
 	return p.host.Install("java-dependencies", stack.Digest(key...), func(into string) error {
 		files, err := p.source.Read(ctx, kept...)
 		if err != nil {
@@ -72,7 +69,7 @@ func (p *project) skeleton() (kept []string, placeholders map[string]string) {
 			}
 		case path.Ext(name) == ".xml" && strings.Contains(path.Base(name), "pom"):
 			kept = append(kept, name)
-		case !stack.IsProse(name) && !stack.HasPart(name, ".github", "doc", "docs", "site") && strings.Count(strings.TrimPrefix(name, m.dir+"/"), "/") < 3:
+		case !stack.IsProse(name) && !stack.HasPart(name, ".github", "doc", "docs") && strings.Count(strings.TrimPrefix(name, m.dir+"/"), "/") <= 3:
 			placeholders[name] = ""
 		}
 	}

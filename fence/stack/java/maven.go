@@ -71,8 +71,8 @@ func runMaven(ctx context.Context, host *stack.Host, checkout string, top *modul
 	return s, err
 }
 
-// advice matches colours, and what Maven ends every failure with.
-var advice = regexp.MustCompile(`\x1b\[[0-9;]*m|(?s)\[ERROR\] *\n\[ERROR\] To see the full stack trace.*| ?-> \[Help \d+\]`)
+// advice matches colours, the JVM's warnings about Maven's own code, and what Maven ends every failure with.
+var advice = regexp.MustCompile(`\x1b\[[0-9;]*m|(?m:^WARNING: .*\n)|(?s)\[ERROR\] *\n\[ERROR\] To see the full stack trace.*| ?-> \[Help \d+\]`)
 
 func tidy(output string) string {
 	return strings.TrimSpace(strings.ReplaceAll(advice.ReplaceAllString(output, ""), stack.Checkout+"/", ""))

@@ -1,24 +1,16 @@
 package java
 
 import (
-	"archive/zip"
-	"bytes"
 	"context"
 	"embed"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
-	"net/http"
 	"os"
-	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack"
-	"github.com/fencepost/fencepost/fence/stack/registry"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
@@ -26,6 +18,7 @@ import (
 // Where sandboxes find what is installed.
 const (
 	toolsFolder     = "/fencepost/java/tools"
+	mavenFolder     = "/fencepost/java/maven"
 	installedFolder = "/fencepost/java/installed"
 )
 
@@ -51,29 +44,34 @@ func (p *project) Prepare(ctx context.Context, _ string) error {
 	if err != nil {
 		return err
 	}
-	if maven, err = p.wrapperMaven(ctx, proxy, maven); err != nil {
+	if maven, err = p.chooseMaven(ctx, proxy, maven); err != nil {
 		return err
 	}
 	libraries, _ := filepath.Glob(filepath.Join(maven, "lib", "*.jar"))
 	for i := range libraries {
 		libraries[i], _ = filepath.EvalSymlinks(libraries[i])
 	}
+	// A system's package is made of links that hold only where it lies.
+	mavenInside := mavenFolder
+	if stack.Within(maven, "/usr/share") {
+		mavenInside = maven
+	}
 	tools := stack.Tools{
 		Version: "JDK " + java.version + ", Maven " + stack.Digest(libraries...),
 		Mounts:  []sandbox.Mount{{Source: java.home, Target: java.home}},
 		Path:    []string{toolsFolder + "/bin", filepath.Join(java.home, "bin")},
-		// Maven ends too soon to gain from the optimising compiler.
-		Env:         []string{"JAVA_HOME=" + java.home, "MAVEN_HOME=" + maven, "MAVEN_OPTS=-XX:TieredStopAtLevel=1"},
+		// Maven ends too soon to gain from the optimising compiler. Without it, javac needs a deeper stack.
+		Env:         []string{"JAVA_HOME=" + java.home, "MAVEN_HOME=" + mavenInside, "MAVEN_OPTS=-XX:TieredStopAtLevel=1 -Xss32m"},
 		TestCommand: p.testCommand(),
 	}
 	// The installation's own settings.xml, in conf, may hold credentials.
 	for _, part := range []string{"bin", "boot", "lib", "conf/logging"} {
 		if folder, err := filepath.EvalSymlinks(filepath.Join(maven, part)); err == nil && stack.Within(folder, maven) {
-			tools.Mounts = append(tools.Mounts, sandbox.Mount{Source: folder, Target: folder})
+			tools.Mounts = append(tools.Mounts, sandbox.Mount{Source: folder, Target: filepath.Join(mavenInside, part)})
 		}
 	}
 	key := stack.Digest(tools.Version, java.home, digestOf(jvmFiles))
-	own, err := p.host.Install("java-tools", key, func(into string) error { return compileExtension(ctx, p.host.Alone(tools), into, maven) })
+	own, err := p.host.Install("java-tools", key, func(into string) error { return compileExtension(ctx, p.host.Alone(tools), into, mavenInside) })
 	if err != nil {
 		return err
 	}
@@ -140,58 +138,4 @@ func compileExtension(ctx context.Context, host *stack.Host, into, maven string)
 		return fault.New("Fencepost's extension does not compile against the host's Maven.").Then("Install Maven 3.6 or a newer 3.x on the host.").With(output)
 	}
 	return err
-}
-
-// wrapperVersion finds the version of Maven that a wrapper names, from 3.6 on.
-var wrapperVersion = regexp.MustCompile(`(?m)^\s*distributionUrl\b.*/apache-maven-(3\.(?:[6-9]|\d\d)\.\d+)-bin\.`)
-
-// maxDistribution is several times the size of Maven's archive.
-const maxDistribution = 64 << 20
-
-var errNotServed = errors.New("the operator's repositories do not serve that version of Maven")
-
-// wrapperMaven returns the Maven that the repository's wrapper names, taken from the operator's
-// repositories and never from the wrapper's own address. Failing that, the installed one will do.
-func (p *project) wrapperMaven(ctx context.Context, proxy registry.Proxy, installed string) (string, error) {
-	name := path.Join(p.tops()[0].dir, ".mvn/wrapper/maven-wrapper.properties")
-	texts, err := p.source.Read(ctx, name)
-	match := wrapperVersion.FindSubmatch(texts[name])
-	if err != nil || match == nil {
-		return installed, err
-	}
-	version := string(match[1])
-	dir, err := p.host.Install("java-maven", version, func(into string) error {
-		p.host.Progress("Downloading Maven " + version)
-		for _, upstream := range proxy.Upstreams {
-			address := fmt.Sprintf("%s/org/apache/maven/apache-maven/%s/apache-maven-%[2]s-bin.zip", upstream, version)
-			if archive, err := downloadZip(ctx, proxy.Client, address); err == nil {
-				return os.CopyFS(into, archive)
-			}
-		}
-		return errNotServed
-	})
-	if errors.Is(err, errNotServed) {
-		return installed, nil
-	}
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(filepath.Join(dir, "apache-maven-"+version))
-}
-
-func downloadZip(ctx context.Context, client *http.Client, address string) (*zip.Reader, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxDistribution))
-	if err != nil {
-		return nil, err
-	}
-	return zip.NewReader(bytes.NewReader(data), int64(len(data)))
 }

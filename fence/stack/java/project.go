@@ -179,11 +179,14 @@ func (m *module) folders(at string, conventional ...string) []string {
 func (m *module) findFolders() {
 	m.sources = m.folders("build/sourceDirectory", "src/main")
 	m.tests = m.folders("build/testSourceDirectory", "src/test/java")
-	m.testData = m.folders("build/testResources/testResource/directory", "src/test", "src/it", "src/integration-test")
+	m.testData = m.folders("build/testResources/testResource/directory")
 	// Tests may borrow the product's own resources, which stay the product's.
 	m.testData = slices.DeleteFunc(m.testData, func(folder string) bool {
 		return slices.ContainsFunc(m.sources, func(source string) bool { return stack.Within(folder, source) || stack.Within(source, folder) })
 	})
+	for _, folder := range []string{"src/test", "src/it", "src/integration-test"} {
+		m.testData = append(m.testData, path.Join(m.dir, folder))
+	}
 	outputs := m.folders("build/directory", "target")
 	m.output = outputs[len(outputs)-1]
 }

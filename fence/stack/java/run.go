@@ -111,6 +111,9 @@ func (b *build) runJVM(ctx context.Context, orders url.Values, reader *reportRea
 	})
 	process := reader.process
 	process.BadExit, process.Exceeded, process.Output = result.ExitCode != 0, result.Exceeded, c.noise.String()
+	if process.Completed && process.Canary != stack.Failed {
+		process.Doubt = "a test that must fail was kept from running"
+	}
 	if c.broken {
 		process.Forged = "a report was printed that the test runner did not sign, or one that it signed was kept back"
 	}

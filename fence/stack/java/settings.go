@@ -1,7 +1,6 @@
 package java
 
 import (
-	"archive/zip"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -36,7 +35,9 @@ func operatorProxy(mavenHome string) (registry.Proxy, error) {
 	if err != nil {
 		return registry.Proxy{}, err
 	}
-	return s.proxy(builtInRepositories(mavenHome))
+	// This is the POM that every project inherits. Newer Mavens name their repository in their settings instead.
+	builtIn, _ := parseXML(fromLibrary(mavenHome, "maven-model-builder", "org/apache/maven/model/pom-4.0.0.xml"))
+	return s.proxy(builtIn.all("repositories/repository"))
 }
 
 func readSettings(files ...string) (settings, error) {
@@ -70,20 +71,6 @@ func (s settings) all(at string) []*element {
 		found = append(found, file.all(at)...)
 	}
 	return found
-}
-
-// builtInRepositories reads the POM that every project inherits out of Maven itself.
-func builtInRepositories(mavenHome string) []*element {
-	jars, _ := filepath.Glob(filepath.Join(mavenHome, "lib", "maven-model-builder*.jar"))
-	for _, name := range jars {
-		if jar, err := zip.OpenReader(name); err == nil {
-			data, _ := fs.ReadFile(jar, "org/apache/maven/model/pom-4.0.0.xml")
-			_ = jar.Close()
-			pom, _ := parseXML(data)
-			return pom.all("repositories/repository")
-		}
-	}
-	return nil
 }
 
 // repositories lists those of the active profiles, then the built-in ones, each

@@ -26,7 +26,7 @@ type jdk struct {
 
 var (
 	releaseLine  = regexp.MustCompile(`(?m)^JAVA_VERSION="([^"]+)"`)
-	firstVersion = regexp.MustCompile(`(?:^|[^0-9A-Za-z.]|jdk|java)(?:1\.)?(\d+)`)
+	firstVersion = regexp.MustCompile(`(?:^|[^0-9A-Za-z.])(?:1\.)?(\d+)`)
 	javaLine     = regexp.MustCompile(`(?m)^\W*java[ \t=]+(\S+)`)
 )
 

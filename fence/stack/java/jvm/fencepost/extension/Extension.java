@@ -11,13 +11,17 @@ import javax.inject.Inject;
 import javax.inject.Named;
 import javax.inject.Singleton;
 import org.apache.maven.AbstractMavenLifecycleParticipant;
+import org.apache.maven.eventspy.EventSpy;
 import org.apache.maven.execution.BuildSuccess;
+import org.apache.maven.execution.ExecutionEvent;
 import org.apache.maven.execution.MavenSession;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.apache.maven.execution.MojoExecutionListener;
 import org.apache.maven.model.Plugin;
 import org.apache.maven.plugin.MojoExecution;
 import org.apache.maven.plugin.MojoExecutionException;
+import org.apache.maven.plugin.PluginIncompatibleException;
+import org.apache.maven.plugin.PluginResolutionException;
 import org.apache.maven.project.MavenProject;
 import org.eclipse.aether.RepositoryException;
 import org.eclipse.aether.RepositorySystem;
@@ -28,7 +32,7 @@ import org.eclipse.aether.RepositorySystem;
  */
 @Named("fencepost")
 @Singleton
-public final class Extension extends AbstractMavenLifecycleParticipant implements MojoExecutionListener {
+public final class Extension extends AbstractMavenLifecycleParticipant implements MojoExecutionListener, EventSpy {
     private final Channel channel;
     private final RepositorySystem resolver;
     private final boolean installing;
@@ -128,8 +132,34 @@ public final class Extension extends AbstractMavenLifecycleParticipant implement
 
     @Override
     public void afterExecutionFailure(MojoExecutionEvent event) {
-        MojoExecution execution = event.getExecution();
-        channel.send("failed", step(event.getProject(), execution.getPlugin(), execution.getExecutionId()));
+        // Maven calls this for few kinds of failure; onEvent hears of all.
+    }
+
+    @Override
+    public void init(Context context) {
+        // The constructor has done it.
+    }
+
+    /** Tells of each step that failed though its plugin could be started. */
+    @Override
+    public void onEvent(Object happening) {
+        if (happening instanceof ExecutionEvent && ((ExecutionEvent) happening).getType() == ExecutionEvent.Type.MojoFailed) {
+            ExecutionEvent event = (ExecutionEvent) happening;
+            if (cause(event.getException(), PluginResolutionException.class) == null
+                    && cause(event.getException(), PluginIncompatibleException.class) == null) {
+                MojoExecution execution = event.getMojoExecution();
+                channel.send("failed", step(event.getProject(), execution.getPlugin(), execution.getExecutionId()));
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        // Each message is written as it is sent.
+    }
+
+    private static Throwable cause(Throwable failure, Class<? extends Throwable> kind) {
+        return failure == null || kind.isInstance(failure) ? failure : cause(failure.getCause(), kind);
     }
 
     @Override
@@ -138,11 +168,9 @@ public final class Extension extends AbstractMavenLifecycleParticipant implement
             return;
         }
         for (Throwable failure : session.getResult().getExceptions()) {
-            for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-                if (cause instanceof RepositoryException) {
-                    channel.send("unresolved", String.valueOf(cause.getMessage()));
-                    break;
-                }
+            Throwable missing = cause(failure, RepositoryException.class);
+            if (missing != null) {
+                channel.send("unresolved", String.valueOf(missing.getMessage()));
             }
         }
         for (MavenProject project : session.getProjects()) {
