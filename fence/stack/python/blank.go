@@ -13,8 +13,9 @@ import (
 var language = syntax.Language{Function: describeFunction, Scope: classScope, Inert: isInert}
 
 func (p *project) Blank(name string, before, after []byte) stack.Blank {
-	if path.Ext(name) != ".py" {
-		return stack.Blank{} // a document with doctests
+	// A document with doctests, and Sphinx's settings, are docs.
+	if path.Ext(name) != ".py" || path.Base(name) == "conf.py" && stack.HasPart(name, "doc", "docs") {
+		return stack.Blank{}
 	}
 	return language.Blank(parse(before), parse(after))
 }
