@@ -71,7 +71,7 @@ func (e *event) ownFiles(ctx context.Context, commit string) (ownFiles, error) {
 	}
 	files := ownFiles{}
 	for _, entry := range entries {
-		if entry.Path == config.RepositoryFile || entry.Path == misnamedSettings || writName(entry.Path) != "" {
+		if entry.Path == config.RepositoryFile || entry.Path == misnamedSettings || writ.NameOf(entry.Path) != "" {
 			files[entry.Path] = entry
 		}
 	}
@@ -180,7 +180,7 @@ func (p proposal) settingsProblems(ctx context.Context) ([]templates.Problem, er
 		return problems, err
 	}
 	paths := slices.Sorted(maps.Keys(p.merged))
-	isDefault := func(file string) bool { return writName(file) == settings.Writ }
+	isDefault := func(file string) bool { return writ.NameOf(file) == settings.Writ }
 	if settings.Writ == "" || slices.ContainsFunc(paths, isDefault) || (!changed && !slices.ContainsFunc(p.changed, isDefault)) {
 		return nil, nil
 	}
@@ -196,7 +196,7 @@ func stackNames() (names []string) {
 }
 
 func (p proposal) writProblems(ctx context.Context, file string) ([]templates.Problem, error) {
-	if _, why := pickWrit(writName(file), slices.Sorted(maps.Keys(p.merged))); why != nil {
+	if _, why := writ.Pick(writ.NameOf(file), slices.Sorted(maps.Keys(p.merged))); why != nil {
 		return failure(file, why)
 	}
 	var parsed *writ.File
@@ -208,7 +208,7 @@ func (p proposal) writProblems(ctx context.Context, file string) ([]templates.Pr
 		return failure(file, err)
 	}
 	var problems []templates.Problem
-	if parsed.Name() != writName(file) {
+	if parsed.Name() != writ.NameOf(file) {
 		problems = append(problems, warning(file, faultAt(file, data, "writ", "differs from the file's name. A label goes by the file's, and the record by this one.").
 			Then("Make them the same.")))
 	}

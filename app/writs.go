@@ -3,16 +3,12 @@ package app
 import (
 	"cmp"
 	"context"
-	"path"
-	"slices"
-	"strings"
 
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/app/shown"
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/writ"
-	"github.com/fencepost/fencepost/internal/yamlfile"
 )
 
 // issueWrit returns the label's writ with the issue's values in it, and the issue's other fields.
@@ -48,7 +44,7 @@ func (e *event) readWrit(ctx context.Context, name string) (*writ.File, error) {
 	for _, entry := range entries {
 		paths = append(paths, entry.Path)
 	}
-	file, why := pickWrit(name, paths)
+	file, why := writ.Pick(name, paths)
 	if why != nil {
 		return nil, why
 	}
@@ -57,36 +53,4 @@ func (e *event) readWrit(ctx context.Context, name string) (*writ.File, error) {
 		return nil, err
 	}
 	return writ.Parse(file, data)
-}
-
-// writName returns the name by which a label picks a file, or "" if the file is no writ.
-func writName(file string) string {
-	name := strings.ToLower(path.Base(file))
-	if extension := path.Ext(name); path.Dir(file) == writ.Folder && (extension == ".yaml" || extension == ".yml") {
-		return strings.TrimSuffix(name, extension)
-	}
-	return ""
-}
-
-// pickWrit returns the one file among paths that goes by a name.
-func pickWrit(name string, paths []string) (string, *fault.Fault) {
-	var found, others []string
-	for _, file := range paths {
-		if has := writName(file); has == name {
-			found = append(found, file)
-		} else if has != "" {
-			others = append(others, has)
-		}
-	}
-	switch {
-	case len(found) == 1:
-		return found[0], nil
-	case len(found) > 1:
-		return "", fault.New("Both %s and %s are the writ %s.", quote(found[0]), quote(found[1]), quote(name)).Then("Keep one of them.")
-	}
-	next := "Add it there."
-	if len(others) > 0 {
-		next = yamlfile.Suggest(name, slices.Compact(others))
-	}
-	return "", fault.New("There is no writ %s: the default branch needs %s.", quote(name), quote(writ.Folder+"/"+name+".yaml")).Then("%s", next)
 }

@@ -2,10 +2,9 @@ package local
 
 import (
 	"context"
-	"errors"
+	"maps"
+	"slices"
 
-	"github.com/fencepost/fencepost/internal/fault"
-	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/internal/writ"
 )
 
@@ -22,16 +21,19 @@ func (r *Repository) UseDefaultWrit(ctx context.Context, values map[string]strin
 		r.Terms.Writ = writ.BuiltIn()
 		return nil
 	}
-	for _, file := range []string{".github/writs/" + name + ".yaml", ".github/writs/" + name + ".yml"} {
-		data, err := r.Terms.Repo.ReadFile(ctx, r.Terms.Base, file)
-		if err == nil {
-			return r.issue(file, data, values)
-		}
-		if !errors.Is(err, git.ErrNotFound) {
-			return err
-		}
+	listing, err := r.Terms.Repo.List(ctx, r.Terms.Base)
+	if err != nil {
+		return err
 	}
-	return fault.New("The repository's default writ is `%s`, and `.github/writs/%[1]s.yaml` is not committed.", name).Then("Commit it, or give `--writ`.")
+	file, why := writ.Pick(name, slices.Sorted(maps.Keys(listing)))
+	if why != nil {
+		return why
+	}
+	data, err := r.Terms.Repo.ReadFile(ctx, r.Terms.Base, file)
+	if err != nil {
+		return err
+	}
+	return r.issue(file, data, values)
 }
 
 func (r *Repository) issue(file string, data []byte, values map[string]string) error {

@@ -14,6 +14,7 @@ import (
 var (
 	libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 	noBreakSpace  = regexp.MustCompile(`(?m)(?:^ *|:)(\x{a0})`)
+	textInBraces  = regexp.MustCompile(`(?:^ *-|:) +(\{\w+\}) *[^\s#,\]}]`)
 	bareStar      = regexp.MustCompile(`(?:^|[\s\[,])(\*)`)
 )
 
@@ -39,6 +40,9 @@ func syntaxFault(file string, data []byte, err error) *fault.Fault {
 	if star := bareStar.FindStringSubmatchIndex(line); star != nil && aboutAlias {
 		return fault.New("%s: YAML reads a leading `*` as an alias, and no anchor has this name.", at(star[2])).
 			Then("If it is a pattern, put it in quotes.")
+	}
+	if braces := textInBraces.FindStringSubmatchIndex(line); braces != nil {
+		return fault.New("%s: YAML reads a leading `{` as the start of a mapping.", at(braces[2])).Then("Put the whole value in quotes.")
 	}
 	if !utf8.ValidString(line) {
 		return fault.New("%s: this line is not UTF-8.", at(indent)).Then("Save the file as UTF-8.")
