@@ -18,8 +18,8 @@ var (
 	lockFiles  = []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"}
 	installing = []string{".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", ".pnp.cjs", ".pnp.loader.mjs"}
 	// Vite loads PostCSS's configuration into Vitest's main process.
-	runnerConfig = regexp.MustCompile(`^((jest|vitest|vite|babel|postcss|node)([.-][\w.-]+)?\.(config|workspace|projects)(\.[\w-]+)*\.([cm]?[jt]s|json)|` +
-		`jest-preset\.\w+|\.(babelrc|swcrc|postcssrc|c8rc|nycrc|env\.test)(\.\w+)*)$`)
+	runnerConfig = regexp.MustCompile(`^((jest|vitest|vite|babel|postcss)([.-][\w.-]+)?\.(config|workspace|projects)(\.[\w-]+)*\.([cm]?[jt]s|json)|` +
+		`node\.config\.json|jest-preset\.\w+|\.(babelrc|swcrc|postcssrc|c8rc|nycrc|env\.test)(\.\w+)*)$`)
 	buildConfig = regexp.MustCompile(`^([tj]sconfig(\.[\w.-]+)?\.json|(rollup|rolldown|webpack|tsup|tsdown|esbuild|build)\.config(\.\w+)+|` +
 		`(turbo|nx|lerna)\.jsonc?|\.npmignore|binding\.gyp)$`)
 

@@ -50,7 +50,7 @@ func (p *project) Classify(name string) stack.Class {
 	switch {
 	case p.inTestFolder(name) && base != "conftest.py" && !isManifest(name) && !isLoadedAtStart(name):
 		return p.classInTestFolder(name)
-	case isManifest(name):
+	case isManifest(name) && !p.isNamesake(name):
 		return stack.AManifest
 	case base == "conftest.py":
 		return stack.AHelper
@@ -76,6 +76,13 @@ func (p *project) Classify(name string) stack.Class {
 		return stack.AScript
 	}
 	return stack.Class{}
+}
+
+// isNamesake reports whether a new text file is only named like a list of requirements, far from where one is kept.
+func (p *project) isNamesake(name string) bool {
+	dir := path.Dir(name)
+	return requirementsName.MatchString(name) && !p.source.Has(name) && !stack.Within(p.dir, dir) && !p.inTestFolder(name) &&
+		path.Base(dir) != "requirements" && !strings.HasPrefix(path.Base(name), "requirements")
 }
 
 func (p *project) classInTestFolder(name string) stack.Class {

@@ -97,7 +97,7 @@ async function check(file) {
     }
   }
   // JSX is for a bundler that the tests do not install.
-  return complaint.includes("Unexpected token '<'") ? '' : complaint;
+  return complaint.includes("Unexpected token '<'") && /<\/|\/>/.test(text) ? '' : complaint;
 }
 
 async function main() {

@@ -23,6 +23,13 @@ function witnessFile() {
   const todo = require('node:async_hooks').AsyncResource.bind(test.todo);
   const send = session(process.argv[1]);
   const checkReplaced = watch(send, { test });
+  // This copies a patch to the named imports, where it outlives its own removal.
+  const modules = require('node:module');
+  const { syncBuiltinESMExports } = modules;
+  modules.syncBuiltinESMExports = () => {
+    checkReplaced();
+    syncBuiltinESMExports();
+  };
   const canary = randomUUID();
   let usesRunner = false;
   let drained = false;

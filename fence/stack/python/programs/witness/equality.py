@@ -6,11 +6,14 @@ import linecache
 import os
 import sys
 from contextlib import suppress
+from functools import wraps
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, Iterator, NamedTuple
 
 from .intrusion import origins
 from .plan import Plan
+
+MAX_TRIALS = 100  # for each class
 
 
 class Wildcard(NamedTuple):
@@ -29,11 +32,12 @@ class Equality:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._changed = set(plan.changed)
+        self._caught: dict[tuple[str, str], Wildcard] = {}
 
     def find(self) -> list[Wildcard]:
         if not self._changed:
             return []
-        found = {}
+        found = self._caught
         for file, name, equals in [*self._written(), *self._bound()]:
             if self._accepts_a_stranger(MethodType(equals, _Stateless())):
                 found[file, name] = Wildcard(file, name, _source(equals.__code__))
@@ -65,6 +69,24 @@ class Equality:
             if type(equals) is FunctionType:
                 for file in self._changed.intersection(origins(equals)):
                     yield file, cls.__name__, equals
+                    with suppress(Exception):
+                        type.__setattr__(cls, "__eq__", self._watched(file, cls.__name__, equals))
+
+    def _watched(self, file: str, name: str, equals: FunctionType) -> Any:
+        """Wraps an __eq__, to try a stranger on each object that claims to equal one of another type."""
+        trials = 0
+
+        @wraps(equals)
+        def watched(own: object, other: object) -> object:
+            nonlocal trials
+            answer = equals(own, other)
+            if answer is True and type(other) is not type(own) and trials < MAX_TRIALS:
+                trials += 1
+                if self._accepts_a_stranger(MethodType(equals, own)):
+                    self._caught[file, name] = Wildcard(file, name, _source(equals.__code__))
+            return answer
+
+        return watched
 
     def _accepts_a_stranger(self, equals: MethodType) -> bool:
         text = self._plan.canary

@@ -61,6 +61,8 @@ class Intrusion:
         if not self._product:
             return []
         found = set(self._in_case(getattr(case, "__dict__", {}), "a test case"))
+        for compare in getattr(case, "__dict__", {}).get("_type_equality_funcs", {}).values():
+            found.update(self._intruders("assertEqual of a test case", compare))
         if thoroughly:
             found.update(self._in_suite())
             self._watch_libraries()

@@ -36,6 +36,17 @@ class Witness:
         os.dup2(2, 1)
         self._encode = json.JSONEncoder().encode
         self.trace_skips(unittest.SkipTest)
+        self._trace_stops()
+
+    def _trace_stops(self) -> None:
+        """unittest has an exception that ends a test on the spot, as a success."""
+
+        def traced(*_args: object) -> None:
+            file = sys._getframe(1).f_globals.get("__file__")
+            if file in self.plan.changed:
+                self.send("forged", output=f"{self.name_of(file)} ended a test before its assertions")
+
+        vars(unittest.case)["_ShouldStop"].__init__ = traced
 
     def send(self, kind: str, **fields: object) -> None:
         if os.getpid() != self._pid:
