@@ -1,5 +1,7 @@
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TOOLS := $(wildcard scripts/tools/*)
+# SQLite is C turned into Go, which the race detector slows many times over.
+UNWATCHED := '-gcflags=modernc.org/...=-race=false -d=checkptr=0'
 
 .PHONY: build demo test lint
 
@@ -15,7 +17,7 @@ test:
 	@scripts/need git gcc bwrap:bubblewrap npm
 	@scripts/github-openapi
 	@for tool in $(TOOLS); do $$tool || exit; done
-	go test -race -count=1 ./...
+	go test -race $(UNWATCHED) -count=1 -timeout=30m ./...
 
 lint:
 	@scripts/need shellcheck
