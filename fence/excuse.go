@@ -102,5 +102,5 @@ func checkExcusedShare(t *tally) error {
 	return fault.New("%d of %d tests fail before any work and would be excused. That is over %d%%, so their environment is likely broken.",
 		len(t.Excused), t.Expected, maxExcusedPercent).
 		Then("Make them pass on the base with no network, or have them skip when what they need is missing.").
-		With(strings.Join(t.Excused[:min(len(t.Excused), maxFailureOutputs)], "\n"))
+		With(strings.Join(t.Excused[:min(len(t.Excused), 10)], "\n") + "\n\n" + t.whyExcused)
 }

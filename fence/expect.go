@@ -1,6 +1,7 @@
 package fence
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -53,6 +54,8 @@ type tally struct {
 	failing map[testID]bool
 	// onTrust is the skips that only the suite's source vouches for.
 	onTrust []Failure
+	// whyExcused is the output of one excused test, to show what they may all lack.
+	whyExcused string
 	// mended counts the tests that pass and did not before.
 	mended int
 }
@@ -79,6 +82,9 @@ func (e *expectation) assess(o *observation, t *tally) {
 		case len(failures) > 0 && e.isExcused(name, o.Tests[name]):
 			excused = true
 			t.Excused = append(t.Excused, TestName(e.unit, name))
+			if t.whyExcused = cmp.Or(t.whyExcused, failures[0].Output); collapsed {
+				t.whyExcused = o.Broken.Output
+			}
 		case len(failures) > 0 && collapsed:
 			unexcused = true
 			t.fail(testID{e.unit, name})

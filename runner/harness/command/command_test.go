@@ -149,14 +149,14 @@ type timed struct {
 	limit time.Duration
 }
 
-func (w *timed) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+func (w *timed) RunCommand(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
 	w.limit = spec.Limits.Time
-	return w.Workspace.Run(ctx, spec)
+	return w.Workspace.RunCommand(ctx, spec)
 }
 
 func TestOnlyTheContextLimitsTime(t *testing.T) {
 	ws := &timed{Workspace: harnesstest.New(t, nil, "")}
-	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
 	if _, err := start(t, shell("sleep 3600")).Turn(ctx, ws, firstTurn); !errors.Is(err, context.DeadlineExceeded) || ws.limit < 24*time.Hour {
 		t.Errorf("got %v under a limit of %s", err, ws.limit)
