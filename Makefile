@@ -1,7 +1,5 @@
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TOOLS := $(wildcard scripts/tools/*)
-# SQLite is C turned into Go, which the race detector slows many times over.
-UNWATCHED := '-gcflags=modernc.org/...=-race=false -d=checkptr=0'
 
 .PHONY: build demo test lint
 
@@ -17,7 +15,7 @@ test:
 	@scripts/need git gcc bwrap:bubblewrap npm
 	@scripts/github-openapi
 	@for tool in $(TOOLS); do $$tool || exit; done
-	go test -race $(UNWATCHED) -count=1 -timeout=30m ./...
+	go test -race -count=1 -timeout=30m ./...
 
 lint:
 	@scripts/need shellcheck

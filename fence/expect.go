@@ -82,8 +82,8 @@ func (e *expectation) assess(o *observation, t *tally) {
 		case len(failures) > 0 && e.isExcused(name, o.Tests[name]):
 			excused = true
 			t.Excused = append(t.Excused, TestName(e.unit, name))
-			if t.whyExcused = cmp.Or(t.whyExcused, failures[0].Output); collapsed {
-				t.whyExcused = o.Broken.Output
+			if t.whyExcused = cmp.Or(failures[0].Output, t.whyExcused); collapsed {
+				t.whyExcused = cmp.Or(t.whyExcused, o.Broken.Output)
 			}
 		case len(failures) > 0 && collapsed:
 			unexcused = true

@@ -27,7 +27,7 @@ const (
 )
 
 // pollInterval is how often each queue looks for tasks that have come due. New tasks do not wait for it.
-var pollInterval = 500 * time.Millisecond
+var pollInterval = time.Second
 
 // Task is a piece of work for one of the queues. It runs at least once.
 type Task struct {
