@@ -21,9 +21,6 @@ import (
 	"github.com/fencepost/fencepost/internal/fault"
 )
 
-// defaultIndex is built into cargo, which has no stable command to print it.
-const defaultIndex = "sparse+https://index.crates.io/"
-
 // cargoSettings is what the operator's configuration and credentials say of registries.
 type cargoSettings struct {
 	Source map[string]struct {
@@ -56,7 +53,7 @@ func operatorRegistry() (*registryProxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	name, index := "crates-io", defaultIndex
+	name, index := "crates-io", ""
 	variable := func(setting string) string {
 		return os.Getenv("CARGO_REGISTRIES_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")) + "_" + setting)
 	}
@@ -64,6 +61,11 @@ func operatorRegistry() (*registryProxy, error) {
 		if next := settings.Source[name].ReplaceWith; next != "" {
 			name = next
 			index = cmp.Or(settings.Source[name].Registry, variable("INDEX"), settings.Registries[name].Index)
+		}
+	}
+	if name == "crates-io" {
+		if index, err = defaultIndex(); err != nil {
+			return nil, err
 		}
 	}
 	address, isSparse := strings.CutPrefix(index, "sparse+")
