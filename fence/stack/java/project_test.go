@@ -6,26 +6,12 @@ import (
 	"testing"
 
 	"github.com/fencepost/fencepost/fence/stack"
-	"github.com/fencepost/fencepost/internal/git"
+	"github.com/fencepost/fencepost/fence/stack/stacktest"
 	"github.com/fencepost/fencepost/internal/testbed"
 )
 
 func projectOf(t *testing.T, files testbed.Files) *project {
-	repo := testbed.NewRepo(t)
-	commit := repo.Commit(files)
-	local, err := git.OpenLocal(t.Context(), repo.Dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	borrowed, err := local.Borrow(t.Context(), t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	source, err := stack.NewSource(t.Context(), borrowed, commit, func(string) bool { return false })
-	if err != nil {
-		t.Fatal(err)
-	}
-	found, err := find(t.Context(), source, &stack.Host{})
+	found, err := find(t.Context(), stacktest.Source(t, files), &stack.Host{})
 	if err != nil {
 		t.Fatal(err)
 	}

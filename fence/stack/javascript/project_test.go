@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/fencepost/fencepost/fence/stack"
-	"github.com/fencepost/fencepost/internal/git"
+	"github.com/fencepost/fencepost/fence/stack/stacktest"
 	"github.com/fencepost/fencepost/internal/testbed"
 )
 
@@ -14,21 +14,7 @@ const aTest = "test('works', () => {});\n"
 
 func open(t *testing.T, files testbed.Files) *project {
 	t.Helper()
-	repo := testbed.NewRepo(t)
-	commit := repo.Commit(files)
-	local, err := git.OpenLocal(t.Context(), repo.Dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	borrowed, err := local.Borrow(t.Context(), t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	source, err := stack.NewSource(t.Context(), borrowed, commit, func(string) bool { return false })
-	if err != nil {
-		t.Fatal(err)
-	}
-	projects, err := find(t.Context(), source, &stack.Host{})
+	projects, err := find(t.Context(), stacktest.Source(t, files), &stack.Host{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fencepost/fencepost/fence/stack"
-	"github.com/fencepost/fencepost/internal/git"
+	"github.com/fencepost/fencepost/fence/stack/stacktest"
 	"github.com/fencepost/fencepost/internal/testbed"
 )
 
@@ -21,21 +21,7 @@ const (
 
 func projectsIn(t *testing.T, files testbed.Files) []*project {
 	t.Helper()
-	repo := testbed.NewRepo(t)
-	commit := repo.Commit(files)
-	local, err := git.OpenLocal(t.Context(), repo.Dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	borrowed, err := local.Borrow(t.Context(), t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	source, err := stack.NewSource(t.Context(), borrowed, commit, func(string) bool { return false })
-	if err != nil {
-		t.Fatal(err)
-	}
-	found, err := find(t.Context(), source, &stack.Host{Cache: t.TempDir()})
+	found, err := find(t.Context(), stacktest.Source(t, files), &stack.Host{Cache: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
