@@ -15,6 +15,8 @@ type appSection struct {
 	PrivateKeyFile    string `yaml:"private_key_file"`
 	WebhookSecretFile string `yaml:"webhook_secret_file"`
 	APIURL            string `yaml:"api_url"`
+	ClientID          string `yaml:"client_id"`
+	ClientSecretFile  string `yaml:"client_secret_file"`
 }
 
 func (s appSection) app(dir string, at *yamlfile.Node) (App, error) {
@@ -28,29 +30,41 @@ func (s appSection) app(dir string, at *yamlfile.Node) (App, error) {
 	if err := resolve(&app.PrivateKeyFile, dir, at.Get("private_key_file")); err != nil {
 		return App{}, err
 	}
+	app.WebURL, app.ClientID = WebURL(app.APIURL), strings.TrimSpace(s.ClientID)
 	var err error
-	app.WebhookSecret, err = webhookSecret(s.WebhookSecretFile, dir, at.Get("webhook_secret_file"))
+	if app.WebhookSecret, err = secret("FENCEPOST_WEBHOOK_SECRET", s.WebhookSecretFile, dir, at.Get("webhook_secret_file")); err != nil {
+		return App{}, err
+	}
+	app.ClientSecret, err = secret("FENCEPOST_CLIENT_SECRET", s.ClientSecretFile, dir, at.Get("client_secret_file"))
 	return app, err
 }
 
-// webhookSecret never repeats the file's name, which may be the secret pasted in the wrong place.
-func webhookSecret(file, dir string, at *yamlfile.Node) (string, error) {
-	if secret := strings.TrimSpace(os.Getenv("FENCEPOST_WEBHOOK_SECRET")); secret != "" || file == "" {
+// WebURL gives the address of GitHub's pages for that of its API: api.HOST serves HOST, and so does HOST/api/v3.
+func WebURL(apiURL string) string {
+	if web, ok := strings.CutSuffix(apiURL, "/api/v3"); ok {
+		return web
+	}
+	return strings.Replace(apiURL, "://api.", "://", 1)
+}
+
+// secret reads a variable, or else a file. It never repeats the file's name, which may be the secret pasted in the wrong place.
+func secret(variable, file, dir string, at *yamlfile.Node) (string, error) {
+	if secret := strings.TrimSpace(os.Getenv(variable)); secret != "" || file == "" {
 		return secret, nil
 	}
 	if err := resolve(&file, dir, at); err != nil {
 		return "", err
 	}
-	const next = "Name a file that holds only the App's webhook secret, or set `FENCEPOST_WEBHOOK_SECRET`."
+	const next = "Name a file that holds only the secret, or set `%s`."
 	data, err := yamlfile.ReadFile(file)
 	secret := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
 	switch {
 	case err != nil:
-		return "", at.Fault("names a file that cannot be read: %s.", reason(err)).Then(next)
+		return "", at.Fault("names a file that cannot be read: %s.", reason(err)).Then(next, variable)
 	case secret == "":
-		return "", at.Fault("names an empty file.").Then(next)
+		return "", at.Fault("names an empty file.").Then(next, variable)
 	case len(data) > maxSecretBytes || strings.ContainsAny(secret, "\r\n\x00"):
-		return "", at.Fault("names a file that is not one short line of UTF-8.").Then(next)
+		return "", at.Fault("names a file that is not one short line of UTF-8.").Then(next, variable)
 	}
 	return secret, nil
 }

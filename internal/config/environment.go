@@ -10,9 +10,9 @@ import (
 
 // The keys that a variable can override: limits.cost by FENCEPOST_LIMITS_COST.
 var (
-	pathKeys  = []string{"home", "cache_dir", "database", "rootfs", "app.private_key_file", "app.webhook_secret_file"}
+	pathKeys  = []string{"home", "cache_dir", "database", "rootfs", "app.private_key_file", "app.webhook_secret_file", "app.client_secret_file"}
 	valueKeys = []string{
-		"listen", "workers", "reviewer", "judge", "app.id", "app.api_url",
+		"listen", "workers", "reviewer", "judge", "app.id", "app.api_url", "app.client_id", "public_url",
 		"limits.rounds", "limits.cost", "limits.wall_clock",
 		"limits.suite_time", "limits.memory", "limits.processes", "limits.disk", "limits.output",
 	}

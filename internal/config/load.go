@@ -28,18 +28,19 @@ const (
 
 // operatorFile is the operator's configuration as it is written.
 type operatorFile struct {
-	Holders  map[string]Holder `yaml:"holders"`
-	Reviewer string            `yaml:"reviewer"`
-	Judge    string            `yaml:"judge"`
-	Limits   limitsSection     `yaml:"limits"`
-	App      appSection        `yaml:"app"`
-	Accounts []string          `yaml:"accounts"`
-	Listen   string            `yaml:"listen"`
-	Workers  int               `yaml:"workers"`
-	Home     string            `yaml:"home"`
-	CacheDir string            `yaml:"cache_dir"`
-	Database string            `yaml:"database"`
-	RootFS   string            `yaml:"rootfs"`
+	Holders   map[string]Holder `yaml:"holders"`
+	Reviewer  string            `yaml:"reviewer"`
+	Judge     string            `yaml:"judge"`
+	Limits    limitsSection     `yaml:"limits"`
+	App       appSection        `yaml:"app"`
+	Accounts  []string          `yaml:"accounts"`
+	Listen    string            `yaml:"listen"`
+	Workers   int               `yaml:"workers"`
+	Home      string            `yaml:"home"`
+	CacheDir  string            `yaml:"cache_dir"`
+	Database  string            `yaml:"database"`
+	RootFS    string            `yaml:"rootfs"`
+	PublicURL string            `yaml:"public_url"`
 }
 
 type limitsSection struct {
@@ -79,7 +80,7 @@ func Load(path string) (*Operator, error) {
 		return nil, err
 	}
 	written := operatorFile{
-		Reviewer: "none", Listen: defaultListen, Workers: defaultWorkers,
+		Listen: defaultListen, Workers: defaultWorkers,
 		App: appSection{APIURL: defaultAPIURL},
 	}
 	if err := root.Decode(&written); err != nil {
@@ -116,6 +117,7 @@ func reason(err error) error {
 
 func (w operatorFile) operator(dir string, root *yamlfile.Node) (*Operator, error) {
 	o := &Operator{Listen: w.Listen, Workers: w.Workers, Limits: w.Limits.limits(), Holders: map[string]Holder{}}
+	o.PublicURL = strings.TrimRight(w.PublicURL, "/")
 	err := w.checkServer(root)
 	if err != nil {
 		return nil, err
@@ -143,11 +145,21 @@ func (w operatorFile) operator(dir string, root *yamlfile.Node) (*Operator, erro
 		return nil, root.Get("judge").Fault("does not name a holder with the `builtin` harness.").
 			Then("Define one under `holders` and write its name, or remove the line.")
 	}
-	if !strings.EqualFold(w.Reviewer, "none") {
-		return nil, root.Get("reviewer").Fault("asks for a review, and this version of Fencepost has none.").
-			Then("Write `reviewer: none`, or remove the line.")
+	o.Reviewer, err = reviewer(strings.TrimSpace(w.Reviewer), o.Holders, root.Get("reviewer"))
+	return o, err
+}
+
+func reviewer(name string, holders map[string]Holder, at *yamlfile.Node) (string, error) {
+	_, defined := holders[cmp.Or(name, "default")]
+	switch {
+	case strings.EqualFold(name, "none"):
+		return "", nil
+	case defined:
+		return cmp.Or(name, "default"), nil
+	case name == "":
+		return OwnHolder, nil
 	}
-	return o, nil
+	return "", at.Fault("does not name a holder.").Then("Write a name from `holders`, or `none` to turn review off.")
 }
 
 func (w operatorFile) checkServer(root *yamlfile.Node) error {
@@ -158,6 +170,9 @@ func (w operatorFile) checkServer(root *yamlfile.Node) error {
 	}
 	if w.Workers < 1 || w.Workers > maxWorkers {
 		return root.Get("workers").Fault("must be from 1 to %d.", maxWorkers).Then("Set it to the number of jobs to run at once.")
+	}
+	if w.PublicURL != "" {
+		return checkURL(w.PublicURL, root.Get("public_url"))
 	}
 	return nil
 }

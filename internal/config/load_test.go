@@ -75,7 +75,8 @@ func TestNoFileGivesDefaults(t *testing.T) {
 	home := newHome(t)
 	requireEqual(t, load(t, ""), &config.Operator{
 		Home: home + "/.local/share/fencepost", CacheDir: home + "/.cache/fencepost", Database: home + "/.local/share/fencepost/fencepost.db",
-		Listen: "127.0.0.1:8420", Workers: 2, Holders: map[string]config.Holder{}, App: config.App{APIURL: "https://api.github.com"},
+		Listen: "127.0.0.1:8420", Workers: 2, Holders: map[string]config.Holder{}, Reviewer: config.OwnHolder,
+		App: config.App{APIURL: "https://api.github.com", WebURL: "https://github.com"},
 	})
 }
 
@@ -91,21 +92,25 @@ holders:
   shell:   { harness: command, command: [sh, ./kept] }
 reviewer: none
 limits: { rounds: 5, cost: $2.50, wall_clock: 20m, suite_time: 1h30m, memory: 8GiB, processes: 100, disk: 1GB, output: 1MiB }
-app: { id: 12, private_key_file: key.pem, webhook_secret_file: secret, api_url: "https://github.example/api/v3/" }
+app: { id: 12, private_key_file: key.pem, webhook_secret_file: secret, client_id: Iv1, client_secret_file: secret, api_url: "https://github.example/api/v3/" }
 accounts: [acme, "@Maintainer"]
 listen: ":80"
+public_url: https://fencepost.example/
 workers: 4
 home: ~/state
 database: ../jobs.db
 `)
 	requireEqual(t, load(t, path), &config.Operator{
 		Home: home + "/state", CacheDir: home + "/state/cache", Database: home + "/jobs.db",
-		Listen: ":80", Workers: 4, Accounts: []string{"acme", "Maintainer"},
+		Listen: ":80", PublicURL: "https://fencepost.example", Workers: 4, Accounts: []string{"acme", "Maintainer"},
 		Limits: config.Limits{
 			Bounds:  writ.Bounds{Rounds: 5, Cost: 2.5, WallClock: 20 * time.Minute},
 			Sandbox: sandbox.Limits{Time: 90 * time.Minute, Memory: 8 << 30, Processes: 100, Disk: 1e9, Output: 1 << 20},
 		},
-		App: config.App{ID: 12, PrivateKeyFile: dir + "/key.pem", WebhookSecret: "hush", APIURL: "https://github.example/api/v3"},
+		App: config.App{
+			ID: 12, PrivateKeyFile: dir + "/key.pem", WebhookSecret: "hush", ClientID: "Iv1", ClientSecret: "hush",
+			APIURL: "https://github.example/api/v3", WebURL: "https://github.example",
+		},
 		Holders: map[string]config.Holder{
 			"default": {Harness: "builtin", Provider: "anthropic", Model: "m1", APIKeyEnv: "ANTHROPIC_API_KEY"},
 			"local": {
@@ -116,6 +121,14 @@ database: ../jobs.db
 			"shell": {Harness: "command", Command: []string{"sh", "./kept"}},
 		},
 	})
+}
+
+func TestWhoReviews(t *testing.T) {
+	path := newHome(t) + "/config.yaml"
+	const mine, both = "holders: {mine: {harness: command, command: [run]}}\n", "holders: {mine: &h {harness: command, command: [run]}, default: *h}\n"
+	for text, want := range map[string]string{mine: "writer", both: "default", both + "reviewer: mine": "mine", both + "reviewer: None": ""} {
+		requireEqual(t, load(t, write(t, path, text)).ReviewerFor("writer"), want)
+	}
 }
 
 func TestWhichFileIsRead(t *testing.T) {
@@ -220,7 +233,8 @@ func TestMistakesAreNamedAndSecretsAreNot(t *testing.T) {
 		{command + "model: m", "5:5", "does not apply to the `command` harness"},
 		{command + "mounts: [/opt, ~/]", "5:20", "home folder"},
 		{command + "mounts: [$HOME/agent]", "5:14", "not expanded"},
-		{"reviewer: default", "1:11", "this version of Fencepost has none"},
+		{"reviewer: default", "1:11", "does not name a holder"},
+		{"public_url: fencepost.example", "1:13", "not a web address"},
 		{"listen: 8420", "1:9", "not a host and a port"},
 		{"listen: http://localhost:80", "1:9", "not a host and a port"},
 		{"workers: 0", "1:10", "from 1 to 256"},

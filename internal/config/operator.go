@@ -29,6 +29,20 @@ type Operator struct {
 	Holders  map[string]Holder
 	Judge    string // the builtin holder that answers judgment clauses; empty leaves the choice to the job
 	App      App
+
+	Reviewer  string // a holder's name, or OwnHolder; empty turns review off
+	PublicURL string // where people reach the server, with no slash at the end; may be empty
+}
+
+// OwnHolder as the Reviewer has each job reviewed by the holder that writes it.
+const OwnHolder = "*"
+
+// ReviewerFor names the holder that reviews the work of writer. It is empty when review is off.
+func (o *Operator) ReviewerFor(writer string) string {
+	if o.Reviewer == OwnHolder {
+		return writer
+	}
+	return o.Reviewer
 }
 
 // Limits are what no writ or repository can exceed.
@@ -38,15 +52,18 @@ type Limits struct {
 }
 
 // App is the GitHub App that Fencepost runs as. Only serving needs it, so any
-// field but APIURL may be empty.
+// field but APIURL and WebURL may be empty.
 type App struct {
 	ID             int64
 	PrivateKeyFile string
 	WebhookSecret  string `json:"-"`
 	APIURL         string // with no slash at the end
+	WebURL         string // GitHub's own pages, likewise
+	ClientID       string // with ClientSecret, lets people sign in to a job's page
+	ClientSecret   string `json:"-"`
 }
 
-// Format keeps the webhook secret out of anything that is printed or logged.
+// Format keeps the secrets out of anything that is printed or logged.
 func (a App) Format(f fmt.State, _ rune) {
 	_, _ = fmt.Fprintf(f, "App %d at %s", a.ID, a.APIURL)
 }
