@@ -8,10 +8,8 @@ import (
 	"log/slog"
 
 	"github.com/fencepost/fencepost/app/gh"
-	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/internal/store"
-	"github.com/fencepost/fencepost/templates"
 )
 
 // job is what the store holds of a job at one moment. It may be changed only under withJob.
@@ -23,29 +21,6 @@ type job struct {
 	record record.Record
 	repo   *gh.Repo
 	log    *slog.Logger
-}
-
-// progress is how far GitHub has been told of a job.
-type progress struct {
-	// Steps has false for a step that was begun, and so may have taken effect, and true for one that is over.
-	Steps map[string]bool `json:"steps"`
-
-	Branch       string `json:"branch,omitempty"`
-	Lease        string `json:"lease,omitempty"` // where an earlier job left the branch
-	StartCommit  string `json:"start_commit,omitempty"`
-	RecordCommit string `json:"record_commit,omitempty"`
-	PullNode     string `json:"pull_node,omitempty"`
-	Draft        bool   `json:"draft,omitempty"`
-
-	GrantsQuestion int64  `json:"grants_question,omitempty"` // the comment that asks for assent to start
-	GrantsAnswer   int64  `json:"grants_answer,omitempty"`   // the comment that gave it
-	Question       int64  `json:"question,omitempty"`        // the comment that asks for assent to deliver
-	AssentedBy     string `json:"assented_by,omitempty"`
-
-	Unopened    *fault.Fault `json:"unopened,omitempty"`    // why a branch, pull request or check is missing
-	Unpushed    []int        `json:"unpushed,omitempty"`    // the rounds whose commits GitHub refused
-	Withdrawn   *fault.Fault `json:"withdrawn,omitempty"`   // why verified work is no longer wanted
-	Undelivered *fault.Fault `json:"undelivered,omitempty"` // why verified work could not go on the branch
 }
 
 func (a *App) job(ctx context.Context, id string) (*job, error) {
@@ -109,11 +84,6 @@ func (j *job) retire(ctx context.Context) error {
 	j.Active = false
 	return j.save(ctx)
 }
-
-func (j *job) links() templates.Links { return templates.Links{Repository: j.Details.HTMLURL} }
-
-// ref names one of the job's refs, which start no workflow.
-func (j *job) ref(name string) string { return "refs/fencepost/" + j.ID + "/" + name }
 
 func publishing(id string) store.Task { return store.Task{Queue: publishQueue, Payload: id} }
 

@@ -38,7 +38,7 @@ func (j *job) fetch(ctx context.Context) (*git.Repo, error) {
 		return nil, err
 	}
 	var refspecs []string
-	for _, commit := range []string{j.Base, j.Suite, j.Hidden, j.Prototype.Commit} {
+	for _, commit := range j.pinned() {
 		if commit != "" {
 			refspecs = append(refspecs, commit+":refs/pinned/"+commit)
 		}

@@ -134,3 +134,12 @@ func (j *job) reusePull(ctx context.Context, pull *gh.Pull, text gh.PullText, dr
 	pull.Draft = true
 	return err
 }
+
+// placement is where a job's work stands on GitHub.
+type placement struct {
+	Branch      string `json:"branch,omitempty"`
+	Lease       string `json:"lease,omitempty"` // where an earlier job left the branch
+	StartCommit string `json:"start_commit,omitempty"`
+	PullNode    string `json:"pull_node,omitempty"`
+	Draft       bool   `json:"draft,omitempty"`
+}

@@ -86,46 +86,6 @@ func (j *job) prepare(ctx context.Context) (*git.Repo, error) {
 	return patiently(ctx, func() (*git.Repo, error) { return j.fetch(ctx) })
 }
 
-// outdated says how and why a job that has been waiting ends if the issue no longer asks for it.
-func (j *job) outdated(issue gh.Issue) (record.Outcome, *fault.Fault) {
-	if why := j.unwanted(issue); why != nil || statementNow(issue) == j.Statement {
-		return record.Cancelled, why
-	}
-	return fence.BrokenFence, fault.New("The issue was edited after it was labelled, and a label approves only the text that it was set on.").
-		Then("Once it says what you want, remove the label and add it again.")
-}
-
-func (j *job) run(ctx context.Context, mirror *git.Repo) error {
-	prototype, err := j.Prototype.tree(ctx, mirror, j.Base)
-	if err != nil {
-		return err
-	}
-	_, err = j.runner.Run(ctx, runner.Job{
-		ID: j.ID, Statement: j.Statement, Restate: j.restate,
-		Repo: mirror, Base: j.Base, Suite: j.Suite, SuiteManifests: j.SuiteManifests,
-		Hidden: j.Hidden, Prototype: prototype, Settings: j.Settings, Writ: j.assentedWrit(),
-		FetchSubmodule: j.fetchSubmodule,
-	}, runner.Observer{
-		Event:    func(eventCtx context.Context, event record.Event) error { return j.observe(eventCtx, ctx, event) },
-		Progress: func(line string) { j.log.Debug("progress", "line", line) },
-	})
-	if err != nil && ctx.Err() == nil {
-		j.log.Warn("the runner reports", "error", err)
-	}
-	return err
-}
-
-func (j *job) restate(ctx context.Context) (record.Statement, error) {
-	issue, err := patiently(ctx, func() (gh.Issue, error) { return j.repo.Issue(ctx, j.Issue) })
-	return statementNow(issue), err
-}
-
-// statementNow leaves a body that can no longer be read empty, which differs from the frozen one too.
-func statementNow(issue gh.Issue) record.Statement {
-	statement, _, _ := statementOf(issue.Title, issue.Body)
-	return statement
-}
-
 // observe records an event. Only the start waits for GitHub: nothing is spent on work that has nowhere to go.
 func (j *job) observe(ctx, jobCtx context.Context, event record.Event) error {
 	if event.Ending != nil && event.Ending.Outcome == record.Cancelled {
@@ -141,7 +101,7 @@ func (j *job) observe(ctx, jobCtx context.Context, event record.Event) error {
 	if event.Start == nil {
 		return j.append(ctx, event, publishing(j.ID))
 	}
-	if err := j.append(ctx, event); err != nil || j.opening() != atStart {
+	if err := j.append(ctx, event); err != nil || !j.opensAtStart() {
 		return err
 	}
 	_, err := patiently(ctx, func() (any, error) {
@@ -198,4 +158,15 @@ func patiently[T any](ctx context.Context, try func() (T, error)) (T, error) {
 			return value, context.Cause(ctx)
 		}
 	}
+}
+
+func (j *job) run(ctx context.Context, mirror *git.Repo) error {
+	err := j.work(ctx, mirror, runner.Observer{
+		Event:    func(eventCtx context.Context, event record.Event) error { return j.observe(eventCtx, ctx, event) },
+		Progress: func(line string) { j.log.Debug("progress", "line", line) },
+	})
+	if err != nil && ctx.Err() == nil {
+		j.log.Warn("the runner reports", "error", err)
+	}
+	return err
 }

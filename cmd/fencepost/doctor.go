@@ -9,6 +9,11 @@ import (
 	"github.com/fencepost/fencepost/templates"
 )
 
+// setupCommands make a host ready.
+type setupCommands struct {
+	Doctor doctorCommand `cmd:"" help:"Check the sandbox, toolchains, keys and App."`
+}
+
 type doctorCommand struct {
 	Repo string `placeholder:"DIR" help:"Also install, test and package this repository's HEAD, with no model."`
 }

@@ -24,14 +24,13 @@ type commandLine struct {
 	Config string `placeholder:"FILE" help:"The operator's configuration. The default is fencepost/config.yaml in the XDG config folder."`
 	JSON   bool   `help:"Print one JSON object on standard output, and progress on standard error."`
 
-	Init   initCommand   `cmd:"" help:"Write a ready writ, the settings and an issue form into a repository."`
-	Serve  serveCommand  `cmd:"" help:"Run the GitHub App."`
-	Run    runCommand    `cmd:"" help:"Run a job on a local repository, and deliver it to a new branch."`
-	Check  checkCommand  `cmd:"" help:"Give the verdict on a commit. Needs no configuration, key or server."`
-	Writ   writCommand   `cmd:"" help:"Work with writs, which give a job its mandate, grants, bounds and proof."`
-	Demo   demoCommand   `cmd:"" help:"Show the whole flow against a stand-in for GitHub. Needs no account or key."`
-	Doctor doctorCommand `cmd:"" help:"Check the sandbox, toolchains, keys and App."`
-	Record recordCommand `cmd:"" help:"Show every round of a job."`
+	jobCommands
+	setupCommands
+	operatorCommands
+	recordCommands
+	Init initCommand `cmd:"" help:"Write a ready writ, the settings and an issue form into a repository."`
+	Writ writCommand `cmd:"" help:"Work with writs, which give a job its mandate, grants, bounds and proof."`
+	Demo demoCommand `cmd:"" help:"Show the whole flow against a stand-in for GitHub. Needs no account or key."`
 }
 
 // invocation is what every command is given.

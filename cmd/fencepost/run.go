@@ -14,6 +14,12 @@ import (
 	"github.com/fencepost/fencepost/templates"
 )
 
+// jobCommands run a job, or give a verdict, with no GitHub.
+type jobCommands struct {
+	Run   runCommand   `cmd:"" help:"Run a job on a local repository, and deliver it to a new branch."`
+	Check checkCommand `cmd:"" help:"Give the verdict on a commit. Needs no configuration, key or server."`
+}
+
 // jobFlags are what `run` and `writ issue` share.
 type jobFlags struct {
 	termFlags

@@ -9,6 +9,11 @@ import (
 	"github.com/fencepost/fencepost/internal/fault"
 )
 
+// operatorCommands run the App and look after it.
+type operatorCommands struct {
+	Serve serveCommand `cmd:"" help:"Run the GitHub App."`
+}
+
 type serveCommand struct{}
 
 func (*serveCommand) Run(in invocation, line *commandLine) error {
