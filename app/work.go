@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/fencepost/fencepost/app/gh"
+	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/runner"
@@ -28,9 +29,11 @@ func (j *job) work(ctx context.Context, mirror *git.Repo, observer runner.Observ
 	}
 	_, err = j.runner.Run(ctx, runner.Job{
 		ID: j.ID, Statement: j.Statement, Restate: j.restate,
-		Repo: mirror, Base: j.Base, Suite: j.Suite, SuiteManifests: j.SuiteManifests,
-		Hidden: j.Hidden, Prototype: prototype, Settings: j.Settings, Writ: j.assentedWrit(),
-		FetchSubmodule: j.fetchSubmodule,
+		Terms: fence.Terms{
+			Repo: mirror, Base: j.Base, Suite: j.Suite, SuiteManifests: j.SuiteManifests,
+			Hidden: j.Hidden, Prototype: prototype, Settings: j.Settings, Writ: j.assentedWrit(),
+			FetchSubmodule: j.fetchSubmodule,
+		},
 	}, observer)
 	return err
 }

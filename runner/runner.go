@@ -113,12 +113,7 @@ func (j *run) start(ctx context.Context, r *Runner) error {
 	}
 	host := r.host
 	host.Progress = j.observer.Progress
-	terms := fence.Terms{
-		Writ: j.Writ, WritFile: j.WritFile,
-		Repo: j.Repo, Base: j.Base, Suite: j.Suite, SuiteManifests: j.SuiteManifests,
-		Hidden: j.Hidden, Prototype: j.Prototype, StatementFile: j.StatementFile, Settings: j.Settings,
-		FetchSubmodule: j.FetchSubmodule,
-	}
+	terms := j.Terms
 	if j.judge != nil {
 		terms.Judge = j.judge.opinion
 	}

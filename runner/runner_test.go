@@ -67,9 +67,9 @@ func trialOn(t *testing.T, holder config.Holder, request local.Request) *trial {
 	statement := record.Statement{Title: "Add two numbers", Body: "Add returns the sum."}
 	return &trial{
 		Job: runner.Job{
-			ID: "job-1", Statement: statement, Writ: writ.BuiltIn(),
+			ID: "job-1", Statement: statement,
 			Restate: func(context.Context) (record.Statement, error) { return statement, nil },
-			Repo:    repository.Terms.Repo, Base: repository.Terms.Base, Suite: repository.Terms.Suite,
+			Terms:   fence.Terms{Repo: repository.Terms.Repo, Base: repository.Terms.Base, Suite: repository.Terms.Suite, Writ: writ.BuiltIn()},
 		},
 		operator: config.Operator{CacheDir: testbed.CacheDir(t), Holders: map[string]config.Holder{"default": holder}},
 		observer: runner.Observer{Event: func(context.Context, record.Event) error { return nil }},

@@ -12,6 +12,7 @@ import (
 // Links says where things are on GitHub.
 type Links struct {
 	Repository string // the address of its page; a commit's is Repository/commit/SHA
+	Page       string // the address of the job's page; may be empty
 }
 
 // CheckText is what a check run shows.

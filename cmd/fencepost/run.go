@@ -127,9 +127,5 @@ func (f *jobFlags) job(in invocation, repository *local.Repository, statementFil
 		return job, err
 	}
 	terms.Writ.Holder, terms.Writ.Grants = cmp.Or(f.Holder, terms.Writ.Holder), f.askForGrants(in, terms.Writ.Grants)
-	return runner.Job{
-		ID: store.NewJobID(), Statement: statement.Statement, Restate: statement.Restate, StatementFile: terms.StatementFile,
-		Repo: terms.Repo, Base: terms.Base, Suite: terms.Suite, SuiteManifests: terms.SuiteManifests, Hidden: terms.Hidden, Prototype: terms.Prototype,
-		Settings: terms.Settings, Writ: terms.Writ, WritFile: terms.WritFile, FetchSubmodule: terms.FetchSubmodule,
-	}, nil
+	return runner.Job{ID: store.NewJobID(), Statement: statement.Statement, Restate: statement.Restate, Terms: terms}, nil
 }

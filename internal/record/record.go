@@ -4,6 +4,7 @@
 package record
 
 import (
+	"slices"
 	"time"
 
 	"github.com/fencepost/fencepost/fence"
@@ -14,7 +15,7 @@ import (
 // Format names the shape of records and their events.
 const Format = "fencepost-record-v1"
 
-// Outcome is how a round or a job ended: a verdict's outcome, or one of the four below.
+// Outcome is how a round or a job ended: a verdict's outcome, or one of those below.
 type Outcome = fence.Outcome
 
 // The endings that are no verdict.
@@ -23,6 +24,7 @@ const (
 	Ceiling   Outcome = "ceiling"
 	Cancelled Outcome = "cancelled"
 	Error     Outcome = "error"
+	Drafted   Outcome = "drafted" // tests were drafted, and wait for a person's assent
 )
 
 // Record is everything known of a job so far.
@@ -31,14 +33,20 @@ type Record struct {
 	Job    string  `json:"job"`
 	Start  *Start  `json:"start,omitempty"` // nil when the job was refused before any work
 	Rounds []Round `json:"rounds"`
-	Ending *Ending `json:"ending,omitempty"` // nil while the job runs
+	// Reviews holds at most one for each round that was done.
+	Reviews []Review `json:"reviews,omitempty"`
+	Ending  *Ending  `json:"ending,omitempty"` // nil while the job runs
 }
 
-// Event is one addition to a record. Exactly one field is set.
+// Event is one addition to a record. Exactly one of its pointers is set.
 type Event struct {
 	Start  *Start  `json:"start,omitempty"`
 	Round  *Round  `json:"round,omitempty"`
+	Review *Review `json:"review,omitempty"`
 	Ending *Ending `json:"ending,omitempty"`
+	// Memory is what the runner needs, beside the record, to go on from this event.
+	// It is opaque, holds no key, and is no part of the record. An ending has none.
+	Memory []byte `json:"-"`
 }
 
 // New returns the record of a job in which nothing has happened yet.
@@ -53,9 +61,27 @@ func (r *Record) Apply(e Event) {
 		r.Start = e.Start
 	case e.Round != nil:
 		r.Rounds = append(r.Rounds, *e.Round)
+	case e.Review != nil:
+		r.Reviews = append(r.Reviews, *e.Review)
 	case e.Ending != nil:
 		r.Ending = e.Ending
 	}
+}
+
+// Commits lists those that the job made, oldest first. With the commits of its
+// terms, they are all that another machine needs to go on with it or publish it.
+func (r Record) Commits() []string {
+	var commits []string
+	if r.Start != nil {
+		commits = append(commits, r.Start.SuiteCommit)
+	}
+	for _, round := range r.Rounds {
+		commits = append(commits, round.Commit)
+	}
+	if r.Ending != nil && r.Ending.Draft != nil {
+		commits = append(commits, r.Ending.Draft.Commit)
+	}
+	return slices.DeleteFunc(commits, func(commit string) bool { return commit == "" })
 }
 
 // Start is what was frozen before the writer began.
@@ -68,7 +94,55 @@ type Start struct {
 	Writ        writ.Writ      `json:"writ"`                   // with the operator's limits applied
 	Model       string         `json:"model,omitempty"`
 	Baseline    fence.Baseline `json:"baseline"`
+	Amendments  []Amendment    `json:"amendments,omitempty"`
+	Revises     string         `json:"revises,omitempty"`  // the job that this one follows
+	From        string         `json:"from,omitempty"`     // the commit whose work it goes on from
+	Reviewer    string         `json:"reviewer,omitempty"` // the holder that reviews; empty when review is off
+	Drafting    bool           `json:"drafting,omitempty"` // the job drafts tests, and has no rounds
 }
+
+// Amendment is something that a person with write access, or the repository's CI, added to the statement.
+type Amendment struct {
+	By   string        `json:"by,omitempty"`
+	Kind AmendmentKind `json:"kind"`
+	Text string        `json:"text"`
+	At   time.Time     `json:"at"`
+}
+
+// AmendmentKind says how an amendment came.
+type AmendmentKind string
+
+// The ways to amend a statement.
+const (
+	AnswerAmendment   AmendmentKind = "answer"   // to a draft or its questions
+	RevisionAmendment AmendmentKind = "revision" // `revise TEXT`
+	ReviewAmendment   AmendmentKind = "review"   // a person's review that requests changes
+	CIAmendment       AmendmentKind = "ci"       // a failure of the repository's own CI
+)
+
+// Image is a picture that came with the statement. No record holds one.
+type Image struct {
+	Name      string // how the statement refers to it
+	MediaType string // such as "image/png"
+	Data      []byte
+}
+
+// Entry is one step of a conversation, as a person would read it. Its text is untrusted.
+type Entry struct {
+	Kind EntryKind `json:"kind"`
+	Text string    `json:"text"`
+}
+
+// EntryKind says whose words an entry holds.
+type EntryKind string
+
+// The kinds of entry.
+const (
+	HostEntry   EntryKind = "host"   // what the host told the model
+	ModelEntry  EntryKind = "model"  // what the model said
+	CallEntry   EntryKind = "call"   // a tool that it called, with the arguments
+	ResultEntry EntryKind = "result" // what the tool gave back
+)
 
 // Statement is what is wanted.
 type Statement struct {
@@ -89,6 +163,20 @@ type Round struct {
 	// Strikes are the breaches of the writ in this round, each with what followed.
 	Strikes []Strike `json:"strikes,omitempty"`
 	Last    bool     `json:"last,omitempty"` // no round follows
+	// CommitReady is nil when the writer reported a conflict, or was cut short.
+	CommitReady *CommitReady `json:"commit_ready,omitempty"`
+	// Carried is set when the host judged an earlier job's work, and no writer took a turn.
+	Carried    bool    `json:"carried,omitempty"`
+	Patch      string  `json:"patch,omitempty"` // from the frozen tree to Commit; bounded
+	Transcript []Entry `json:"transcript,omitempty"`
+}
+
+// CommitReady is how a writer's turn ended. All but the summary is the host's own finding.
+type CommitReady struct {
+	CommitRef    string   `json:"commit_ref"`
+	Summary      string   `json:"summary"`
+	FilesChanged []string `json:"files_changed"`
+	Iteration    int      `json:"iteration"`
 }
 
 // Strike is one breach of a writ's invariants, edit grant or edit bounds.
@@ -112,6 +200,10 @@ type Dispute struct {
 	Test       string `json:"test"`
 	Why        string `json:"why"`
 	Dependency string `json:"dependency,omitempty"`
+	// Words are the statement's that the test runs against; empty when it is the statement's silence.
+	Words string `json:"words,omitempty"`
+	// Confirmed is what the host itself found of the test; nil when a dependency is all that is asked for.
+	Confirmed *fence.Exhibit `json:"confirmed,omitempty"`
 }
 
 // Spend is what a job has used of its bounds.
@@ -123,7 +215,7 @@ type Spend struct {
 	OutputTokens int64         `json:"output_tokens"`
 }
 
-// Bound names what ended a job as Ceiling.
+// Bound names what ended a job as Ceiling, or ended its review with no approval.
 type Bound string
 
 // The bounds, and the early stop that saves the rest of them.
@@ -133,6 +225,8 @@ const (
 	WallClockBound Bound = "wall_clock"
 	EditsBound     Bound = "edits"
 	RepeatedTree   Bound = "repeated_tree"
+	ReviewsBound   Bound = "reviews"
+	DraftsBound    Bound = "drafts"
 )
 
 // Ending is how a job ended. It ends as Failed when there are no tests, or when a writ's invariant halts it.
@@ -147,4 +241,5 @@ type Ending struct {
 	InformIssuer bool `json:"inform_issuer,omitempty"`
 	// Scripts is the delivery's, after each of their changed functions was also blanked alone.
 	Scripts []fence.Script `json:"scripts,omitempty"`
+	Draft   *Draft         `json:"draft,omitempty"` // set only for Drafted
 }
