@@ -52,6 +52,7 @@ func (a *App) handle(ctx context.Context, d webhook.Delivery) error {
 		log:  a.log.With("delivery", d.GUID, "repository", where.Owner.Login+"/"+where.Name),
 	}
 	switch {
+	case d.Kind == webhook.Installed || d.Kind == webhook.InstalledOn:
 	case e.Sender.Login == self.Login():
 	case !e.accountAllowed():
 		e.log.Warn("ignored an event from an account that is not listed in `accounts`")
@@ -61,6 +62,7 @@ func (a *App) handle(ctx context.Context, d webhook.Delivery) error {
 		err = e.checkPull(ctx)
 	case d.Kind == webhook.IssueComment:
 		err = e.command(ctx)
+	case d.Kind != webhook.Issues && d.Kind != webhook.PullRequest, e.Action == "edited":
 	case e.Action == "labeled":
 		err = e.labelled(ctx)
 	default:

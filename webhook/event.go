@@ -4,15 +4,20 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"time"
+	"strings"
 )
 
 // The kinds of event that concern Fencepost, by GitHub's names.
 const (
-	Issues       = "issues"
-	IssueComment = "issue_comment"
-	PullRequest  = "pull_request"
-	MergeGroup   = "merge_group"
+	Issues            = "issues"
+	IssueComment      = "issue_comment"
+	PullRequest       = "pull_request"
+	PullRequestReview = "pull_request_review"
+	MergeGroup        = "merge_group"
+	CheckRun          = "check_run"
+	Status            = "status"
+	Installed         = "installation"
+	InstalledOn       = "installation_repositories"
 )
 
 // Command is the word that starts a command in a comment.
@@ -21,10 +26,15 @@ const Command = "/fencepost"
 var commandLine = regexp.MustCompile(`(?im)^[\s\pZ]*` + Command + `\b`)
 
 var actions = map[string][]string{
-	Issues:       {"labeled", "unlabeled", "closed", "deleted", "transferred"},
-	IssueComment: {"created"},
-	PullRequest:  {"opened", "synchronize", "reopened", "closed"},
-	MergeGroup:   {"checks_requested"},
+	Issues:            {"labeled", "unlabeled", "edited", "closed", "deleted", "transferred"},
+	IssueComment:      {"created"},
+	PullRequest:       {"opened", "synchronize", "reopened", "edited", "labeled", "closed"},
+	PullRequestReview: {"submitted"},
+	MergeGroup:        {"checks_requested"},
+	CheckRun:          {"requested_action", "rerequested", "completed"},
+	Status:            {""},
+	Installed:         {"created", "deleted", "suspend", "unsuspend"},
+	InstalledOn:       {"added", "removed"},
 }
 
 // Delivery is one verified event.
@@ -34,82 +44,26 @@ type Delivery struct {
 	Event Event  `json:"event"`
 }
 
-// Event holds the few members of a payload that Fencepost reads, so that a
-// change anywhere else in it cannot break the intake.
-type Event struct {
-	Action       string `json:"action"`
-	Installation struct {
-		ID int64 `json:"id"`
-	} `json:"installation"`
-	Repository Repository `json:"repository"`
-	Sender     User       `json:"sender"`
-	Issue      Issue      `json:"issue,omitzero"`
-	Label      Label      `json:"label,omitzero"`
-	Comment    Comment    `json:"comment,omitzero"`
-	Pull       Pull       `json:"pull_request,omitzero"`
-	Group      Group      `json:"merge_group,omitzero"`
-}
-
-// Repository is where an event happened.
-type Repository struct {
-	ID            int64  `json:"id"`
-	Name          string `json:"name"`
-	Owner         User   `json:"owner"`
-	DefaultBranch string `json:"default_branch"`
-}
-
-// User is an account. A deleted one is the zero User.
-type User struct {
-	Login string `json:"login"`
-	Type  string `json:"type"` // "User", "Organization" or "Bot"
-}
-
-// Issue is an issue as it stood at the event. For a comment it may be a pull request.
-type Issue struct {
-	Number    int       `json:"number"`
-	Title     string    `json:"title"`
-	Body      string    `json:"body"`
-	State     string    `json:"state"`
-	Author    User      `json:"user"`
-	UpdatedAt time.Time `json:"updated_at"`
-}
-
-// Label is the label that was set or removed.
-type Label struct {
-	Name string `json:"name"`
-}
-
-// Comment is a comment on an issue or a pull request.
-type Comment struct {
-	ID   int64  `json:"id"`
-	Body string `json:"body"`
-}
-
-// Pull is a pull request as it stood at the event.
-type Pull struct {
-	Number int  `json:"number"`
-	Author User `json:"user"`
-	Head   Tip  `json:"head"`
-	Base   Tip  `json:"base"`
-}
-
-// Tip is one end of a pull request.
-type Tip struct {
-	SHA string `json:"sha"`
-}
-
-// Group is a merge queue's trial commit.
-type Group struct {
-	HeadSHA string `json:"head_sha"`
-	HeadRef string `json:"head_ref"`
-	BaseSHA string `json:"base_sha"`
-}
+// AsksForChanges reports whether a review's verdict is that changes are needed.
+func (r Review) AsksForChanges() bool { return strings.EqualFold(r.State, "changes_requested") }
 
 func (d *Delivery) concernsUs() bool {
-	if d.Kind == IssueComment && !commandLine.MatchString(d.Event.Comment.Body) {
+	e := &d.Event
+	if !slices.Contains(actions[d.Kind], e.Action) {
 		return false
 	}
-	return slices.Contains(actions[d.Kind], d.Event.Action)
+	switch d.Kind {
+	case IssueComment:
+		// Any person's comment on an issue may answer a draft's questions.
+		return e.Sender.Type != "Bot" && (e.Issue.AsPull == nil || commandLine.MatchString(e.Comment.Body))
+	case PullRequestReview:
+		return e.Review.AsksForChanges() || commandLine.MatchString(e.Review.Body)
+	case CheckRun:
+		return e.Action != "completed" || e.Run.Conclusion == "failure"
+	case Status:
+		return e.State == "failure"
+	}
+	return true
 }
 
 // complete names a member that the event needs and lacks.
@@ -118,14 +72,17 @@ func (d *Delivery) complete() error {
 	switch {
 	case e.Installation.ID == 0:
 		return errors.New("it names no installation, as happens when the webhook is a repository's and not the App's")
+	case d.Kind == Installed || d.Kind == InstalledOn:
 	case e.Repository.ID == 0 || e.Repository.Name == "" || e.Repository.Owner.Login == "":
 		return errors.New("it names no repository")
 	case (d.Kind == Issues || d.Kind == IssueComment) && e.Issue.Number <= 0:
 		return errors.New("it names no issue")
-	case d.Kind == PullRequest && (e.Pull.Number <= 0 || e.Pull.Head.SHA == ""):
+	case (d.Kind == PullRequest || d.Kind == PullRequestReview) && (e.Pull.Number <= 0 || e.Pull.Head.SHA == ""):
 		return errors.New("it names no pull request")
 	case d.Kind == MergeGroup && e.Group.HeadSHA == "":
 		return errors.New("it names no merge group")
+	case d.Kind == CheckRun && e.Run.HeadSHA == "", d.Kind == Status && e.SHA == "":
+		return errors.New("it names no commit")
 	}
 	return nil
 }
