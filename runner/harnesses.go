@@ -2,6 +2,8 @@ package runner
 
 import (
 	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/runner/gateway"
 	"github.com/fencepost/fencepost/runner/harness"
 	"github.com/fencepost/fencepost/runner/harness/builtin"
@@ -9,15 +11,27 @@ import (
 )
 
 // newHarness takes a holder that the configuration has validated.
-func newHarness(holder config.Holder, meter *gateway.Meter, progress func(string)) (harness.Harness, error) {
-	if holder.Harness == "command" {
-		return command.New(holder)
+func newHarness(setup harness.Setup) (harness.Harness, error) {
+	if setup.Holder.Harness == "command" {
+		return command.New(setup)
 	}
-	return builtin.New(holder, meter, progress)
+	return builtin.New(setup)
 }
 
-// CheckHolder reports what would stop a job under a holder before it began, such as a missing key.
+// checkGrants refuses a writ that the named holder's harness cannot keep to in that role.
+func checkGrants(name string, holder config.Holder, role harness.Role, w writ.Writ) error {
+	if holder.Harness == "command" && role != harness.Reviewer && !w.Grants.HasAnyCommand() {
+		return fault.New("The holder `%s` is a program whose commands the host cannot see, so it cannot keep to the shell grant of the writ `%s`.", name, w.Name).
+			Then("Grant `shell: { commands: [\"*\"] }`, or use a holder with the `builtin` harness.")
+	}
+	return nil
+}
+
+// CheckHolder reports what would stop a job under a holder before it began, such as a missing key or program.
 func CheckHolder(holder config.Holder) error {
-	_, err := newHarness(holder, gateway.NewMeter(0), func(string) {})
+	h, err := newHarness(harness.Setup{Holder: holder, Role: harness.Writer, Meter: gateway.NewMeter(0), Progress: func(string) {}})
+	if err == nil {
+		h.Close()
+	}
 	return err
 }

@@ -35,6 +35,7 @@ func (t tally) complete() bool { return t.final && t.usage.prompt() > 0 }
 
 var (
 	errCutShort = errors.New("the stream ended before the reply did")
+	errRejected = errors.New("the request was rejected")
 	errDeclined = errors.New("the model refused to answer")
 )
 

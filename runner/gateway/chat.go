@@ -78,17 +78,29 @@ func (a *chatAPI) params(req request) openai.ChatCompletionNewParams {
 	}
 	for _, e := range req.exchanges {
 		for _, r := range e.results {
-			params.Messages = append(params.Messages, openai.ToolMessage(r.text, r.callID))
+			params.Messages = append(params.Messages, openai.ToolMessage(r.Text, r.CallID))
 		}
 		if len(e.texts) > 0 {
-			// One message, since many chat templates insist that roles alternate.
-			params.Messages = append(params.Messages, openai.UserMessage(strings.Join(e.texts, "\n\n")))
+			params.Messages = append(params.Messages, chatUserMessage(e))
 		}
 		for _, raw := range e.reply.replay {
 			params.Messages = append(params.Messages, param.Override[openai.ChatCompletionMessageParamUnion](raw))
 		}
 	}
 	return params
+}
+
+// chatUserMessage makes one message, since many chat templates insist that roles alternate.
+func chatUserMessage(e exchange) openai.ChatCompletionMessageParamUnion {
+	text := strings.Join(e.texts, "\n\n")
+	if len(e.images) == 0 {
+		return openai.UserMessage(text)
+	}
+	parts := []openai.ChatCompletionContentPartUnionParam{openai.TextContentPart(text)}
+	for _, image := range e.images {
+		parts = append(parts, openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{URL: dataURL(image)}))
+	}
+	return openai.UserMessage(parts)
 }
 
 // chatDraft gathers a reply from its chunks. The SDK's accumulator drops the

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+
+	"github.com/fencepost/fencepost/internal/record"
 )
 
 var (
@@ -27,14 +29,23 @@ type Parameter struct {
 	Name, Description string
 	Type              string // as in JSON Schema; an "array" holds strings
 	Required          bool
+	Among             []string    // the only values that a string may have, if any
+	Items             []Parameter // makes an "array" hold objects with these members
 }
 
-func (t Tool) schema() map[string]any {
+func (t Tool) schema() map[string]any { return objectSchema(t.Parameters) }
+
+func objectSchema(parameters []Parameter) map[string]any {
 	properties, required := map[string]any{}, []string{}
-	for _, p := range t.Parameters {
+	for _, p := range parameters {
 		property := map[string]any{"type": p.Type, "description": p.Description}
-		if p.Type == "array" {
+		switch {
+		case p.Items != nil:
+			property["items"] = objectSchema(p.Items)
+		case p.Type == "array":
 			property["items"] = map[string]any{"type": "string"}
+		case p.Among != nil:
+			property["enum"] = p.Among
 		}
 		properties[p.Name] = property
 		if p.Required {
@@ -68,15 +79,17 @@ type Reply struct {
 }
 
 type result struct {
-	callID, text string
-	failed       bool
+	CallID string `json:"call_id"`
+	Text   string `json:"text"`
+	Failed bool   `json:"failed,omitempty"`
 }
 
 // exchange is what the host sent between two replies, and the reply to it.
 type exchange struct {
 	results []result
 	texts   []string
-	reply   Reply // empty in the last exchange
+	images  []record.Image // only in the first
+	reply   Reply          // empty in the last exchange
 }
 
 // Conversation is only ever appended to. That keeps its prefix cacheable, and
@@ -145,6 +158,9 @@ func (c *Conversation) grow(by string) *exchange {
 // ErrReplyTooLong, and then leaves the conversation as it was.
 func (c *Conversation) Next(ctx context.Context) (Reply, error) {
 	reply, seen, err := c.model.ask(ctx, c)
+	if errors.Is(err, errRejected) && c.hideImages() {
+		reply, seen, err = c.model.ask(ctx, c)
+	}
 	if errors.Is(err, ErrContextFull) {
 		// The model takes less than was thought; later conversations are compacted in time.
 		c.model.context = max(leastContext, min(c.model.context, c.size.likely()*7/8))

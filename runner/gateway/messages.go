@@ -104,10 +104,13 @@ func messagesParams(req request) anthropic.MessageNewParams {
 	for i, e := range req.exchanges {
 		var said, replied []anthropic.ContentBlockParamUnion
 		for _, r := range e.results {
-			said = append(said, anthropic.NewToolResultBlock(r.callID, r.text, r.failed))
+			said = append(said, anthropic.NewToolResultBlock(r.CallID, r.Text, r.Failed))
 		}
 		for _, text := range e.texts {
 			said = append(said, anthropic.NewTextBlock(text))
+		}
+		for _, image := range e.images {
+			said = append(said, anthropic.NewImageBlockBase64(image.MediaType, encoded(image)))
 		}
 		for j, block := range said {
 			if (i == 0 && j == 0) || (i >= len(req.exchanges)-2 && j == len(said)-1) {

@@ -16,14 +16,44 @@ const leastOutput = 512
 // Meter counts what one job spends, and holds it to its cost bound. It is safe
 // for concurrent use.
 type Meter struct {
+	changing sync.Mutex // keeps the reports in order
+	report   func(record.Spend)
+
 	mu    sync.Mutex
 	limit float64
-	held  float64 // for the calls under way
+	calls int     // under way
+	held  float64 // for those
 	spend record.Spend
 }
 
 // NewMeter returns a meter that lets no call start that could take the total past limitUSD.
 func NewMeter(limitUSD float64) *Meter { return &Meter{limit: limitUSD} }
+
+// Resume counts what the job spent in an earlier process. It must be called before the meter is used.
+func (m *Meter) Resume(spend record.Spend) {
+	spend.WallClock = 0
+	m.spend = spend
+}
+
+// Report sets a function to be told, before and after each call, of the most that may have been
+// spent: the total, and what is set aside for the calls under way. A call starts only once the
+// function has returned. Report must be called before the meter is used.
+func (m *Meter) Report(report func(record.Spend)) { m.report = report }
+
+// change makes a change to the account, and reports it if it was made.
+func (m *Meter) change(apply func() error) error {
+	m.changing.Lock()
+	defer m.changing.Unlock()
+	m.mu.Lock()
+	err := apply()
+	most := m.spend
+	most.Cost += m.held
+	m.mu.Unlock()
+	if err == nil && m.report != nil {
+		m.report(most)
+	}
+	return err
+}
 
 // Spend returns the total so far, with WallClock left zero.
 func (m *Meter) Spend() record.Spend {
@@ -45,31 +75,36 @@ type reservation struct {
 
 // reserve sets aside the most that a call can cost, shortening the reply to
 // what the bound still allows. A cache can always miss, so no discount is assumed.
-func (m *Meter) reserve(p price, maxPrompt, maxOutput int64) (reservation, error) {
+func (m *Meter) reserve(p price, maxPrompt, maxOutput int64) (held reservation, err error) {
 	r := p.at(maxPrompt)
 	promptCost := float64(maxPrompt) * max(r.input, r.cacheRead, r.cacheWrite) / million
-
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	left := max(0, m.limit-m.spend.Cost-m.held) - promptCost
-	if left < float64(min(leastOutput, maxOutput))*r.output/million {
-		return reservation{}, ErrBudgetSpent
-	}
-	if r.output > 0 {
-		maxOutput = int64(min(float64(maxOutput), left*million/r.output))
-	}
-	held := reservation{cost: promptCost + float64(maxOutput)*r.output/million, maxOutput: maxOutput}
-	m.held += held.cost
-	return held, nil
+	err = m.change(func() error {
+		left := max(0, m.limit-m.spend.Cost-m.held) - promptCost
+		if left < float64(min(leastOutput, maxOutput))*r.output/million {
+			return ErrBudgetSpent
+		}
+		if r.output > 0 {
+			maxOutput = int64(min(float64(maxOutput), left*million/r.output))
+		}
+		held = reservation{cost: promptCost + float64(maxOutput)*r.output/million, maxOutput: maxOutput}
+		m.held += held.cost
+		m.calls++
+		return nil
+	})
+	return held, err
 }
 
 // settle replaces a reservation with what the call used.
 func (m *Meter) settle(held reservation, p price, u usage) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.held -= held.cost
-	m.spend.Cost += p.cost(u)
-	m.spend.InputTokens += u.prompt()
-	m.spend.CachedTokens += u.cacheRead
-	m.spend.OutputTokens += u.output
+	_ = m.change(func() error {
+		m.held -= held.cost
+		if m.calls--; m.calls == 0 {
+			m.held = 0 // and no remainder from rounding
+		}
+		m.spend.Cost += p.cost(u)
+		m.spend.InputTokens += u.prompt()
+		m.spend.CachedTokens += u.cacheRead
+		m.spend.OutputTokens += u.output
+		return nil
+	})
 }

@@ -37,6 +37,7 @@ type Model struct {
 	price     price
 	context   int64
 	maxOutput int64
+	sees      bool // takes images
 	meter     *Meter
 	progress  func(string)
 	patience  patience
@@ -76,6 +77,7 @@ func Open(holder config.Holder, meter *Meter, progress func(string)) (*Model, er
 	if known {
 		m.context, m.maxOutput = listedContext, listedOutput
 	}
+	m.sees = *cmp.Or(holder.Images, &known)
 	m.context = cmp.Or(holder.ContextTokens, m.context)
 	m.maxOutput = min(m.maxOutput, m.context/4)
 

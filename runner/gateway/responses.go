@@ -85,12 +85,17 @@ func responsesParams(req request) responses.ResponseNewParams {
 	var input responses.ResponseInputParam
 	for _, e := range req.exchanges {
 		for _, r := range e.results {
-			output := responses.ResponseInputItemParamOfFunctionCallOutput(r.text)
-			output.OfFunctionCallOutput.CallID = openai.String(r.callID)
+			output := responses.ResponseInputItemParamOfFunctionCallOutput(r.Text)
+			output.OfFunctionCallOutput.CallID = openai.String(r.CallID)
 			input = append(input, output)
 		}
 		for _, text := range e.texts {
 			input = append(input, responses.ResponseInputItemParamOfMessage(text, responses.EasyInputMessageRoleUser))
+		}
+		for _, image := range e.images {
+			part := responses.ResponseInputContentParamOfInputImage(responses.ResponseInputImageDetailAuto)
+			part.OfInputImage.ImageURL = openai.String(dataURL(image))
+			input = append(input, responses.ResponseInputItemParamOfMessage(responses.ResponseInputMessageContentListParam{part}, responses.EasyInputMessageRoleUser))
 		}
 		for _, raw := range e.reply.replay {
 			input = append(input, param.Override[responses.ResponseInputItemUnionParam](raw))

@@ -100,6 +100,9 @@ func (m *Model) explain(t trouble, err error) error {
 	if m.key != "" {
 		detail = strings.ReplaceAll(detail, m.key, "[key]")
 	}
+	if t == badRequest {
+		return fmt.Errorf("%w (%w: %s)", m.fault(t), errRejected, detail)
+	}
 	return fmt.Errorf("%w (%s)", m.fault(t), detail)
 }
 

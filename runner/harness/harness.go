@@ -1,37 +1,70 @@
 // Package harness is the contract between the runner and whatever drives a
-// writer. Each kind of harness has a folder below this one.
+// model. Each kind of harness has a folder below this one.
 package harness
 
 import (
 	"context"
 
+	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/internal/sandbox"
+	"github.com/fencepost/fencepost/runner/gateway"
 )
 
-// Harness drives one writer through one job, and keeps its conversation between turns.
+// Role is what a holder does in a job.
+type Role string
+
+// Every harness can hold every role.
+const (
+	Writer   Role = "writer"
+	Reviewer Role = "reviewer" // has no edit tools, and ends its turn with a review
+	Drafter  Role = "drafter"  // ends its turn as a writer does, but cannot report a conflict
+)
+
+// Setup is what a harness is made from.
+type Setup struct {
+	Holder   config.Holder
+	Role     Role
+	Meter    *gateway.Meter
+	Progress func(string) // gets a short line for each tool call
+}
+
+// MaxMemory is the most that Memory returns, in bytes.
+const MaxMemory = 8 << 20
+
+// Harness holds one role in one job, and keeps its conversation between turns.
 type Harness interface {
-	// Turn lets the writer work until it commits or reports a conflict. The
-	// context ends when the wall clock runs out. An error that wraps
-	// gateway.ErrBudgetSpent means that the cost bound ended the turn.
+	// Turn lets the holder work until it ends its turn. The context ends when
+	// the wall clock runs out. An error that wraps gateway.ErrBudgetSpent means
+	// that the cost bound ended the turn. Beside an error, the reply has its transcript.
 	Turn(ctx context.Context, ws Workspace, turn Turn) (Reply, error)
+	// Memory returns the conversation so far. It holds no key.
+	Memory() ([]byte, error)
+	// Recall goes on from a Memory, which may come from another machine.
+	Recall(memory []byte) error
+	// Close removes what the harness keeps on disk.
+	Close()
 }
 
-// Turn is what the host tells the writer.
+// Turn is what the host tells the holder.
 type Turn struct {
-	Round    int    // from 1
-	Brief    string // the contract, the statement and the repository's guidance; the same in every round
-	Feedback string // the host's findings on the last round; empty in the first
+	Round    int            // from 1
+	Brief    string         // the contract, the statement and the repository's guidance; the same in every round
+	Images   []record.Image // the statement's; the same in every round, and sent once in a conversation
+	Feedback string         // the host's findings on the last round; empty in the first
 }
 
-// Reply is how the writer ended its turn.
+// Reply is how the holder ended its turn.
 type Reply struct {
-	Account  record.Account
-	Conflict *record.Dispute // nil for commit_ready
+	Account    record.Account
+	Conflict   *record.Dispute // nil for commit_ready
+	Review     *record.Review  // a reviewer's verdict, findings and summary
+	Transcript []record.Entry
 }
 
 // Workspace is the writer's disposable checkout. The host never opens a path
 // in it on a writer's behalf: everything goes through Run.
+// A harness may call the other methods, one at a time, while a command of its own runs.
 type Workspace interface {
 	// Dir is where the checkout appears inside the sandbox.
 	Dir() string
@@ -50,6 +83,8 @@ type Workspace interface {
 	Checkpoint(ctx context.Context) (string, error)
 	// Breaches lists, one line each, the changes now in the checkout that would break the fence.
 	Breaches(ctx context.Context) ([]string, error)
+	// Offered names the tree that the checkout would be handed in as, leaving out what builds and tests left behind.
+	Offered(ctx context.Context) (string, error)
 	// RunSuite runs the suite as the host will, on the checkout as it is now, and words the result.
 	RunSuite(ctx context.Context) (string, error)
 }

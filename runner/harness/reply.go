@@ -32,8 +32,10 @@ func CommitReady(summary string, unsettled []string) Reply {
 }
 
 // Conflict returns the reply of a writer that disputes a test, with its words bounded.
-func Conflict(test, why, dependency string) Reply {
-	return Reply{Conflict: &record.Dispute{Test: tidy(test, maxTest), Why: tidy(why, maxWhy), Dependency: tidy(dependency, maxTest)}}
+func Conflict(test, why, words, dependency string) Reply {
+	return Reply{Conflict: &record.Dispute{
+		Test: tidy(test, maxTest), Why: tidy(why, maxWhy), Words: tidy(words, maxWhy), Dependency: tidy(dependency, maxTest),
+	}}
 }
 
 func tidy(text string, maxBytes int) string {

@@ -1,18 +1,23 @@
-// Package prompts holds what the harnesses say to a writer, apart from the
+// Package prompts holds what the harnesses say to a model, apart from the
 // runner's brief and feedback.
 package prompts
 
 import (
 	_ "embed"
+	"fmt"
 	"strings"
 	"text/template"
 )
 
 var (
-	// System opens each of the built-in harness's conversations. It is the same
-	// for every job, so that providers can cache it.
-	//go:embed system.md
-	System string
+	// Writer, Reviewer and Drafter open the built-in harness's conversations. Each
+	// is the same for every job, so that providers can cache it.
+	//go:embed writer.md
+	Writer string
+	//go:embed reviewer.md
+	Reviewer string
+	//go:embed drafter.md
+	Drafter string
 
 	// Compact asks for the notes that replace a full conversation.
 	//go:embed compact.md
@@ -22,25 +27,46 @@ var (
 	//go:embed breaches.md
 	Breaches string
 
-	// ReplyFile tells a command harness how to end its turn.
-	//go:embed reply-file.md
-	ReplyFile string
+	//go:embed reply.md
+	replyText string
+	reply     = template.Must(template.New("reply").Parse(replyText))
 
 	//go:embed resume.md
 	resumeText string
 	resume     = template.Must(template.New("resume").Parse(resumeText))
 )
 
-// Nudges for a writer that is getting nowhere.
+// Nudges for a model that is getting nowhere.
 const (
 	NoCall = "You called no tool, so nothing happened, and nobody is here to answer questions. " +
-		"Go on with a tool call, call commit_ready if the work is finished, or call report_conflict if a test cannot pass honestly."
+		"Go on with a tool call, or if you have finished, call the tool that ends your turn."
 	TooLong = "Your reply hit the output limit and was thrown away; none of its calls ran. " +
 		"Take a smaller step: think less at once, and write a long file in several edits."
 	Repeated = "You have made this call before and tried nothing new since. " +
-		"Change your approach, or end your turn with commit_ready or report_conflict."
-	WrapUp = "Your turn is nearly over. Finish the change in hand and call commit_ready; say in the summary what is left."
+		"Change your approach, or end your turn."
+	WrapUp   = "Your turn is nearly over. Finish what is in hand and call the tool that ends it; say in the summary what is left."
+	Untested = "Refused: the checkout has changed since the suite last ran. Call run_suite, read its result, and then call commit_ready again."
 )
+
+// Fenced refuses a write to a file, which is of a kind such as "a test".
+func Fenced(role, file, kind string) string {
+	refusal := fmt.Sprintf("Refused: %s is %s, and you may not write it.", file, kind)
+	if role == "writer" {
+		refusal += " Change the source instead. If the statement cannot be met without changing it, report a conflict."
+	}
+	return refusal
+}
+
+// ImagesLeftOut tells a model that it is not shown n of the statement's images. It is empty for none.
+func ImagesLeftOut(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d of the statement's images could not be shown to you. If your work depends on them, say so in your summary.", n)
+}
+
+// ReplyFile tells a command in that role how to end its turn.
+func ReplyFile(role string) (string, error) { return execute(reply, role) }
 
 // Handover is what a writer is told after a compaction.
 type Handover struct {
@@ -51,8 +77,10 @@ type Handover struct {
 }
 
 // Resume words a handover.
-func Resume(h Handover) (string, error) {
+func Resume(h Handover) (string, error) { return execute(resume, h) }
+
+func execute(t *template.Template, data any) (string, error) {
 	var text strings.Builder
-	err := resume.Execute(&text, h)
+	err := t.Execute(&text, data)
 	return text.String(), err
 }

@@ -82,6 +82,7 @@ func (chat) add(r *Request, message chatMessage) error {
 			}
 			m.Calls = append(m.Calls, Call{call.ID, call.Function.Name, call.Function.Arguments})
 		}
+		return r.addImages(message.Content)
 	default:
 		return fmt.Errorf("invalid role %q", message.Role)
 	}

@@ -26,6 +26,8 @@ type block struct {
 	Input        json.RawMessage `json:"input,omitempty"`
 	ToolUseID    string          `json:"tool_use_id,omitempty"`
 	Content      blocks          `json:"content,omitempty"`
+	Source       object          `json:"source,omitempty"`
+	ImageURL     any             `json:"image_url,omitempty"`
 	CacheControl object          `json:"cache_control,omitempty"`
 }
 
@@ -101,6 +103,9 @@ func (m messages) parse(data []byte, r *Request) error {
 		if len(message.Content) == 0 {
 			return fmt.Errorf("messages.%d: all messages must have non-empty content", i)
 		}
+		if err := r.addImages(message.Content); err != nil {
+			return fmt.Errorf("messages.%d: %w", i, err)
+		}
 		for j, b := range message.Content {
 			if err := m.add(r, message.Role, b); err != nil {
 				return fmt.Errorf("messages.%d.content.%d: %w", i, j, err)
@@ -121,6 +126,7 @@ func (messages) add(r *Request, role string, b block) error {
 			return errors.New("text content blocks must contain non-whitespace text")
 		}
 		r.addText(role, b.Text)
+	case "user image":
 	case "assistant thinking":
 		if b.Signature != r.sign(b.Thinking) {
 			return errors.New("invalid `signature` in `thinking` block: it was changed, or is bound to a different conversation")

@@ -50,7 +50,10 @@ func (p responses) parse(data []byte, r *Request) error {
 func (responses) add(r *Request, it item) error {
 	switch cmp.Or(it.Type, "message") {
 	case "message":
-		r.addText(it.Role, it.Content.String())
+		if text := it.Content.String(); text != "" {
+			r.addText(it.Role, text)
+		}
+		return r.addImages(it.Content)
 	case "reasoning":
 		if it.Encrypted != r.sign(it.Summary.String()) {
 			return errors.New("the encrypted content could not be verified")

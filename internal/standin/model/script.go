@@ -19,6 +19,8 @@ type Script struct {
 
 // Play is the model's side of one conversation.
 type Play struct {
+	// Role is whose conversations it answers.
+	Role Role
 	// When is text that the conversation's first user message must hold. Empty fits any.
 	When string
 	// Steps are the replies in order; the last one repeats. A conversation's place
@@ -115,6 +117,7 @@ type Message struct {
 	Text    string
 	Calls   []Call
 	Results []Result
+	Images  []Image
 
 	thinking string
 }

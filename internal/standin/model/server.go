@@ -92,6 +92,7 @@ func (s *Server) Holder(protocol Protocol) config.Holder {
 	holder := config.Holder{
 		Harness: "builtin", Provider: "openai", Model: "scripted", BaseURL: s.URL + "/v1",
 		Price: &config.Price{Input: 3, Output: 15, CacheRead: new(0.3), CacheWrite: new(3.75)}, ContextTokens: 200_000,
+		Images: new(true),
 	}
 	switch protocol {
 	case Messages:
@@ -169,7 +170,7 @@ func (s *Server) vet(req *Request, key string, malformed error) *failure {
 func (s *Server) pick(req Request) (Step, error) {
 	for _, play := range s.script.Plays {
 		switch {
-		case !strings.Contains(req.Messages[0].Text, play.When):
+		case play.Role != req.Role(), !strings.Contains(req.Messages[0].Text, play.When):
 		case play.Respond != nil:
 			return play.Respond(req), nil
 		case len(play.Steps) > 0:

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/runner/gateway"
 	"github.com/fencepost/fencepost/runner/harness"
 	"github.com/fencepost/fencepost/templates/prompts"
@@ -24,47 +24,79 @@ const (
 
 // agent is what lasts from one turn to the next.
 type agent struct {
+	role         harness.Role
+	tools        []tool
 	model        *gateway.Model
 	progress     func(string)
 	conversation *gateway.Conversation
-	notes        string   // from the last compaction
-	latestCalls  []string // for the next
+	memory
 }
 
-// New returns a harness for one job. It makes no network call, and its errors
-// are faults. progress, if set, gets a short line for each tool call.
-func New(holder config.Holder, meter *gateway.Meter, progress func(string)) (harness.Harness, error) {
-	if progress == nil {
-		progress = func(string) {}
-	}
-	model, err := gateway.Open(holder, meter, progress)
+var systemPrompts = map[harness.Role]string{harness.Writer: prompts.Writer, harness.Reviewer: prompts.Reviewer, harness.Drafter: prompts.Drafter}
+
+// New returns a harness for one job. It makes no network call, and its errors are faults.
+func New(s harness.Setup) (harness.Harness, error) {
+	model, err := gateway.Open(s.Holder, s.Meter, s.Progress)
 	if err != nil {
 		return nil, err
 	}
-	return &agent{model: model, progress: progress}, nil
+	return &agent{role: s.Role, tools: toolsOf(s.Role), model: model, progress: s.Progress}, nil
 }
 
 // work is one turn in progress.
 type work struct {
 	*agent
-	ws     harness.Workspace
-	turn   harness.Turn
-	seen   history
-	ending *harness.Reply // set by commit_ready or report_conflict
+	ws         harness.Workspace
+	turn       harness.Turn
+	seen       history
+	tested     string // the tree that the turn began with, or that the suite last ran on
+	transcript harness.Transcript
+	ending     *harness.Reply // set by one of the role's endings
 }
 
 func (a *agent) Turn(ctx context.Context, ws harness.Workspace, turn harness.Turn) (harness.Reply, error) {
 	w := &work{agent: a, ws: ws, turn: turn, seen: history{}}
-	if a.conversation == nil {
-		w.begin()
-	}
-	a.conversation.Say(turn.Feedback)
+	reply, err := w.converse(ctx)
+	reply.Transcript = w.transcript.Entries()
+	return reply, err
+}
 
+// open starts the conversation, or goes on with it.
+func (w *work) open(ctx context.Context) (err error) {
+	if w.tested, err = w.tree(ctx); err != nil {
+		return err
+	}
+	if w.Conversation != nil {
+		w.conversation = w.model.Resume(systemPrompts[w.role], definitions(w.tools), w.turn.Images, w.Conversation)
+		w.Conversation = nil
+	}
+	switch {
+	case !w.Begun:
+		w.Begun = true
+		w.begin()
+		w.transcript.Add(record.HostEntry, w.turn.Brief)
+	case w.conversation == nil:
+		w.transcript.Add(record.HostEntry, w.turn.Feedback)
+		return w.compact(ctx)
+	}
+	w.say(w.turn.Feedback)
+	return nil
+}
+
+func (w *work) say(text string) {
+	w.conversation.Say(text)
+	w.transcript.Add(record.HostEntry, text)
+}
+
+func (w *work) converse(ctx context.Context) (harness.Reply, error) {
+	if err := w.open(ctx); err != nil {
+		return harness.Reply{}, err
+	}
 	var lastWords string
 	idle := 0
 	for left := maxReplies; left > 0; left-- {
 		if left == wrapUpReplies {
-			a.conversation.Say(prompts.WrapUp)
+			w.say(prompts.WrapUp)
 		}
 		words, useful, err := w.step(ctx)
 		switch {
@@ -81,29 +113,31 @@ func (a *agent) Turn(ctx context.Context, ws harness.Workspace, turn harness.Tur
 			lastWords = words
 		}
 		if idle == maxIdleReplies {
-			return w.cutOff(fmt.Sprintf("%d replies in a row did nothing new", idle), lastWords), nil
+			return w.cutOff(fmt.Sprintf("%d replies in a row did nothing new", idle), lastWords)
 		}
 	}
-	return w.cutOff(fmt.Sprintf("%d replies is the most for one round", maxReplies), lastWords), nil
+	return w.cutOff(fmt.Sprintf("%d replies is the most for one round", maxReplies), lastWords)
 }
 
 func (w *work) begin() {
-	w.conversation = w.model.Converse(prompts.System, definitions())
+	w.conversation = w.model.Converse(systemPrompts[w.role], definitions(w.tools))
 	w.conversation.Say(w.turn.Brief)
+	w.conversation.Show(w.turn.Images)
 }
 
 // step gets one reply and acts on it. A useful reply made a call that could tell the writer something new.
 func (w *work) step(ctx context.Context) (words string, useful bool, err error) {
 	reply, err := w.next(ctx)
+	w.transcript.Add(record.ModelEntry, reply.Text)
 	switch {
 	case errors.Is(err, gateway.ErrReplyTooLong):
 		w.progress("the reply was too long, and was dropped")
-		w.conversation.Say(prompts.TooLong)
+		w.say(prompts.TooLong)
 		return "", false, nil
 	case err != nil:
 		return "", false, err
 	case len(reply.Calls) == 0:
-		w.conversation.Say(prompts.NoCall)
+		w.say(prompts.NoCall)
 	}
 	for i, call := range reply.Calls {
 		switch {
@@ -121,13 +155,16 @@ func (w *work) step(ctx context.Context) (words string, useful bool, err error) 
 }
 
 // cutOff hands in whatever is in the checkout, for the host to judge like any other round.
-func (w *work) cutOff(reason, lastWords string) harness.Reply {
+func (w *work) cutOff(reason, lastWords string) (harness.Reply, error) {
 	w.progress("ending the turn: " + reason)
-	summary := "The writer did not call commit_ready. Its turn was ended because " + reason + "."
+	if w.role == harness.Reviewer {
+		return harness.Reply{}, harness.NoReview("its turn was ended because " + reason)
+	}
+	summary := "The " + string(w.role) + " did not call commit_ready. Its turn was ended because " + reason + "."
 	if lastWords != "" {
 		summary += " Its last words:\n\n" + lastWords
 	}
-	return harness.CommitReady(summary, nil)
+	return harness.CommitReady(summary, nil), nil
 }
 
 // history spots a writer that goes round in circles. It maps each call to the

@@ -50,7 +50,7 @@ func start(t *testing.T, protocol model.Protocol, script model.Script, adjust ..
 		f(&holder)
 	}
 	j := &job{server: server}
-	if j.Harness, err = builtin.New(holder, gateway.NewMeter(5), func(line string) { j.progress = append(j.progress, line) }); err != nil {
+	if j.Harness, err = builtin.New(harness.Setup{Holder: holder, Role: harness.Writer, Meter: gateway.NewMeter(5), Progress: func(line string) { j.progress = append(j.progress, line) }}); err != nil {
 		t.Fatal(err)
 	}
 	return j

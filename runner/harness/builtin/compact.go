@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/runner/gateway"
 	"github.com/fencepost/fencepost/runner/harness"
 	"github.com/fencepost/fencepost/templates/prompts"
@@ -46,7 +47,7 @@ func (w *work) takeNotes(ctx context.Context) error {
 		return nil
 	}
 	if strings.TrimSpace(reply.Text) != "" {
-		w.notes = reply.Text
+		w.Notes = reply.Text
 	}
 	return err
 }
@@ -54,14 +55,15 @@ func (w *work) takeNotes(ctx context.Context) error {
 // compact starts a new conversation from the brief and a handover.
 func (w *work) compact(ctx context.Context) error {
 	w.progress("compacting the conversation")
+	w.transcript.Add(record.HostEntry, "[The conversation was started again from notes.]")
 	limit := w.outputLimit()
 	status, err := w.program(ctx, nil, limit/8, "git", "status", "--short")
 	if err != nil {
 		return err
 	}
 	handover, err := prompts.Resume(prompts.Handover{
-		Notes:    harness.Clip(w.notes, limit),
-		Calls:    w.latestCalls,
+		Notes:    harness.Clip(w.Notes, limit),
+		Calls:    w.LatestCalls,
 		Changes:  strings.TrimRight(status.output, "\n"),
 		Feedback: harness.Clip(w.turn.Feedback, limit),
 	})
@@ -74,6 +76,6 @@ func (w *work) compact(ctx context.Context) error {
 }
 
 func (a *agent) remember(line string) {
-	a.latestCalls = append(a.latestCalls, line)
-	a.latestCalls = a.latestCalls[max(0, len(a.latestCalls)-maxLatestCalls):]
+	a.LatestCalls = append(a.LatestCalls, line)
+	a.LatestCalls = a.LatestCalls[max(0, len(a.LatestCalls)-maxLatestCalls):]
 }

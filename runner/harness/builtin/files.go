@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path"
 	"strings"
+
+	"github.com/fencepost/fencepost/templates/prompts"
 )
 
 const (
@@ -81,8 +83,7 @@ func (w *work) writable(ctx context.Context, name string) (string, error) {
 		return "", mistakef("Refused: %s is git's own, and no part of a delivery.", subject)
 	}
 	if kind := w.ws.Fenced(inside); kind != "" {
-		return "", mistakef("Refused: %s is %s, and you may not write it. Change the source instead. "+
-			"If the statement cannot be met without changing it, call report_conflict.", subject, kind)
+		return "", mistake(prompts.Fenced(string(w.role), subject, kind))
 	}
 	return inside, nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/runner/gateway"
 	"github.com/fencepost/fencepost/runner/harness"
 	"github.com/fencepost/fencepost/templates/prompts"
@@ -33,9 +34,10 @@ func (w *work) outputLimit() int { return int(min(maxOutputBytes, w.model.Contex
 
 // perform runs one call and answers it. A fresh call was well formed and no repeat.
 func (w *work) perform(ctx context.Context, call gateway.Call) (fresh bool, err error) {
-	t, args, err := parse(call)
+	t, args, err := parse(w.tools, call)
 	line := label(call.Name + " " + cmp.Or(args.Command, args.Pattern, args.Path, args.Glob, args.Test))
 	w.progress(line)
+	w.transcript.Add(record.CallEntry, call.Name+" "+call.Arguments)
 
 	var text string
 	repeated := false
@@ -44,7 +46,7 @@ func (w *work) perform(ctx context.Context, call gateway.Call) (fresh bool, err 
 		fresh = !repeated
 		text, err = t.run(w, ctx, args)
 	}
-	if err == nil && t.edits {
+	if err == nil && t.edits && w.role != harness.Reviewer {
 		var reverted string
 		if reverted, err = w.ws.Checkpoint(ctx); reverted != "" && err == nil {
 			err = mistake(reverted)
@@ -59,11 +61,12 @@ func (w *work) perform(ctx context.Context, call gateway.Call) (fresh bool, err 
 		text += "\n\n" + prompts.Repeated
 	}
 	w.remember(line)
+	w.transcript.Add(record.ResultEntry, text)
 	w.conversation.Answer(call, text, failed)
 	return fresh, err
 }
 
-func parse(call gateway.Call) (tool, arguments, error) {
+func parse(tools []tool, call gateway.Call) (tool, arguments, error) {
 	i := slices.IndexFunc(tools, func(t tool) bool { return t.name == call.Name })
 	if i < 0 {
 		var names []string
@@ -75,7 +78,7 @@ func parse(call gateway.Call) (tool, arguments, error) {
 	t := tools[i]
 	args, problem := t.decode([]byte(cmp.Or(strings.TrimSpace(call.Arguments), "{}")))
 	if problem != "" {
-		return t, arguments{}, mistakef("Not run: %s. Call it as %s.", problem, t.usage())
+		return t, arguments{}, mistakef("Not run: %s. Call it as %s %s.", problem, t.name, shape(t.parameters))
 	}
 	return t, args, nil
 }
@@ -100,16 +103,20 @@ func (t tool) decode(raw []byte) (args arguments, problem string) {
 	return args, ""
 }
 
-func (t tool) usage() string {
+func shape(parameters []gateway.Parameter) string {
 	var parts []string
-	for _, p := range t.parameters {
-		part := fmt.Sprintf("%q: %s", p.Name, strings.Replace(p.Type, "array", "array of strings", 1))
+	for _, p := range parameters {
+		kind := strings.Replace(p.Type, "array", "array of strings", 1)
+		if p.Items != nil {
+			kind = "array of " + shape(p.Items)
+		}
+		part := fmt.Sprintf("%q: %s", p.Name, kind)
 		if !p.Required {
 			part += " (optional)"
 		}
 		parts = append(parts, part)
 	}
-	return t.name + " {" + strings.Join(parts, ", ") + "}"
+	return "{" + strings.Join(parts, ", ") + "}"
 }
 
 // label makes one short, printable line of a model's text.

@@ -51,6 +51,9 @@ func (w *work) run(ctx context.Context, args arguments) (string, error) {
 
 // breachWarning comes after every command, since a command can write where the edit tools would refuse to.
 func (w *work) breachWarning(ctx context.Context) (string, error) {
+	if w.role == harness.Reviewer {
+		return "", nil
+	}
 	breaches, err := w.ws.Breaches(ctx)
 	if refusal, ok := errors.AsType[*fault.Fault](err); ok {
 		return "\n\nWARNING: the host cannot read the checkout as it is now. " + refusal.Cause, nil
@@ -61,7 +64,22 @@ func (w *work) breachWarning(ctx context.Context) (string, error) {
 	return "\n\n" + prompts.Breaches + harness.Clip(strings.Join(breaches, "\n"), w.outputLimit()/4), nil
 }
 
-func (w *work) runSuite(ctx context.Context, _ arguments) (string, error) {
+// tree names the work as it stands. It is empty for a checkout that cannot be read, which the verdict will say.
+func (w *work) tree(ctx context.Context) (string, error) {
+	if w.role == harness.Reviewer {
+		return "", nil
+	}
+	tree, err := w.ws.Offered(ctx)
+	if _, ok := errors.AsType[*fault.Fault](err); ok {
+		return "", nil
+	}
+	return tree, err
+}
+
+func (w *work) runSuite(ctx context.Context, _ arguments) (_ string, err error) {
+	if w.tested, err = w.tree(ctx); err != nil {
+		return "", err
+	}
 	report, err := w.ws.RunSuite(ctx)
 	if refusal, ok := errors.AsType[*fault.Fault](err); ok {
 		return "", mistakef("The suite could not be run. %s\n%s", refusal.Cause, refusal.Detail)

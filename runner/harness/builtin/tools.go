@@ -3,7 +3,9 @@ package builtin
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/runner/gateway"
 	"github.com/fencepost/fencepost/runner/harness"
 )
@@ -19,23 +21,26 @@ type tool struct {
 
 // arguments has a field for each parameter of any tool.
 type arguments struct {
-	Path           string   `json:"path"`
-	Glob           string   `json:"glob"`
-	Pattern        string   `json:"pattern"`
-	ContextLines   int      `json:"context_lines"`
-	StartLine      int      `json:"start_line"`
-	EndLine        int      `json:"end_line"`
-	OldText        string   `json:"old_text"`
-	NewText        string   `json:"new_text"`
-	ReplaceAll     bool     `json:"replace_all"`
-	Content        string   `json:"content"`
-	Command        string   `json:"command"`
-	TimeoutSeconds int      `json:"timeout_seconds"`
-	Summary        string   `json:"summary"`
-	Unsettled      []string `json:"unsettled"`
-	Test           string   `json:"test"`
-	Why            string   `json:"why"`
-	Dependency     string   `json:"dependency"`
+	Path           string           `json:"path"`
+	Glob           string           `json:"glob"`
+	Pattern        string           `json:"pattern"`
+	ContextLines   int              `json:"context_lines"`
+	StartLine      int              `json:"start_line"`
+	EndLine        int              `json:"end_line"`
+	OldText        string           `json:"old_text"`
+	NewText        string           `json:"new_text"`
+	ReplaceAll     bool             `json:"replace_all"`
+	Content        string           `json:"content"`
+	Command        string           `json:"command"`
+	TimeoutSeconds int              `json:"timeout_seconds"`
+	Summary        string           `json:"summary"`
+	Unsettled      []string         `json:"unsettled"`
+	Test           string           `json:"test"`
+	Why            string           `json:"why"`
+	Dependency     string           `json:"dependency"`
+	Words          string           `json:"words"`
+	Verdict        string           `json:"verdict"`
+	Findings       []record.Finding `json:"findings"`
 }
 
 func required(name, kind, description string) gateway.Parameter {
@@ -111,46 +116,21 @@ var tools = []tool{
 		description: "Run the whole suite on the checkout as the host will, and see which tests fail and why.",
 		run:         (*work).runSuite,
 	},
-	{
-		name:        "commit_ready",
-		description: "End your turn and hand the checkout to the host to be checked.",
-		parameters: []gateway.Parameter{
-			required("summary", "string", "For the pull request: what you changed and why, over all rounds, and anything that does not work."),
-			optional("unsettled", "array", "Each question that the statement left open and no test depends on, with what you chose."),
-		},
-		run: (*work).commitReady,
-	},
-	{
-		name: "report_conflict",
-		description: "End the job for a person to settle, because a test cannot pass without breaking the statement " +
-			"or depends on a question that the statement leaves open, or needs a dependency that the repository lacks.",
-		parameters: []gateway.Parameter{
-			required("test", "string", "The test's name."),
-			required("why", "string", "What the test demands, what the statement says, and why both cannot hold."),
-			optional("dependency", "string", "If all that is missing is a dependency, its name and version, as the manifest would give them."),
-		},
-		run: (*work).reportConflict,
-	},
 }
 
-func definitions() []gateway.Tool {
+// toolsOf leaves a reviewer no way to edit. It keeps run, as its checkout is its own.
+func toolsOf(role harness.Role) []tool {
+	own := slices.Concat(tools, endings[role])
+	if role == harness.Reviewer {
+		return slices.DeleteFunc(own, func(t tool) bool { return t.name == "edit" || t.name == "write" })
+	}
+	return own
+}
+
+func definitions(tools []tool) []gateway.Tool {
 	var all []gateway.Tool
 	for _, t := range tools {
 		all = append(all, gateway.Tool{Name: t.name, Description: t.description, Parameters: t.parameters})
 	}
 	return all
-}
-
-func (w *work) commitReady(_ context.Context, args arguments) (string, error) {
-	w.ending = new(harness.CommitReady(args.Summary, args.Unsettled))
-	return "Handed to the host.", nil
-}
-
-func (w *work) reportConflict(_ context.Context, args arguments) (string, error) {
-	reply := harness.Conflict(args.Test, args.Why, args.Dependency)
-	if reply.Conflict.Test == "" || reply.Conflict.Why == "" {
-		return "", mistakef("Name the test and give the reason: a person has to settle this from your words alone.")
-	}
-	w.ending = &reply
-	return "Reported.", nil
 }

@@ -15,7 +15,7 @@ import (
 // use has a model make one call, and returns what the model is told.
 func use(t *testing.T, ws *harnesstest.Workspace, call model.Call) string {
 	t.Helper()
-	j := start(t, model.Messages, steps(model.Do(call), model.Do(commit)), func(h *config.Holder) {
+	j := start(t, model.Messages, steps(model.Do(call), model.Do(runSuite, commit)), func(h *config.Holder) {
 		h.Model = "claude-opus-5" // allowed longer replies than a model that is not listed
 	})
 	j.turn(t, ws, firstTurn)

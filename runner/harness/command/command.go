@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/sandbox"
 	"github.com/fencepost/fencepost/runner/harness"
@@ -29,17 +28,19 @@ const (
 )
 
 type program struct {
+	role   harness.Role
 	args   []string
 	mounts []sandbox.Mount
 }
 
 // New checks the holder's command and mounts. Its errors are faults.
-func New(holder config.Holder) (harness.Harness, error) {
+func New(s harness.Setup) (harness.Harness, error) {
+	holder := s.Holder
 	if len(holder.Command) == 0 || holder.Command[0] == "" {
 		return nil, fault.New("The holder has no `command` to run.").
 			Then("In the operator's configuration, give it as a list, such as `command: [\"/opt/agent/run\"]`.")
 	}
-	p := &program{args: holder.Command}
+	p := &program{role: s.Role, args: holder.Command}
 	for _, path := range holder.Mounts {
 		if !filepath.IsAbs(path) {
 			return nil, fault.New("The holder's mount %q is not an absolute path.", path).
@@ -62,13 +63,17 @@ func (p *program) Turn(ctx context.Context, ws harness.Workspace, turn harness.T
 	}
 	defer func() { _ = sandbox.RemoveAll(dir) }()
 
+	ending, err := prompts.ReplyFile(string(p.role))
+	if err != nil {
+		return harness.Reply{}, err
+	}
 	output := sandbox.NewCapture(maxOutputBytes)
 	result, err := ws.RunCommand(ctx, sandbox.Spec{
 		Args:   p.args,
-		Env:    []string{"FENCEPOST_ROUND=" + strconv.Itoa(turn.Round), "FENCEPOST_REPLY=" + replyDir + "/" + replyName},
+		Env:    []string{"FENCEPOST_ROUND=" + strconv.Itoa(turn.Round), "FENCEPOST_ROLE=" + string(p.role), "FENCEPOST_REPLY=" + replyDir + "/" + replyName},
 		Mounts: append([]sandbox.Mount{{Source: dir, Target: replyDir, Writable: true}}, p.mounts...),
 		Limits: sandbox.Limits{Time: noTimeLimit},
-		Stdin:  strings.NewReader(prompt(turn)),
+		Stdin:  strings.NewReader(prompt(turn) + ending),
 		Stdout: output, Stderr: output,
 	})
 	switch {
@@ -83,11 +88,22 @@ func (p *program) Turn(ctx context.Context, ws harness.Workspace, turn harness.T
 	if err != nil {
 		return harness.Reply{}, err
 	}
+	if p.role == harness.Reviewer {
+		reply, err := harness.Review(ws.Dir(), said.Verdict, said.Summary, said.Findings)
+		if err != nil {
+			return reply, harness.NoReview(err.Error())
+		}
+		return reply, nil
+	}
 	if said.Event == conflictEvent {
-		return harness.Conflict(said.Test, said.Why, said.Dependency), nil
+		return harness.Conflict(said.Test, said.Why, said.Words, said.Dependency), nil
 	}
 	return harness.CommitReady(said.Summary+"\n\n"+mishap(result, output.String()), said.Unsettled), nil
 }
+
+func (p *program) Memory() ([]byte, error) { return nil, nil }
+func (p *program) Recall([]byte) error     { return nil }
+func (p *program) Close()                  {}
 
 func prompt(turn harness.Turn) string {
 	var text strings.Builder
@@ -96,7 +112,7 @@ func prompt(turn harness.Turn) string {
 			text.WriteString(part + "\n\n")
 		}
 	}
-	return text.String() + prompts.ReplyFile
+	return text.String()
 }
 
 // mishap words a bad exit for the account. The work is judged all the same.

@@ -23,7 +23,7 @@ var firstTurn = harness.Turn{Round: 1, Brief: "The brief."}
 
 func start(t *testing.T, holder config.Holder) harness.Harness {
 	t.Helper()
-	h, err := command.New(holder)
+	h, err := command.New(harness.Setup{Holder: holder, Role: harness.Writer})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -169,7 +169,7 @@ func TestNewRefuses(t *testing.T) {
 		"absolute":       {Command: []string{"sh"}, Mounts: []string{"agent"}},
 		"does not exist": {Command: []string{"sh"}, Mounts: []string{filepath.Join(t.TempDir(), "missing")}},
 	} {
-		_, err := command.New(holder)
+		_, err := command.New(harness.Setup{Holder: holder, Role: harness.Writer})
 		wantFault(t, err, words)
 	}
 }

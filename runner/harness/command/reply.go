@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/runner/harness"
 )
 
@@ -25,12 +26,15 @@ const (
 
 // reply is the reply file. Other members, such as commit_ref, are the host's to work out.
 type reply struct {
-	Event      string   `json:"event"`
-	Summary    string   `json:"summary"`
-	Unsettled  []string `json:"unsettled"`
-	Test       string   `json:"test"`
-	Why        string   `json:"why"`
-	Dependency string   `json:"dependency"`
+	Event      string           `json:"event"`
+	Summary    string           `json:"summary"`
+	Unsettled  []string         `json:"unsettled"`
+	Test       string           `json:"test"`
+	Why        string           `json:"why"`
+	Dependency string           `json:"dependency"`
+	Words      string           `json:"words"`
+	Verdict    string           `json:"verdict"`
+	Findings   []record.Finding `json:"findings"`
 }
 
 // readReply opens a path that the program controlled, so it follows no link and waits on no pipe.
@@ -73,7 +77,7 @@ func parseReply(data []byte) (said reply, problem string) {
 	switch {
 	case err != nil:
 		return said, "is not one JSON object"
-	case said.Event != commitEvent && said.Event != conflictEvent:
+	case said.Event != commitEvent && said.Event != conflictEvent && said.Event != "review":
 		return said, "has no `event` of `commit_ready` or `conflict`"
 	case said.Event == conflictEvent && strings.TrimSpace(said.Test+said.Why+said.Dependency) == "":
 		return said, "reports a conflict with no `test` and no `why`"

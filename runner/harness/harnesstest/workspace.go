@@ -92,6 +92,12 @@ func (w *Workspace) Breaches(ctx context.Context) ([]string, error) {
 	return strings.Fields(output), err
 }
 
+// Offered implements harness.Workspace.
+func (w *Workspace) Offered(ctx context.Context) (string, error) {
+	output, _, err := w.shell(ctx, "find . -name .git -prune -o -type f -size -1000k -print0 | sort -z | xargs -0r cksum | cksum")
+	return output, err
+}
+
 // RunSuite implements harness.Workspace.
 func (w *Workspace) RunSuite(ctx context.Context) (string, error) {
 	output, _, err := w.shell(ctx, "sh suite.sh")
