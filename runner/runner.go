@@ -156,14 +156,13 @@ func (j *run) engage(operator *config.Operator) (config.Holder, error) {
 	if err != nil {
 		return holder, err
 	}
-	if holder.Harness == "command" && !j.Writ.Grants.HasAnyCommand() {
-		return holder, fault.New("The holder `%s` is a program whose commands the host cannot see, so it cannot keep to the shell grant of the writ `%s`.", j.Writ.Holder, j.Writ.Name).
-			Then("Grant `shell: { commands: [\"*\"] }`, or use a holder with the `builtin` harness.")
+	if err := checkGrants(j.Writ.Holder, holder, harness.Writer, j.Writ); err != nil {
+		return holder, err
 	}
 	if editable, limited := j.Writ.Grants.Patterns(writ.Edit); limited && len(editable) == 0 {
 		return holder, fault.New("The writ's edit grant has no assent, so the writer could change nothing.").Then("Answer yes when asked, or give `--assent`.")
 	}
-	if j.harness, err = newHarness(holder, j.meter, j.observer.Progress); err != nil {
+	if j.harness, err = newHarness(harness.Setup{Holder: holder, Role: harness.Writer, Meter: j.meter, Progress: j.observer.Progress}); err != nil {
 		return holder, err
 	}
 	j.judge, err = newJudge(operator, j.Writ, statementText(j.Statement), j.meter)

@@ -18,7 +18,7 @@ type Holder struct {
 	BaseURL       string `yaml:"base_url"`
 	Price         *Price `yaml:"price"`          // nil: the built-in table must know the model
 	ContextTokens int64  `yaml:"context_tokens"` // zero: the built-in table's, or a cautious default
-	Images        *bool  `yaml:"images"`         // whether the model takes them; nil: those in the built-in table do
+	MaxImages     *int   `yaml:"max_images"`     // nil: none, unless the built-in table knows the model
 
 	Command []string `yaml:"command"`
 	Mounts  []string `yaml:"mounts"` // shown read-only, each at its own path
@@ -38,7 +38,7 @@ var (
 	keyVariable = regexp.MustCompile(`^[A-Z][A-Z0-9]{0,23}(_+[A-Z0-9]{1,24}){0,8}$`)
 
 	harnessKeys = map[string][]string{
-		"builtin": {"harness", "provider", "model", "api_key_env", "base_url", "price", "context_tokens", "images"},
+		"builtin": {"harness", "provider", "model", "api_key_env", "base_url", "price", "context_tokens", "max_images"},
 		"command": {"harness", "command", "mounts"},
 	}
 	providerKeyVariables = map[string]string{"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}

@@ -10,7 +10,7 @@ import (
 
 // Within these, every provider takes a request's images.
 const (
-	maxImages      = 20
+	mostImages     = 20
 	maxImageBytes  = 5 << 20 * 3 / 4 // 5 MiB once encoded
 	maxImagesBytes = 15 << 20
 	// imageTokens is the most that one image is taken to cost. Providers scale a larger one down.
@@ -21,9 +21,9 @@ var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
 // Viewable returns the images that the model can be shown, and a line for it that says how many were left out, if any were.
 func (m *Model) Viewable(images []record.Image) (shown []record.Image, note string) {
-	room, most := maxImagesBytes, min(maxImages, int(m.context/imageTokens))
+	room, most := maxImagesBytes, min(m.maxImages, int(m.context/imageTokens))
 	for _, image := range images {
-		if m.sees && len(shown) < most && slices.Contains(imageTypes, image.MediaType) && len(image.Data) <= min(room, maxImageBytes) {
+		if len(shown) < most && slices.Contains(imageTypes, image.MediaType) && len(image.Data) <= min(room, maxImageBytes) {
 			shown, room = append(shown, image), room-len(image.Data)
 		}
 	}

@@ -37,7 +37,7 @@ type Model struct {
 	price     price
 	context   int64
 	maxOutput int64
-	sees      bool // takes images
+	maxImages int
 	meter     *Meter
 	progress  func(string)
 	patience  patience
@@ -75,9 +75,9 @@ func Open(holder config.Holder, meter *Meter, progress func(string)) (*Model, er
 
 	m.context, m.maxOutput = unlistedContext, unlistedOutput
 	if known {
-		m.context, m.maxOutput = listedContext, listedOutput
+		m.context, m.maxOutput, m.maxImages = listedContext, listedOutput, mostImages
 	}
-	m.sees = *cmp.Or(holder.Images, &known)
+	m.maxImages = min(*cmp.Or(holder.MaxImages, &m.maxImages), mostImages)
 	m.context = cmp.Or(holder.ContextTokens, m.context)
 	m.maxOutput = min(m.maxOutput, m.context/4)
 

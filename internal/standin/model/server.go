@@ -92,7 +92,7 @@ func (s *Server) Holder(protocol Protocol) config.Holder {
 	holder := config.Holder{
 		Harness: "builtin", Provider: "openai", Model: "scripted", BaseURL: s.URL + "/v1",
 		Price: &config.Price{Input: 3, Output: 15, CacheRead: new(0.3), CacheWrite: new(3.75)}, ContextTokens: 200_000,
-		Images: new(true),
+		MaxImages: new(10),
 	}
 	switch protocol {
 	case Messages:
