@@ -33,7 +33,7 @@ func (f *Fence) excuseOldFailures(ctx context.Context, run *trial) error {
 		old[u.name] = newExpectation(u)
 	}
 	unchanged := func(id testID) bool {
-		return old[id.unit] != nil && old[id.unit].declared[id.test].Digest == f.visible.expectations[id.unit].declared[id.test].Digest
+		return old[id.unit] != nil && old[id.unit].digestOf(id.test) == f.visible.expectations[id.unit].digestOf(id.test)
 	}
 	failing := f.visible.assess(run).failing
 	maps.DeleteFunc(failing, func(id testID, _ bool) bool { return !unchanged(id) })
@@ -60,7 +60,8 @@ func (f *Fence) excuseOldFailures(ctx context.Context, run *trial) error {
 		failed := then.Broken != nil && then.Tests[id.test].unfinished() || then.Tests[id.test].any(stack.Failed)
 		// New data can make an old test the suite's own, and then it fails in a new way.
 		ranNow := len(e.before[id.test]) > 0 || id.test == ""
-		if failed && (declared && !newData || !ranNow || manner(then, id.test) == manner(now, id.test)) {
+		// The manner of a whole unit's failure says too little to show that.
+		if failed && (id.test != "" || e.digest == "" || !newData) && (declared && !newData || !ranNow || manner(then, id.test) == manner(now, id.test)) {
 			e.excused[id.test] = true
 		}
 		if id.test != "" {

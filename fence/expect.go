@@ -12,6 +12,7 @@ import (
 // expectation is what one unit must show, settled before any delivery.
 type expectation struct {
 	unit     string
+	digest   string
 	declared map[string]stack.Declared
 	// before holds each test's results without the work, where it got as far as running.
 	before map[string]cases
@@ -23,13 +24,21 @@ type expectation struct {
 
 func newExpectation(u unit) *expectation {
 	e := &expectation{
-		unit: u.name, declared: map[string]stack.Declared{},
+		unit: u.name, digest: u.Digest, declared: map[string]stack.Declared{},
 		before: map[string]cases{}, dormant: map[string]bool{}, excused: map[string]bool{},
 	}
 	for _, test := range u.Tests {
 		e.declared[test.Name] = test
 	}
 	return e
+}
+
+// digestOf identifies the source of a test, or for "" that of the unit.
+func (e *expectation) digestOf(test string) string {
+	if test == "" {
+		return e.digest
+	}
+	return e.declared[test].Digest
 }
 
 // learn takes from a run without the work what is not yet known of a test.
@@ -101,7 +110,7 @@ func (e *expectation) assess(o *observation, t *tally) {
 	}
 	switch {
 	case o.Broken == nil || collapsed && !unexcused && excused:
-	case e.excused[""] && !collapsed:
+	case e.excused[""] && (!collapsed || e.digest != "" && len(e.declared) == 0):
 		t.Excused = append(t.Excused, e.unit)
 	default:
 		t.fail(testID{e.unit, ""}, Failure{Unit: e.unit, Why: o.Broken.Why, Output: o.Broken.Output})

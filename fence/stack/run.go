@@ -12,6 +12,8 @@ type Unit struct {
 	Tests []Declared
 	// Opaque is set when only a report at the end of a run shows its tests.
 	Opaque bool
+	// Digest, if set, changes when the unit's own source does. With it, a unit that declares no tests can be excused as a whole.
+	Digest string
 }
 
 // Declared is a test as the suite's source declares it.
