@@ -144,7 +144,7 @@ func TestStoresNothingElse(t *testing.T) {
 		{"no pull request", "pull_request", strings.Replace(labelled, "labeled", "opened", 1), "Accept", "", 400, "no pull request"},
 		{"ping", "ping", "{}", "Accept", "", 200, "no concern"},
 		{"other action", "issues", strings.Replace(labelled, "labeled", "pinned", 1), "Accept", "", 200, "no concern"},
-		{"comment with no command", "issue_comment", comment, "Accept", "", 200, "no concern"},
+		{"comment on a pull request with no command", "issue_comment", strings.Replace(comment, `"number"`, `"pull_request":{},"number"`, 1), "Accept", "", 200, "no concern"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := request(server, c.kind, c.body)

@@ -6,16 +6,17 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/google/go-github/v62/github"
+	"time"
 )
 
 // Issue is an issue as it stands.
 type Issue struct {
-	Title  string  `json:"title"`
-	Body   string  `json:"body"`
-	State  string  `json:"state"`
-	Labels []label `json:"labels"`
+	Title     string    `json:"title"`
+	Body      string    `json:"body"`
+	State     string    `json:"state"`
+	Labels    []label   `json:"labels"`
+	Author    Account   `json:"user"`
+	UpdatedAt time.Time `json:"updated_at"`
 }
 
 type label struct {
@@ -50,48 +51,4 @@ func (r *Repo) Issue(ctx context.Context, number int) (Issue, error) {
 func (r *Repo) Acknowledge(ctx context.Context, number int) error {
 	_, _, err := r.client().Reactions.CreateIssueReaction(ctx, r.Owner, r.Name, number, "eyes")
 	return err
-}
-
-// Comment is a comment that the App posts once.
-type Comment struct {
-	Key  string // letters, digits and hyphens; the same in every attempt
-	Body string
-}
-
-func (c Comment) marker() string { return "<!-- fencepost " + c.Key + " -->" }
-
-// Post adds a comment to an issue or a pull request, and returns its ID. With
-// lookFirst, it returns the App's own comment with that key if there is one.
-func (r *Repo) Post(ctx context.Context, number int, c Comment, lookFirst bool) (int64, error) {
-	if lookFirst {
-		if id, err := r.findComment(ctx, number, c.marker()); id != 0 || err != nil {
-			return id, err
-		}
-	}
-	body := strings.TrimRight(c.Body, "\n") + "\n\n" + c.marker()
-	posted, _, err := r.client().Issues.CreateComment(ctx, r.Owner, r.Name, number, &github.IssueComment{Body: &body})
-	return posted.GetID(), err
-}
-
-func (r *Repo) findComment(ctx context.Context, number int, marker string) (int64, error) {
-	self, err := r.app.Identity(ctx)
-	if err != nil {
-		return 0, err
-	}
-	options := &github.IssueListCommentsOptions{ListOptions: github.ListOptions{PerPage: pageSize}}
-	for {
-		comments, reply, err := r.client().Issues.ListComments(ctx, r.Owner, r.Name, number, options)
-		if err != nil {
-			return 0, err
-		}
-		for _, comment := range comments {
-			// Only the end counts: a writer's text higher up could hold any marker.
-			if comment.GetUser().GetLogin() == self.Login() && strings.HasSuffix(strings.TrimSpace(comment.GetBody()), marker) {
-				return comment.GetID(), nil
-			}
-		}
-		if options.Page = reply.NextPage; options.Page == 0 {
-			return 0, nil
-		}
-	}
 }

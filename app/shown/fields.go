@@ -50,6 +50,11 @@ func (t Text) Fields(placeholders ...string) (f Fields, err error) {
 			}
 		}
 	}
+	for i, a := range answers[folded("Suite")] {
+		if len(filesIn(a.section)) > 0 && (a.section[0].kind == codeBlock || titleIn(a.value) != "" || strings.ContainsAny(unwrapped(a.value), " :")) {
+			answers[folded("Suite")][i].value = "" // the tests themselves, and no ref
+		}
+	}
 	for _, field := range []struct {
 		name string
 		slot *string
@@ -116,10 +121,10 @@ func only(name string, answers []answer, bare func(string) string) (string, erro
 	return agreed, nil
 }
 
-// codeUnder returns the code blocks before the next heading.
+// codeUnder returns the code blocks before the next heading that is not a file's title.
 func codeUnder(lines []line) (code []string) {
 	for _, l := range lines {
-		if l.kind == heading {
+		if l.kind == heading && titleIn(l.text) == "" {
 			break
 		}
 		if l.kind == codeBlock && l.text != "" {
@@ -191,16 +196,4 @@ func reversed(marks string) string {
 	b := []byte(marks)
 	slices.Reverse(b)
 	return string(b)
-}
-
-// Commands returns, in lower case, the word after prefix on each line that starts with it,
-// outside code and quotes. A prefix with nothing after it gives an empty word.
-func (t Text) Commands(prefix string) []string {
-	var words []string
-	for _, l := range t.lines {
-		if parts := append(strings.Fields(strings.ToLower(l.text)), ""); l.kind == prose && parts[0] == prefix {
-			words = append(words, strings.TrimRight(parts[1], ".!,"))
-		}
-	}
-	return words
 }

@@ -30,6 +30,8 @@ const (
 	// every row to the header's width, and each paragraph opens unclosed tags again.
 	maxNodes    = 500_000
 	maxOpenTags = 512 // the HTML parser's own limit
+	maxImages   = 100
+	maxAddress  = 500
 )
 
 // markdown knows no emphasis, so `__init__` and `a*b*c` come through as typed. Emphasis hides nothing.
@@ -59,13 +61,16 @@ var (
 // Text is the visible part of a body.
 type Text struct {
 	Markdown string
-	lines    []line
+	// Images has the address of each image that is shown, in order.
+	Images []string
+	lines  []line
 }
 
 // line is a line of the author's own: quotes are left out.
 type line struct {
 	text string // with no marker of a list or a heading
 	kind kind
+	info string // what follows a code block's opening fence, which is not shown
 }
 
 type kind int
@@ -90,7 +95,7 @@ func Parse(body string) (Text, error) {
 	if widestTable(body)*strings.Count(body, "\n") > maxNodes {
 		return Text{}, tooIntricate()
 	}
-	page, err := toHTML([]byte(body))
+	page, infos, err := toHTML([]byte(body))
 	if err != nil {
 		return Text{}, err
 	}
@@ -101,12 +106,12 @@ func Parse(body string) (Text, error) {
 	if err != nil {
 		return Text{}, tooIntricate()
 	}
-	var w writer
+	w := writer{infos: infos}
 	for _, node := range nodes {
 		w.node(node)
 	}
 	w.endLine()
-	return Text{Markdown: strings.TrimSuffix(w.out.String(), "\n"), lines: w.lines}, nil
+	return Text{Markdown: strings.TrimSuffix(w.out.String(), "\n"), Images: w.images, lines: w.lines}, nil
 }
 
 func tooIntricate() error {
@@ -121,19 +126,30 @@ func widestTable(body string) (columns int) {
 	return columns
 }
 
-func toHTML(source []byte) (string, error) {
+// toHTML also returns what follows each opening fence, by the code below it.
+func toHTML(source []byte) (string, map[string]string, error) {
+	infos, images := map[string]string{}, 0
 	document := markdown.Parser().Parse(text.NewReader(source))
 	// One long definition can be used thousands of times, so the targets go before they are printed.
-	_ = ast.Walk(document, func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if !entering {
+			return ast.WalkContinue, nil
+		}
 		switch link := node.(type) {
 		case *ast.Link:
 			link.Destination, link.Title = nil, nil
 		case *ast.Image:
-			link.Destination, link.Title = nil, nil
+			if images, link.Title = images+1, nil; images > maxImages || len(link.Destination) > maxAddress {
+				link.Destination = nil
+			}
+		case *ast.FencedCodeBlock:
+			if link.Info != nil {
+				infos[strings.TrimSpace(string(link.Lines().Value(source)))] = string(link.Info.Value(source))
+			}
 		}
 		return ast.WalkContinue, nil
 	})
 	var page bytes.Buffer
 	err := markdown.Renderer().Render(&page, source, document)
-	return printedTags.ReplaceAllString(page.String(), "&lt;$1"), err
+	return printedTags.ReplaceAllString(page.String(), "&lt;$1"), infos, err
 }

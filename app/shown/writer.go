@@ -11,6 +11,8 @@ import (
 // maxIndents keeps the output in proportion to the input. Deeper text is written at this depth.
 const maxIndents = 12
 
+const minImageSide = 24 // pixels, or per cent
+
 var (
 	// unshown are the elements whose content GitHub removes or a browser does not draw.
 	unshown = strings.Fields("audio math noscript rp svg template video")
@@ -22,8 +24,10 @@ var (
 
 // writer turns a document's visible text back into Markdown.
 type writer struct {
-	out   strings.Builder
-	lines []line
+	out    strings.Builder
+	lines  []line
+	images []string
+	infos  map[string]string
 
 	current strings.Builder // the line being gathered
 	level   int             // of the heading being gathered
@@ -60,6 +64,14 @@ func hidden(n *html.Node) bool {
 	return flagged || role == "doc-backlink" || slices.Contains(unshown, n.Data)
 }
 
+// shrunk reports whether an image is drawn too small for a reader to see what a model would.
+func shrunk(n *html.Node) bool {
+	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool {
+		size, err := strconv.ParseFloat(strings.TrimRight(a.Val, "px% "), 64)
+		return (a.Key == "width" || a.Key == "height") && a.Val != "auto" && (err != nil || size < minImageSide)
+	})
+}
+
 func attribute(n *html.Node, name string) (string, bool) {
 	for _, a := range n.Attr {
 		if a.Key == name {
@@ -75,6 +87,9 @@ func (w *writer) element(n *html.Node) {
 		w.text("\n")
 	case "img":
 		w.text("[image]")
+		if source, _ := attribute(n, "src"); source != "" && len(source) <= maxAddress && len(w.images) < maxImages && !shrunk(n) {
+			w.images = append(w.images, source)
+		}
 	case "sup":
 		w.text("^")
 		w.children(n)
@@ -227,7 +242,7 @@ func (w *writer) codeBlock(n *html.Node) {
 		w.write(text)
 	}
 	w.write(fence)
-	w.note(line{strings.TrimSpace(code), codeBlock})
+	w.note(line{text: strings.TrimSpace(code), kind: codeBlock, info: w.infos[strings.TrimSpace(code)]})
 }
 
 // text adds to the current line. In an issue, GitHub shows each line break as typed.
@@ -250,10 +265,10 @@ func (w *writer) endLine() {
 	case text == "":
 	case w.level > 0:
 		w.write(strings.Repeat("#", w.level) + " " + text)
-		w.note(line{text, heading})
+		w.note(line{text: text, kind: heading})
 	default:
 		w.write(text)
-		w.note(line{text, prose})
+		w.note(line{text: text, kind: prose})
 	}
 }
 

@@ -1,0 +1,51 @@
+package gh
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// Remark is a comment on a line of a pull request's diff.
+type Remark struct {
+	ID     int64
+	Author string // empty for a deleted account
+	Path   string
+	Line   int // zero for the file as a whole
+	Body   string
+}
+
+// PostReview adds a review of one of a pull request's commits. It only comments, as
+// GitHub lets no author approve or refuse their own. lookFirst is as for Post.
+func (r *Repo) PostReview(ctx context.Context, pull int, commit string, c Comment, remarks []Remark, lookFirst bool) error {
+	if lookFirst {
+		reviews, err := everyPage(func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {
+			return r.client().PullRequests.ListReviews(ctx, r.Owner, r.Name, pull, &page)
+		})
+		if err != nil {
+			return err
+		}
+		if own, err := ownPosts(ctx, r, reviews); err != nil || indexOf(own, c) >= 0 {
+			return err
+		}
+	}
+	review := &github.PullRequestReviewRequest{CommitID: &commit, Body: new(c.marked()), Event: new("COMMENT")}
+	for _, remark := range remarks {
+		review.Comments = append(review.Comments, &github.DraftReviewComment{Path: &remark.Path, Line: &remark.Line, Side: new("RIGHT"), Body: &remark.Body})
+	}
+	_, _, err := r.client().PullRequests.CreateReview(ctx, r.Owner, r.Name, pull, review)
+	return err
+}
+
+// Remarks lists everyone's on a pull request, the oldest first.
+func (r *Repo) Remarks(ctx context.Context, pull int) ([]Remark, error) {
+	comments, err := everyPage(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
+		return r.client().PullRequests.ListComments(ctx, r.Owner, r.Name, pull, &github.PullRequestListCommentsOptions{ListOptions: page})
+	})
+	remarks := make([]Remark, len(comments))
+	for i, c := range comments {
+		remarks[i] = Remark{ID: c.GetID(), Author: c.GetUser().GetLogin(), Path: c.GetPath(), Line: cmp.Or(c.GetLine(), c.GetOriginalLine()), Body: c.GetBody()}
+	}
+	return remarks, err
+}
