@@ -36,7 +36,7 @@ func (f *Fence) excuseOldFailures(ctx context.Context, run *trial) error {
 		return old[id.unit] != nil && old[id.unit].digestOf(id.test) == f.visible.expectations[id.unit].digestOf(id.test)
 	}
 	failing := f.visible.assess(run).failing
-	maps.DeleteFunc(failing, func(id testID, _ bool) bool { return !unchanged(id) })
+	maps.DeleteFunc(failing, func(id testID, _ bool) bool { return !unchanged(id) || f.owed(id) })
 	suspect := map[string]bool{}
 	for id := range failing {
 		suspect[id.unit] = true

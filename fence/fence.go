@@ -46,6 +46,8 @@ type Terms struct {
 	Suite string // empty when the suite is the base's own tests
 	// SuiteManifests takes dependency manifests from Suite as well as tests.
 	SuiteManifests bool
+	// Joined, if set, holds what maintainers have changed in fenced files since an earlier job's suite was frozen.
+	Joined *Joined
 	// Hidden holds tests that only the host sees. If it has no history in
 	// common with Base, all its files are laid over the tree.
 	Hidden string

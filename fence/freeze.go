@@ -16,10 +16,8 @@ func (f *Fence) freeze(ctx context.Context) (err error) {
 		return err
 	}
 	repo := f.terms.Repo
-	if f.terms.Suite != "" {
-		if f.suiteChanges, err = f.testsOf(ctx, "suite", f.terms.Suite, f.terms.SuiteManifests); err != nil {
-			return err
-		}
+	if f.suiteChanges, err = f.changesToFreeze(ctx); err != nil {
+		return err
 	}
 	if f.frozen, err = repo.Apply(ctx, f.terms.Base, f.suiteChanges); err != nil {
 		return err
@@ -48,6 +46,21 @@ func (f *Fence) freeze(ctx context.Context) (err error) {
 		return err
 	}
 	return f.openHidden(ctx)
+}
+
+// changesToFreeze returns what the suite, and whatever has joined it, change in the base.
+func (f *Fence) changesToFreeze(ctx context.Context) (changes []git.Change, err error) {
+	joined := f.terms.Joined
+	if joined != nil && joined.Suite == f.terms.Suite {
+		return f.join(ctx, nil, joined.Whole)
+	}
+	if f.terms.Suite != "" {
+		changes, err = f.testsOf(ctx, "suite", f.terms.Suite, f.terms.SuiteManifests)
+	}
+	if joined == nil || len(joined.Edits) == 0 || err != nil {
+		return changes, err
+	}
+	return f.join(ctx, changes, joined.Edits...)
 }
 
 // asVisible returns a tree as the writer and the visible suite see it.
@@ -101,7 +114,19 @@ func (f *Fence) testsOf(ctx context.Context, label, revision string, manifests b
 	if err != nil {
 		return nil, err
 	}
-	var taken []git.Change
+	taken, err := f.taking(ctx, proposed, changes, func(_ git.Change, class stack.Class) bool {
+		return class.Role >= stack.TestData || class.Role == stack.Manifest && manifests
+	})
+	for _, change := range taken {
+		if disputed[change.Path] {
+			return nil, bothChanged(label, change.Path)
+		}
+	}
+	return taken, err
+}
+
+// taking returns the changes that are wanted, and of those to scripts, the tests inside them.
+func (f *Fence) taking(ctx context.Context, proposed *suite, changes []git.Change, wanted func(git.Change, stack.Class) bool) (taken []git.Change, err error) {
 	for _, change := range changes {
 		class, owner := f.classify(proposed, change.Path)
 		if inline, ok := owner.(stack.InlineTests); ok && class.Role == stack.Script {
@@ -111,11 +136,8 @@ func (f *Fence) testsOf(ctx context.Context, label, revision string, manifests b
 			if change.After == change.Before {
 				continue
 			}
-		} else if class.Role < stack.TestData && (class.Role != stack.Manifest || !manifests) {
+		} else if !wanted(change, class) {
 			continue
-		}
-		if disputed[change.Path] {
-			return nil, bothChanged(label, change.Path)
 		}
 		taken = append(taken, change)
 	}
