@@ -3,6 +3,7 @@ package fence
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/git"
@@ -42,7 +43,8 @@ func (j *Joined) People() []Joining {
 func (f *Fence) owed(id testID) bool {
 	joined := f.terms.Joined
 	return joined != nil && !slices.Contains(joined.Excused, TestName(id.unit, id.test)) && slices.ContainsFunc(joined.Owed, func(failure Failure) bool {
-		return knownTest{testID: id}.covers(failure)
+		rest, within := strings.CutPrefix(failure.Test, id.test)
+		return failure.Unit == id.unit && (failure.Test == "" || within && (rest == "" || rest[0] == '/' || rest[0] == '['))
 	})
 }
 
