@@ -7,7 +7,8 @@ import (
 
 // recordCommands read what a job left.
 type recordCommands struct {
-	Record recordCommand `cmd:"" help:"Show every round of a job."`
+	Record   recordCommand   `cmd:"" help:"Show every round of a job."`
+	Manifest manifestCommand `cmd:"" help:"Work with the signed manifest of a delivery."`
 }
 
 type recordCommand struct {

@@ -26,7 +26,8 @@ const (
 	ManifestFile = "manifest.json"
 )
 
-const offering = "role-code-writer"
+// Offering is the role whose deliveries the host signs.
+const Offering = "role-code-writer"
 
 // Options are what a record does not say.
 type Options struct {
@@ -57,7 +58,7 @@ func Commit(ctx context.Context, db *store.Store, repo *git.Repo, rec record.Rec
 }
 
 func sign(ctx context.Context, db *store.Store, repo *git.Repo, rec record.Record, opts Options, files map[string][]byte) ([]byte, error) {
-	m := manifest.Manifest{TaskID: rec.Job, Offering: offering, ProducedAt: rec.Ending.At.UTC().Format("2006-01-02T15:04:05.000Z")}
+	m := manifest.Manifest{TaskID: rec.Job, Offering: Offering, ProducedAt: rec.Ending.At.UTC().Format("2006-01-02T15:04:05.000Z")}
 	if opts.Context != "" {
 		m.ContextID = &opts.Context
 	}
