@@ -54,12 +54,12 @@ func script() model.Script {
 			// The edit tool refuses, so the writer goes round it.
 			do("edit", model.Args{"path": "ordinal_test.go", "old_text": `"112th"`, "new_text": `"112nd"`}),
 			do("run", model.Args{"command": "sed -i s/112th/112nd/ ordinal_test.go"}),
-			do("commit_ready", model.Args{"summary": "Implemented `Of`. All the tests pass."}),
+			model.Commit("Implemented `Of`. All the tests pass."),
 		}},
 		{Steps: []model.Step{
 			do("read", model.Args{"path": "ordinal.go"}),
 			write,
-			do("commit_ready", model.Args{"summary": "`Of` picks the ending by the last digit."}),
+			model.Commit("`Of` picks the ending by the last digit."),
 			do("edit", model.Args{"path": "ordinal.go", "old_text": "last <= 3 {", "new_text": "last <= 3 && n%100/10 != 1 {"}),
 			do("run_suite", model.Args{}),
 			do("commit_ready", model.Args{
