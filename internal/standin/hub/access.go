@@ -21,6 +21,8 @@ func (p Permission) String() string {
 
 // The App permissions that the stand-in enforces.
 const (
+	scopeActions   = "actions"
+	scopeStatuses  = "statuses"
 	scopeChecks    = "checks"
 	scopeContents  = "contents"
 	scopeIssues    = "issues"
@@ -124,9 +126,10 @@ func getPermission(c *call) (any, error) {
 	}
 	return object{
 		"permission": legacy.String(), "role_name": name,
-		"user": c.hub.userJSON(a).with(object{"role_name": name, "permissions": object{
-			"pull": role >= Read, "triage": role >= Triage, "push": role >= Write,
-			"maintain": role >= Maintain, "admin": role >= Admin,
-		}}),
+		"user": c.hub.userJSON(a).with(object{"role_name": name, "permissions": role.json()}),
 	}, nil
+}
+
+func (p Permission) json() object {
+	return object{"pull": p >= Read, "triage": p >= Triage, "push": p >= Write, "maintain": p >= Maintain, "admin": p >= Admin}
 }

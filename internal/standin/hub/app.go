@@ -29,7 +29,7 @@ func (h *Hub) App() App { return h.app }
 func DefaultPermissions() map[string]string {
 	return map[string]string{
 		scopeChecks: "write", scopeContents: "write", scopeIssues: "write", scopePulls: "write",
-		scopeMetadata: "read", "merge_queues": "read", "statuses": "write",
+		scopeMetadata: "read", "merge_queues": "read", scopeStatuses: "write", scopeActions: "read",
 	}
 }
 
@@ -87,6 +87,27 @@ func (h *Hub) appJSON() object {
 		"permissions": h.options.Permissions, "events": h.options.Events,
 		"created_at": timestamp(h.started), "updated_at": timestamp(h.started),
 	}
+}
+
+// appID is that of the App whose bot the account is, or 0 for a person.
+func (h *Hub) appID(a *account) int64 {
+	switch {
+	case a == h.bot:
+		return h.app.ID
+	case a.kind == kindBot:
+		return a.id
+	}
+	return 0
+}
+
+// botAppJSON describes the App behind any bot.
+func (h *Hub) botAppJSON(bot *account) object {
+	if bot == h.bot {
+		return h.appJSON()
+	}
+	slug := strings.TrimSuffix(bot.login, "[bot]")
+	page := h.url + "/apps/" + slug
+	return h.appJSON().with(object{"id": bot.id, "node_id": nodeID("A", bot.id), "slug": slug, "name": slug, "external_url": page, "html_url": page})
 }
 
 func (h *Hub) installationJSON(in *installation) object {

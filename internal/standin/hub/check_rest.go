@@ -1,42 +1,43 @@
 package hub
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 )
 
-func (r *Repo) checkRunJSON(run *checkRun) object {
-	self := fmt.Sprintf("%s/check-runs/%d", r.apiURL(), run.ID)
+// checkedPulls lists the open pull requests whose head is a commit. GitHub leaves out those from forks.
+func (r *Repo) checkedPulls(sha string) []object {
 	end := func(branch, sha string) object {
 		return object{"ref": branch, "sha": sha, "repo": object{"id": r.id, "name": r.name, "url": r.apiURL()}}
 	}
-	// GitHub leaves out pull requests from forks.
-	pulls := filter(r.issues, func(i *issue) bool {
-		return i.pull != nil && i.isOpen() && i.pull.headRepo == r && i.pull.headSHA == run.HeadSHA
+	return each(filter(r.issues, func(i *issue) bool {
+		return i.pull != nil && i.isOpen() && i.pull.headRepo == r && i.pull.headSHA == sha
+	}), func(i *issue) object {
+		p := i.pull
+		return object{"id": p.id, "number": i.number, "url": i.pullURL(), "head": end(p.head, p.headSHA), "base": end(p.base, p.baseSHA)}
 	})
-	// A commit's runs share a suite.
-	first := find(r.checkRuns, func(other *checkRun) bool { return other.HeadSHA == run.HeadSHA })
+}
+
+func (r *Repo) checkRunJSON(run *checkRun) object {
+	self, app := fmt.Sprintf("%s/check-runs/%d", r.apiURL(), run.ID), r.hub.botAppJSON(run.bot)
 	return object{
 		"id": run.ID, "node_id": nodeID("CR", run.ID), "name": run.Name, "head_sha": run.HeadSHA, "external_id": run.ExternalID,
-		"url": self, "html_url": fmt.Sprintf("%s/runs/%d", r.htmlURL(), run.ID), "details_url": orNull(run.DetailsURL),
+		"url": self, "html_url": fmt.Sprintf("%s/runs/%d", r.htmlURL(), run.ID), "details_url": cmp.Or(orNull(run.DetailsURL), app["external_url"]),
 		"status": run.Status, "conclusion": orNull(run.Conclusion),
 		"started_at": timestamp(run.started), "completed_at": timestamp(run.completed),
 		"output": object{
 			"title": orNull(run.Title), "summary": orNull(run.Summary), "text": orNull(run.Text),
 			"annotations_count": len(run.Annotations), "annotations_url": self + "/annotations",
 		},
-		"check_suite": object{"id": first.ID}, "app": r.hub.appJSON(),
-		"pull_requests": each(pulls, func(i *issue) object {
-			p := i.pull
-			return object{"id": p.id, "number": i.number, "url": i.pullURL(), "head": end(p.head, p.headSHA), "base": end(p.base, p.baseSHA)}
-		}),
+		"check_suite": object{"id": r.suiteID(run)}, "app": app, "pull_requests": r.checkedPulls(run.HeadSHA),
 	}
 }
 
 func (c *call) checkRun() (*checkRun, error) {
-	if run := find(c.repo.checkRuns, func(run *checkRun) bool { return run.ID == c.id("id") }); run != nil {
+	if run := c.repo.checkRun(c.id("id")); run != nil {
 		return run, c.caller.mayRead(c.repo, scopeChecks)
 	}
 	return nil, errNotFound
@@ -44,7 +45,7 @@ func (c *call) checkRun() (*checkRun, error) {
 
 func (c *call) checkUpdate() (ask checkUpdate, err error) {
 	if c.caller.account != nil && c.caller.grant == nil {
-		return ask, refuse(http.StatusForbidden, "You must authenticate via a GitHub App.")
+		return ask, errNotAnApp
 	}
 	if err := c.caller.mayWrite(c.repo, scopeChecks, Write); err != nil {
 		return ask, err
@@ -55,21 +56,37 @@ func (c *call) checkUpdate() (ask checkUpdate, err error) {
 	return ask, ask.validate()
 }
 
-func createCheckRun(c *call) (any, error) {
-	ask, err := c.checkUpdate()
+func (r *Repo) addCheckRun(bot *account, ask checkUpdate) (*checkRun, error) {
 	switch {
-	case err != nil:
-		return nil, err
 	case ask.Name == "":
 		return nil, badField("CheckRun", "name", "missing_field")
 	case ask.Output != nil && ask.Output.Title == nil:
 		return nil, badField("CheckRun", "title", "missing_field")
-	case !c.repo.hasObject(ask.HeadSHA, "commit"):
+	case !r.hasObject(ask.HeadSHA, "commit"):
 		return nil, errNoCommit(ask.HeadSHA)
 	}
-	run := &checkRun{CheckRun: CheckRun{ID: c.hub.nextID(), HeadSHA: ask.HeadSHA}}
-	run.apply(ask)
-	c.repo.checkRuns = append(c.repo.checkRuns, run)
+	run := &checkRun{CheckRun: CheckRun{ID: r.hub.nextID(), HeadSHA: ask.HeadSHA}, bot: bot}
+	r.checkRuns = append(r.checkRuns, run)
+	r.changeCheckRun(run, ask)
+	return run, nil
+}
+
+func (r *Repo) changeCheckRun(run *checkRun, ask checkUpdate) {
+	before := run.Conclusion
+	if run.apply(ask); run.Conclusion != before {
+		r.emitCheckRun(run.bot, run, statusCompleted, nil)
+	}
+}
+
+func createCheckRun(c *call) (any, error) {
+	ask, err := c.checkUpdate()
+	if err != nil {
+		return nil, err
+	}
+	run, err := c.repo.addCheckRun(c.caller.account, ask)
+	if err != nil {
+		return nil, err
+	}
 	return c.repo.checkRunJSON(run), nil
 }
 
@@ -82,7 +99,10 @@ func updateCheckRun(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	run.apply(ask)
+	if run.bot != c.caller.account {
+		return nil, refuse(http.StatusForbidden, "Invalid app_id `%d` - check run can only be modified by the GitHub App that created it.", c.hub.appID(c.caller.account))
+	}
+	c.repo.changeCheckRun(run, ask)
 	return c.repo.checkRunJSON(run), nil
 }
 
@@ -94,7 +114,7 @@ func getCheckRun(c *call) (any, error) {
 	return c.repo.checkRunJSON(run), nil
 }
 
-// listCheckRuns lists the newest first, and by default only the newest of each name.
+// listCheckRuns lists the newest first, and by default only the newest of each App and name.
 func listCheckRuns(c *call, ref string) (any, error) {
 	if err := c.caller.mayRead(c.repo, scopeChecks); err != nil {
 		return nil, err
@@ -103,14 +123,14 @@ func listCheckRuns(c *call, ref string) (any, error) {
 	if sha == "" {
 		return nil, errNoCommit(ref)
 	}
-	app := strconv.FormatInt(c.hub.app.ID, 10)
 	var runs []*checkRun
 	replaced := map[string]bool{}
 	for _, run := range slices.Backward(c.repo.checkRuns) {
-		if run.HeadSHA != sha || replaced[run.Name] {
+		app := strconv.FormatInt(c.hub.appID(run.bot), 10)
+		if run.HeadSHA != sha || replaced[app+" "+run.Name] {
 			continue
 		}
-		replaced[run.Name] = c.query("filter", "latest") == "latest"
+		replaced[app+" "+run.Name] = c.query("filter", "latest") == "latest"
 		if c.query("check_name", run.Name) == run.Name && c.query("status", run.Status) == run.Status && c.query("app_id", app) == app {
 			runs = append(runs, run)
 		}

@@ -29,6 +29,7 @@ type CheckRun struct {
 	ExternalID  string
 	Annotations []Annotation
 	Actions     []Action
+	Log         string // of a job of GitHub Actions
 }
 
 // Annotation is a check run's note on some lines of a file.
@@ -53,6 +54,7 @@ type Action struct {
 
 type checkRun struct {
 	CheckRun
+	bot       *account // of the App that made it
 	started   time.Time
 	completed time.Time
 }

@@ -46,8 +46,8 @@ func (m *comment) json() object {
 	r := m.issue.repo
 	self := fmt.Sprintf("%s/issues/comments/%d", r.apiURL(), m.id)
 	var app object
-	if m.author == r.hub.bot {
-		app = r.hub.appJSON()
+	if m.author.kind == kindBot {
+		app = r.hub.botAppJSON(m.author)
 	}
 	return object{
 		"id": m.id, "node_id": nodeID("IC", m.id), "body": m.body, "reactions": m.reactions.json(self),
@@ -84,7 +84,7 @@ func listComments(c *call) (any, error) {
 		return nil, err
 	}
 	comments := filter(i.comments, func(m *comment) bool { return c.since(m.updated) })
-	return each(page(c, comments), (*comment).json), nil
+	return each(page(c, comments), func(m *comment) object { return c.rendered(m.json()) }), nil
 }
 
 func getComment(c *call) (any, error) {
@@ -92,7 +92,7 @@ func getComment(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.json(), nil
+	return c.rendered(m.json()), nil
 }
 
 func createComment(c *call) (any, error) {

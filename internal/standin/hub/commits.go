@@ -29,6 +29,7 @@ func (i *identity) line() string {
 
 type gitCommit struct {
 	sha       string
+	signed    bool      // asks writeCommit for a signature
 	Tree      string    `json:"tree"`
 	Parents   []string  `json:"parents"`
 	Message   string    `json:"message"`
@@ -54,19 +55,35 @@ func (r *Repo) readCommit(sha string) (gitCommit, error) {
 
 func (r *Repo) writeCommit(c gitCommit) (gitCommit, error) {
 	parents := strings.Join(each(c.Parents, func(sha string) string { return "parent " + sha + "\n" }), "")
-	text := fmt.Sprintf("tree %s\n%sauthor %s\ncommitter %s\n\n%s", c.Tree, parents, c.Author.line(), c.Committer.line(), c.Message)
-	sha, err := r.run(text, "hash-object", "-t", "commit", "-w", "--stdin")
+	headers := fmt.Sprintf("tree %s\n%sauthor %s\ncommitter %s\n", c.Tree, parents, c.Author.line(), c.Committer.line())
+	var signed *signature
+	if c.signed {
+		signed = sign(headers + "\n" + c.Message)
+		headers += "gpgsig " + strings.ReplaceAll(strings.TrimSpace(signed.armored), "\n", "\n ") + "\n"
+	}
+	sha, err := r.run(headers+"\n"+c.Message, "hash-object", "-t", "commit", "-w", "--stdin")
 	if err != nil {
 		return gitCommit{}, err
 	}
-	return r.readCommit(strings.TrimSpace(sha))
+	if sha = strings.TrimSpace(sha); c.signed {
+		r.hub.signatures[sha] = signed
+	}
+	return r.readCommit(sha)
+}
+
+// eventJSON is the form that merge groups and check suites have.
+func (c gitCommit) eventJSON() object {
+	who := func(id *identity) object { return object{"name": id.Name, "email": id.Email} }
+	return object{
+		"id": c.sha, "tree_id": c.Tree, "message": c.Message, "timestamp": timestamp(c.Committer.Date),
+		"author": who(c.Author), "committer": who(c.Committer),
+	}
 }
 
 func (r *Repo) gitCommitJSON(c gitCommit) object {
-	// The stand-in reports what GitHub would sign, and makes no signature.
 	verification := object{"verified": false, "reason": "unsigned", "signature": nil, "payload": nil, "verified_at": nil}
-	if r.signed[c.sha] {
-		verification.with(object{"verified": true, "reason": "valid", "verified_at": timestamp(c.Committer.Date)})
+	if s := r.hub.signatures[c.sha]; s != nil {
+		verification = object{"verified": true, "reason": "valid", "signature": s.armored, "payload": s.payload, "verified_at": timestamp(c.Committer.Date)}
 	}
 	return object{
 		"url": r.apiURL() + "/git/commits/" + c.sha, "message": c.Message, "verification": verification,
@@ -98,6 +115,18 @@ func (r *Repo) commitJSON(c gitCommit) object {
 		"author": user(c.Author), "committer": user(c.Committer),
 		"comments_url": r.apiURL() + "/commits/" + c.sha + "/comments",
 	})
+}
+
+func (r *Repo) commitsJSON(shas []string) ([]object, error) {
+	commits := []object{}
+	for _, sha := range shas {
+		commit, err := r.readCommit(sha)
+		if err != nil {
+			return nil, err
+		}
+		commits = append(commits, r.commitJSON(commit))
+	}
+	return commits, nil
 }
 
 func errNoCommit(name string) error { return unprocessable("No commit found for SHA: %s", name) }
@@ -152,8 +181,8 @@ func createGitCommit(c *call) (any, error) {
 			return nil, unprocessable("Parent SHA does not exist or is not a commit object")
 		}
 	}
-	signed := c.caller.grant != nil && ask.Author == nil && ask.Committer == nil
-	if signed {
+	ask.signed = c.caller.grant != nil && ask.Author == nil && ask.Committer == nil
+	if ask.signed {
 		ask.Committer = webFlow
 	}
 	ask.Author = cmp.Or(ask.Author, c.caller.account.identity())
@@ -162,6 +191,5 @@ func createGitCommit(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.signed[commit.sha] = signed
 	return r.gitCommitJSON(commit).with(r.commitLinks(commit, "/git/commits/")), nil
 }

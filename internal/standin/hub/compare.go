@@ -86,13 +86,9 @@ func compareCommits(c *call) (any, error) {
 	if c.query("page", "") != "" || c.query("per_page", "") != "" {
 		listed = page(c, ahead)
 	}
-	var commits []object
-	for _, sha := range append([]string{base, mergeBase}, listed...) {
-		commit, err := r.readCommit(sha)
-		if err != nil {
-			return nil, err
-		}
-		commits = append(commits, r.commitJSON(commit))
+	commits, err := r.commitsJSON(append([]string{base, mergeBase}, listed...))
+	if err != nil {
+		return nil, err
 	}
 
 	status := "diverged"

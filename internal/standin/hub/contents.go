@@ -80,9 +80,13 @@ func getContents(c *call) (any, error) {
 	if entry.kind == "symlink" {
 		return reply.with(object{"target": content}), nil
 	}
+	return reply.with(object{"encoding": "base64", "content": wrappedBase64(content)}), nil
+}
+
+func wrappedBase64(content string) string {
 	var wrapped strings.Builder
 	for line := range slices.Chunk([]byte(content), 45) {
 		wrapped.WriteString(base64.StdEncoding.EncodeToString(line) + "\n")
 	}
-	return reply.with(object{"encoding": "base64", "content": wrapped.String()}), nil
+	return wrapped.String()
 }

@@ -10,7 +10,7 @@ import (
 type refusal struct {
 	status  int
 	message string
-	detail  object // the one entry of "errors", if any
+	detail  any // the one entry of "errors", if any
 }
 
 var (
@@ -18,6 +18,7 @@ var (
 	errBadCredentials = refuse(http.StatusUnauthorized, "Bad credentials")
 	errAnonymous      = refuse(http.StatusUnauthorized, "Requires authentication")
 	errIntegration    = refuse(http.StatusForbidden, "Resource not accessible by integration")
+	errNotAnApp       = refuse(http.StatusForbidden, "You must authenticate via a GitHub App.")
 	errPerson         = refuse(http.StatusForbidden, "Resource not accessible by personal access token")
 )
 
@@ -61,7 +62,7 @@ func writeError(w http.ResponseWriter, err error) {
 	r := asRefusal(err)
 	body := object{"message": r.message, "documentation_url": "https://docs.github.com/rest"}
 	if r.detail != nil {
-		body["errors"] = []object{r.detail}
+		body["errors"] = []any{r.detail}
 	}
 	writeJSON(w, r.status, encode(body))
 }

@@ -41,7 +41,7 @@ func (h *Hub) gitEnv() []string {
 // run runs git in the repository and returns its output unchanged.
 func (r *Repo) run(input string, args ...string) (string, error) {
 	cmd := exec.Command(r.hub.gitPath, args...)
-	cmd.Env = append(r.hub.gitEnv(), "GIT_DIR="+r.GitDir())
+	cmd.Env = append(append(r.hub.gitEnv(), "GIT_DIR="+r.GitDir()), r.extraEnv...)
 	cmd.Stdin = strings.NewReader(input)
 	var problem bytes.Buffer
 	cmd.Stderr = &problem
@@ -101,8 +101,22 @@ func (r *Repo) commitsBetween(base, head string) ([]string, error) {
 	return strings.Fields(out), err
 }
 
+// fetch copies a commit from another repository of the same network.
+func (r *Repo) fetch(from *Repo, sha string) error {
+	if from == r {
+		return nil
+	}
+	_, err := r.git("fetch", "--no-tags", "--no-write-fetch-head", from.GitDir(), sha)
+	return err
+}
+
 // setRef moves a ref, or deletes it if sha is "", with all that follows from a push.
 func (r *Repo) setRef(pusher *account, ref, sha string) error {
+	return r.setRefBy(pusher, ref, sha, "")
+}
+
+// setRefBy is setRef for a kind of activity other than a push.
+func (r *Repo) setRefBy(pusher *account, ref, sha, activity string) error {
 	args := []string{"update-ref", ref, sha}
 	if sha == "" {
 		args = []string{"update-ref", "-d", ref}
@@ -110,11 +124,11 @@ func (r *Repo) setRef(pusher *account, ref, sha string) error {
 	if _, err := r.git(args...); err != nil {
 		return err
 	}
-	return r.sync(pusher)
+	return r.sync(pusher, activity)
 }
 
 // sync reads the refs from disk and brings pull requests into line with them.
-func (r *Repo) sync(pusher *account) error {
+func (r *Repo) sync(pusher *account, activity string) error {
 	out, err := r.git("for-each-ref", "--format=%(refname) %(objectname)")
 	if err != nil {
 		return err
@@ -127,6 +141,7 @@ func (r *Repo) sync(pusher *account) error {
 	if maps.Equal(refs, r.refs) {
 		return nil
 	}
+	r.noteActivity(pusher, refs, activity)
 	r.refs, r.pushed = refs, time.Now()
 	for _, repo := range r.hub.repos {
 		for _, i := range repo.issues {

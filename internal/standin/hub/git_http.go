@@ -57,11 +57,17 @@ func (h *Hub) serveGit(w http.ResponseWriter, r *http.Request) {
 	if isPush {
 		// With the state locked, each push is put down to its own pusher.
 		defer h.change()()
+		if declined, err := repo.declinePush(w, inner, who.account); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		} else if declined {
+			return
+		}
 	}
 	backend := cgi.Handler{Path: h.gitPath, Args: []string{"http-backend"}, Dir: repo.GitDir(), Env: env, Stderr: io.Discard}
 	backend.ServeHTTP(w, inner)
 	if isPush {
-		if err := repo.sync(who.account); err != nil {
+		if err := repo.sync(who.account, ""); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 		}
 	}

@@ -42,6 +42,7 @@ type Hub struct {
 	gitPath  string
 	started  time.Time
 	rest     *http.ServeMux
+	web      *http.ServeMux // all but the two APIs
 	server   *http.Server
 
 	stop    context.CancelFunc
@@ -58,6 +59,9 @@ type Hub struct {
 	requests      []Request
 	failures      []*Failure
 	outbox        outbox
+	signatures    map[string]*signature // by commit
+	attachments   map[string][]byte     // by address
+	loans         map[string]loan       // by path and query
 }
 
 // Start starts a stand-in on a free loopback port.
@@ -75,7 +79,7 @@ func Start(options Options) (*Hub, error) {
 		options.Permissions = DefaultPermissions()
 	}
 	if options.Events == nil {
-		options.Events = []string{"issue_comment", "issues", "merge_group", "pull_request"}
+		options.Events = []string{"check_run", "check_suite", "issue_comment", "issues", "merge_group", "pull_request", "pull_request_review", "status"}
 	}
 	h := &Hub{
 		options:  options,
@@ -84,6 +88,10 @@ func Start(options Options) (*Hub, error) {
 		lastID:   1 << 32, // GitHub's ids have outgrown 32 bits
 		accounts: map[string]*account{},
 		callers:  map[string]*caller{},
+
+		signatures:  map[string]*signature{},
+		attachments: map[string][]byte{},
+		loans:       map[string]loan{},
 	}
 	if h.gitPath, err = exec.LookPath("git"); err != nil {
 		return nil, fmt.Errorf("the GitHub stand-in needs git: %w", err)
@@ -97,7 +105,7 @@ func Start(options Options) (*Hub, error) {
 		return nil, fmt.Errorf("start the GitHub stand-in: %w", err)
 	}
 	h.url = "http://" + listener.Addr().String()
-	h.rest = h.routes()
+	h.rest, h.web = h.routes(), h.webRoutes()
 	h.running, h.stop = context.WithCancel(context.Background())
 	h.server = &http.Server{Handler: http.HandlerFunc(h.serve), ReadHeaderTimeout: time.Minute}
 	go func() { _ = h.server.Serve(listener) }() // ends with Close

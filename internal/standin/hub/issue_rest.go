@@ -61,7 +61,7 @@ func getIssue(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return i.json(), nil
+	return c.rendered(i.json()), nil
 }
 
 func createIssue(c *call) (any, error) {

@@ -54,6 +54,9 @@ func filter[T any](items []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
+// orEmpty renders a nil list as [].
+func orEmpty[T any](items []T) []T { return append([]T{}, items...) }
+
 // orNull renders a zero value as null.
 func orNull[T comparable](value T) any {
 	var zero T

@@ -1,12 +1,17 @@
 package hub
 
-import "fmt"
+import (
+	"fmt"
+	"net/http"
+)
 
 // MergeGroup is one entry of a merge queue.
 type MergeGroup struct {
 	HeadRef string // in full, under refs/heads/gh-readonly-queue/
 	HeadSHA string
 	BaseSHA string // the base branch's tip, or the group ahead of this one
+
+	baseRef string
 }
 
 // Enqueue adds a pull request to its base branch's merge queue and asks for
@@ -23,32 +28,41 @@ func (p *Person) Enqueue(number int) (MergeGroup, error) {
 	if tip := r.queueTips[i.pull.base]; tip != "" && r.mergeBase(base, tip) == base {
 		base = tip
 	}
-	tree, err := r.git("merge-tree", "--write-tree", base, i.pull.headSHA)
-	if err != nil {
-		return MergeGroup{}, fmt.Errorf("pull request %d does not merge: %w", number, err)
+	tree := r.mergeTree(base, i.pull.headSHA)
+	if tree == "" {
+		return MergeGroup{}, fmt.Errorf("pull request %d does not merge", number)
 	}
-	commit, err := r.writeCommit(gitCommit{
-		Tree: tree, Parents: []string{base, i.pull.headSHA}, Author: p.account.identity(), Committer: webFlow,
-		Message: fmt.Sprintf("Merge pull request #%d from %s/%s\n\n%s", number, i.pull.headRepo.Owner(), i.pull.head, i.title),
-	})
+	commit, err := r.webCommit(p.account, tree, i.mergeTitle()+"\n\n"+i.title, base, i.pull.headSHA)
 	if err != nil {
 		return MergeGroup{}, err
 	}
 	group := MergeGroup{
 		HeadRef: fmt.Sprintf("%sgh-readonly-queue/%s/pr-%d-%s", branchPrefix, i.pull.base, number, base),
-		HeadSHA: commit.sha, BaseSHA: base,
+		HeadSHA: commit.sha, BaseSHA: base, baseRef: branchPrefix + i.pull.base,
 	}
 	if err := r.setRef(p.account, group.HeadRef, commit.sha); err != nil {
 		return MergeGroup{}, err
 	}
 	r.queueTips[i.pull.base] = commit.sha
-	who := func(id *identity) object { return object{"name": id.Name, "email": id.Email} }
 	r.emit(p.account, "merge_group", "checks_requested", object{"merge_group": object{
-		"head_ref": group.HeadRef, "head_sha": group.HeadSHA, "base_ref": branchPrefix + i.pull.base, "base_sha": base,
-		"head_commit": object{
-			"id": commit.sha, "tree_id": tree, "message": commit.Message, "timestamp": timestamp(commit.Committer.Date),
-			"author": who(commit.Author), "committer": who(commit.Committer),
-		},
+		"head_ref": group.HeadRef, "head_sha": group.HeadSHA, "base_ref": group.baseRef, "base_sha": base, "head_commit": commit.eventJSON(),
 	}})
 	return group, nil
+}
+
+// Land moves the base branch to a group's commit, as the queue does once that commit has its required checks.
+func (p *Person) Land(group MergeGroup) error {
+	r := p.repo
+	defer r.hub.change()()
+	move := refMove{ref: group.baseRef, before: r.refs[group.baseRef], after: group.HeadSHA, mergedHead: group.HeadSHA}
+	if r.mergeBase(move.before, move.after) != move.before {
+		return fmt.Errorf("%s has moved since the group was made", move.ref)
+	}
+	if err := r.obey(p.account, move, http.StatusMethodNotAllowed); err != nil {
+		return err
+	}
+	if err := r.setRefBy(p.account, move.ref, move.after, "merge_queue_merge"); err != nil {
+		return err
+	}
+	return r.setRef(p.account, group.HeadRef, "")
 }

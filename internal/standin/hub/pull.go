@@ -24,13 +24,17 @@ type pull struct {
 	base     string
 	draft    bool
 	mergedBy *account
+	mergeSHA string
+	reviews  []*review
+	everHeld map[string]bool // commits, also those that a forced push dropped
 
 	// These are as of the head's last move. Like GitHub's, baseSHA does not
 	// follow the base branch.
-	headSHA string
-	baseSHA string
-	commits int
-	changes []fileChange
+	headSHA   string
+	baseSHA   string
+	mergeBase string
+	commits   []string
+	changes   []fileChange
 }
 
 var errNoDrafts = unprocessable("Draft pull requests are not supported in this repository.")
@@ -51,7 +55,7 @@ func (r *Repo) openPull(author *account, ask NewPull) (*issue, error) {
 	if err != nil {
 		return nil, err
 	}
-	i.pull = &pull{id: r.hub.nextID(), headRepo: r, head: ask.Head, base: ask.Base, draft: ask.Draft}
+	i.pull = &pull{id: r.hub.nextID(), headRepo: r, head: ask.Head, base: ask.Base, draft: ask.Draft, everHeld: map[string]bool{}}
 	if owner, branch, ok := strings.Cut(ask.Head, ":"); ok {
 		i.pull.head, i.pull.headRepo = branch, r.hub.repo(owner, r.name)
 	}
@@ -73,13 +77,7 @@ func (r *Repo) openPull(author *account, ask NewPull) (*issue, error) {
 }
 
 // fetchHead brings a fork's commits into the base repository.
-func (i *issue) fetchHead() error {
-	if i.pull.headRepo == i.repo {
-		return nil
-	}
-	_, err := i.repo.git("fetch", "--no-tags", "--no-write-fetch-head", i.pull.headRepo.GitDir(), i.pull.headTip())
-	return err
-}
+func (i *issue) fetchHead() error { return i.repo.fetch(i.pull.headRepo, i.pull.headTip()) }
 
 // checkBranches says why the pull request's branches cannot have an open one.
 func (i *issue) checkBranches() error {
@@ -120,8 +118,11 @@ func (i *issue) pin() error {
 	if err != nil {
 		return err
 	}
-	p.commits = len(commits)
-	p.changes, err = r.diff(cmp.Or(r.mergeBase(p.baseSHA, p.headSHA), emptyTree), p.headSHA)
+	for _, sha := range commits {
+		p.everHeld[sha] = true
+	}
+	p.commits, p.mergeBase = commits, r.mergeBase(p.baseSHA, p.headSHA)
+	p.changes, err = r.diff(cmp.Or(p.mergeBase, emptyTree), p.headSHA)
 	return err
 }
 
@@ -141,12 +142,11 @@ func (i *issue) followBranches(pusher *account) error {
 			return err
 		}
 		i.emit(pusher, "synchronize", object{"before": before, "after": p.headSHA})
-		if p.commits == 0 {
+		if len(p.commits) == 0 {
 			return i.setState(pusher, stateClosed)
 		}
 	case i.baseTip() != p.baseSHA && i.repo.mergeBase(i.baseTip(), p.headSHA) == p.headSHA:
-		p.mergedBy = pusher
-		return i.setState(pusher, stateClosed)
+		return i.markMerged(pusher, i.baseTip())
 	}
 	return nil
 }

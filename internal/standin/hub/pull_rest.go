@@ -2,6 +2,7 @@ package hub
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -21,7 +22,7 @@ func (i *issue) listedPullJSON() object {
 		"id": p.id, "node_id": nodeID("PR", p.id), "user": r.hub.userJSON(i.author.orGhost()), "draft": p.draft,
 		"head": p.headRepo.pullEndJSON(p.head, p.headSHA), "base": r.pullEndJSON(p.base, p.baseSHA),
 		"labels":    each(i.labels, (*label).fullJSON),
-		"merged_at": timestamp(i.mergedAt()), "merge_commit_sha": nil, "auto_merge": nil,
+		"merged_at": timestamp(i.mergedAt()), "merge_commit_sha": orNull(p.mergeSHA), "auto_merge": nil,
 		"requested_reviewers": []object{}, "requested_teams": []object{},
 		"url": i.pullURL(), "diff_url": i.htmlURL() + ".diff", "patch_url": i.htmlURL() + ".patch",
 		"issue_url": i.apiURL(), "commits_url": i.pullURL() + "/commits", "statuses_url": r.apiURL() + "/statuses/" + p.headSHA,
@@ -43,7 +44,7 @@ func (i *issue) pullJSON() object {
 	return i.listedPullJSON().with(object{
 		"merged": p.mergedBy != nil, "merged_by": i.repo.hub.userJSON(p.mergedBy),
 		"mergeable": nil, "mergeable_state": "unknown", "maintainer_can_modify": false,
-		"comments": len(i.comments), "review_comments": 0, "commits": p.commits,
+		"comments": len(i.comments), "review_comments": len(p.reviewComments()), "commits": len(p.commits),
 		"additions": additions, "deletions": deletions, "changed_files": len(p.changes),
 	})
 }
@@ -73,7 +74,35 @@ func getPull(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return i.pullJSON(), nil
+	return i.pullJSON().with(i.mergeability()), nil
+}
+
+func listPullFiles(c *call) (any, error) {
+	i, err := c.pull()
+	if err != nil {
+		return nil, err
+	}
+	return c.repo.changesJSON(page(c, i.pull.changes), i.pull.headSHA), nil
+}
+
+func listPullCommits(c *call) (any, error) {
+	i, err := c.pull()
+	if err != nil {
+		return nil, err
+	}
+	return c.repo.commitsJSON(page(c, i.pull.commits[:min(len(i.pull.commits), maxListedCommits)]))
+}
+
+// listPullsOfCommit lists the open and the merged pull requests that hold a commit.
+func listPullsOfCommit(c *call, ref string) (any, error) {
+	sha := c.repo.resolve(ref)
+	if sha == "" {
+		return nil, errNoCommit(ref)
+	}
+	return each(page(c, filter(c.repo.issues, func(i *issue) bool {
+		p := i.pull
+		return p != nil && (i.isOpen() || p.mergedBy != nil) && (p.mergeSHA == sha || slices.Contains(p.commits, sha))
+	})), (*issue).listedPullJSON), c.caller.mayRead(c.repo, scopePulls)
 }
 
 func createPull(c *call) (any, error) {

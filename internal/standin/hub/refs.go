@@ -63,8 +63,14 @@ func (c *call) refChange() (change refChange, err error) {
 		return change, unprocessable("refs/pull/* is read-only.")
 	case c.Method != http.MethodDelete && !c.repo.hasObject(change.SHA, "commit"):
 		return change, unprocessable("Object does not exist")
+	case c.Method == http.MethodPost && c.repo.refs[change.Ref] != "":
+		return change, unprocessable("Reference already exists")
 	}
-	return change, nil
+	old := c.repo.refs[change.Ref]
+	if c.Method == http.MethodPatch && !change.Force && c.repo.mergeBase(old, change.SHA) != old {
+		return change, unprocessable("Update is not a fast forward")
+	}
+	return change, c.repo.obey(c.caller.account, refMove{ref: change.Ref, before: old, after: change.SHA}, http.StatusUnprocessableEntity)
 }
 
 func createRef(c *call) (any, error) {
@@ -74,8 +80,6 @@ func createRef(c *call) (any, error) {
 		return nil, err
 	case !strings.HasPrefix(change.Ref, "refs/") || strings.Count(change.Ref, "/") < 2:
 		return nil, unprocessable("Reference name must start with 'refs/' and have at least two slashes.")
-	case c.repo.refs[change.Ref] != "":
-		return nil, unprocessable("Reference already exists")
 	case c.repo.setRef(c.caller.account, change.Ref, change.SHA) != nil:
 		return nil, unprocessable("Reference update failed")
 	}
@@ -86,9 +90,6 @@ func updateRef(c *call) (any, error) {
 	change, err := c.refChange()
 	if err != nil {
 		return nil, err
-	}
-	if old := c.repo.refs[change.Ref]; !change.Force && c.repo.mergeBase(old, change.SHA) != old {
-		return nil, unprocessable("Update is not a fast forward")
 	}
 	if err := c.repo.setRef(c.caller.account, change.Ref, change.SHA); err != nil {
 		return nil, err
@@ -108,8 +109,8 @@ func deleteRef(c *call) (any, error) {
 	return nil, c.repo.setRef(c.caller.account, change.Ref, "")
 }
 
-func (r *Repo) hasRuleset(branch string) bool {
-	return branch == r.defaultBranch && len(r.requiredChecks) > 0
+func (r *Repo) isProtected(branch string) bool {
+	return r.protected[branch] != nil || len(r.rulesetsOn(branchPrefix+branch)) > 0
 }
 
 func getBranch(c *call) (any, error) {
@@ -125,28 +126,19 @@ func getBranch(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	classic, level := r.protected[name], "off"
+	if classic != nil {
+		level = "everyone"
+	}
 	self := r.apiURL() + "/branches/" + escapePath(name)
 	return object{
 		"name": name, "commit": r.commitJSON(tip),
 		"_links":    object{"self": self, "html": r.htmlURL() + "/tree/" + escapePath(name)},
-		"protected": r.hasRuleset(name), "protection_url": self + "/protection",
+		"protected": r.isProtected(name), "protection_url": self + "/protection",
 		// This shows classic branch protection only, never what a ruleset requires.
-		"protection": object{"enabled": false, "required_status_checks": object{
-			"enforcement_level": "off", "contexts": []string{}, "checks": []object{},
+		"protection": object{"enabled": classic != nil, "required_status_checks": object{
+			"enforcement_level": level, "contexts": orEmpty(classic),
+			"checks": each(classic, func(name string) object { return object{"context": name, "app_id": nil} }),
 		}},
 	}, nil
-}
-
-func listBranchRules(c *call) (any, error) {
-	r := c.repo
-	if !r.hasRuleset(c.PathValue("branch")) {
-		return []object{}, nil
-	}
-	return []object{{
-		"type": "required_status_checks", "ruleset_id": r.id, "ruleset_source_type": "Repository", "ruleset_source": r.FullName(),
-		"parameters": object{
-			"strict_required_status_checks_policy": false,
-			"required_status_checks":               each(r.requiredChecks, func(name string) object { return object{"context": name} }),
-		},
-	}}, nil
 }

@@ -23,28 +23,33 @@ type RepoOptions struct {
 	People         map[string]Permission // default: "maintainer", with Maintain
 	Public         bool
 	NoDrafts       bool     // its plan has no draft pull requests
+	NoRules        bool     // its plan has no rulesets
 	NotInstalled   bool     // the App has no access and gets no webhooks
 	RequiredChecks []string // a ruleset requires these on the default branch
 }
 
 // Repo is a repository on the stand-in.
 type Repo struct {
-	hub            *Hub
-	id             int64
-	owner          *account
-	name           string
-	defaultBranch  string
-	public         bool
-	noDrafts       bool
-	requiredChecks []string
-	installation   *installation // nil if the App is not installed
-	parent         *Repo         // set for a fork
-	created        time.Time
+	hub           *Hub
+	id            int64
+	owner         *account
+	name          string
+	defaultBranch string
+	public        bool
+	noDrafts      bool
+	noRules       bool
+	installation  *installation // nil if the App is not installed
+	parent        *Repo         // set for a fork
+	created       time.Time
 
 	pushed    time.Time
 	people    map[*account]Permission
-	refs      map[string]string // as of the last sync
-	signed    map[string]bool   // commits that GitHub would have signed
+	refs      map[string]string   // as of the last sync
+	protected map[string][]string // the checks that classic protection requires, by branch
+	rulesets  []*ruleset
+	activity  []*activity
+	statuses  []*status
+	extraEnv  []string          // for git, while a push is in quarantine
 	queueTips map[string]string // the newest merge group of each base branch
 	labels    []*label
 	issues    []*issue // pull requests too; number N is at N-1
@@ -78,14 +83,17 @@ func (h *Hub) initRepo(options RepoOptions, ownerKind string) (*Repo, error) {
 	r := &Repo{
 		hub: h, id: h.nextID(), owner: h.account(owner, ownerKind), name: name, created: time.Now(),
 		defaultBranch: cmp.Or(options.DefaultBranch, "main"),
-		public:        options.Public, noDrafts: options.NoDrafts, requiredChecks: options.RequiredChecks,
-		people: map[*account]Permission{}, signed: map[string]bool{}, queueTips: map[string]string{},
+		public:        options.Public, noDrafts: options.NoDrafts, noRules: options.NoRules,
+		people: map[*account]Permission{}, protected: map[string][]string{}, queueTips: map[string]string{},
 	}
 	if options.People == nil {
 		options.People = map[string]Permission{"maintainer": Maintain}
 	}
 	for login, permission := range options.People {
 		r.people[h.account(login, kindUser)] = permission
+	}
+	if options.RequiredChecks != nil {
+		r.addRuleset(Ruleset{Name: "Required checks", Rules: each(options.RequiredChecks, func(name string) Rule { return RequireCheck(name, 0) })})
 	}
 	if !options.NotInstalled {
 		r.installation = h.install(r.owner)

@@ -42,7 +42,15 @@ func (r *Repo) json() object {
 	return o
 }
 
+func (r *Repo) fullJSON() object {
+	o := r.json()
+	return o.with(object{"network_count": o["forks"], "subscribers_count": 0})
+}
+
 func getRepo(c *call) (any, error) {
-	o := c.repo.json()
-	return o.with(object{"network_count": o["forks"], "subscribers_count": 0}), nil
+	o := c.repo.fullJSON()
+	if c.caller.account != nil && c.caller.grant == nil {
+		o["permissions"] = c.repo.permission(c.caller.account).json()
+	}
+	return o, nil
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -26,7 +27,7 @@ type call struct {
 // endpoint answers a call with a value to send as JSON.
 type endpoint func(*call) (any, error)
 
-var otherMediaType = regexp.MustCompile(`vnd\.github(\.v3)?\.(raw|html|sha|diff|patch)`)
+var otherMediaType = regexp.MustCompile(`vnd\.github(\.v3)?\.(raw|sha|diff|patch)`)
 
 func (h *Hub) handler(answer endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -39,7 +40,7 @@ func (h *Hub) handler(answer endpoint) http.HandlerFunc {
 		switch {
 		case err != nil:
 			writeError(w, err)
-		case c.status == http.StatusNoContent:
+		case c.status == http.StatusNoContent || c.status == http.StatusFound:
 			w.WriteHeader(c.status)
 		case r.Method == http.MethodGet:
 			writeCacheable(w, r, encode(value))
@@ -139,4 +140,23 @@ func page[T any](c *call, items []T) []T {
 		return nil
 	}
 	return items[(number-1)*size : min(number*size, len(items))]
+}
+
+// pageAfter is page for lists that have a cursor, in the named parameter, and no page numbers.
+func pageAfter[T any](c *call, parameter string, items []T, id func(T) int64) []T {
+	cursor := func(item T) string { return fmt.Sprint("v1_", id(item)) }
+	if after := c.query(parameter, ""); after != "" {
+		at := slices.IndexFunc(items, func(item T) bool { return cursor(item) == after })
+		if at < 0 {
+			return nil
+		}
+		items = items[at+1:]
+	}
+	if size := min(c.positive("per_page", 30), 100); len(items) > size {
+		items = items[:size]
+		query := c.URL.Query()
+		query.Set(parameter, cursor(items[size-1]))
+		c.header.Set("Link", fmt.Sprintf(`<%s%s?%s>; rel="next"`, c.hub.APIURL(), c.URL.EscapedPath(), query.Encode()))
+	}
+	return items
 }

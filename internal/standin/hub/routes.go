@@ -18,8 +18,10 @@ func (h *Hub) routes() *http.ServeMux {
 		"GET /installation/repositories":             listInstallationRepos,
 		"GET /user":                                  getUser,
 
-		"GET " + repo:                   getRepo,
-		"GET " + repo + "/installation": getRepoInstallation,
+		"GET " + repo:                                       getRepo,
+		"POST " + repo + "/forks":                           createFork,
+		"GET " + repo + "/activity":                         listActivity,
+		"GET " + repo + "/installation":                     getRepoInstallation,
 		"GET " + repo + "/collaborators/{login}/permission": getPermission,
 
 		"GET " + repo + "/issues":                              listIssues,
@@ -40,6 +42,25 @@ func (h *Hub) routes() *http.ServeMux {
 		"GET " + repo + "/pulls/{number}":   getPull,
 		"PATCH " + repo + "/pulls/{number}": updatePull,
 
+		"GET " + repo + "/pulls/{number}/files":                 listPullFiles,
+		"GET " + repo + "/pulls/{number}/commits":               listPullCommits,
+		"PUT " + repo + "/pulls/{number}/merge":                 mergePull,
+		"PUT " + repo + "/pulls/{number}/update-branch":         updateBranch,
+		"GET " + repo + "/pulls/{number}/reviews":               listReviews,
+		"POST " + repo + "/pulls/{number}/reviews":              createReview,
+		"GET " + repo + "/pulls/{number}/reviews/{id}":          getReview,
+		"GET " + repo + "/pulls/{number}/reviews/{id}/comments": listCommentsOfReview,
+		"GET " + repo + "/pulls/{number}/comments":              listReviewComments,
+
+		"GET " + repo + "/rulesets":         listRulesets,
+		"POST " + repo + "/rulesets":        createRuleset,
+		"GET " + repo + "/rulesets/{id}":    getRuleset,
+		"PUT " + repo + "/rulesets/{id}":    updateRuleset,
+		"DELETE " + repo + "/rulesets/{id}": deleteRuleset,
+
+		"POST " + repo + "/statuses/{sha}":             createStatus,
+		"GET " + repo + "/actions/jobs/{id}/logs":      getJobLog,
+		"POST " + repo + "/check-runs/{id}/rerequest":  rerequestCheckRun,
 		"POST " + repo + "/check-runs":                 createCheckRun,
 		"GET " + repo + "/check-runs/{id}":             getCheckRun,
 		"PATCH " + repo + "/check-runs/{id}":           updateCheckRun,
@@ -53,6 +74,10 @@ func (h *Hub) routes() *http.ServeMux {
 		"GET " + repo + "/branches/{branch...}":       getBranch,
 		"GET " + repo + "/rules/branches/{branch...}": listBranchRules,
 
+		"POST " + repo + "/git/blobs":         createBlob,
+		"GET " + repo + "/git/blobs/{sha}":    getBlob,
+		"POST " + repo + "/git/trees":         createTree,
+		"GET " + repo + "/git/trees/{sha...}": getTree,
 		"POST " + repo + "/git/commits":       createGitCommit,
 		"GET " + repo + "/git/commits/{sha}":  getGitCommit,
 		"GET " + repo + "/commits/{ref...}":   getCommitPart,
@@ -61,6 +86,15 @@ func (h *Hub) routes() *http.ServeMux {
 	} {
 		mux.Handle(pattern, h.handler(answer))
 	}
+	return mux
+}
+
+// webRoutes serves what is outside the APIs: git, and the pages and links that a client follows.
+func (h *Hub) webRoutes() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/", h.serveGit)
+	mux.HandleFunc("GET /private-user-images/", h.serveLoan)
+	mux.HandleFunc("GET /actions-results/", h.serveLoan)
 	return mux
 }
 
@@ -82,8 +116,12 @@ func getIssuePart(c *call) (any, error) {
 
 // getCommitPart is one route because a ref may hold slashes.
 func getCommitPart(c *call) (any, error) {
-	if ref, ok := strings.CutSuffix(c.PathValue("ref"), "/check-runs"); ok {
-		return listCheckRuns(c, ref)
+	for part, answer := range map[string]func(*call, string) (any, error){
+		"/check-runs": listCheckRuns, "/pulls": listPullsOfCommit, "/statuses": listStatuses, "/status": getCombinedStatus,
+	} {
+		if ref, ok := strings.CutSuffix(c.PathValue("ref"), part); ok {
+			return answer(c, ref)
+		}
 	}
 	return getCommit(c)
 }

@@ -25,7 +25,7 @@ type Request struct {
 	Method string
 	Path   string // decoded; REST paths are relative to APIURL, as in /repos/acme/calc/pulls
 	Query  url.Values
-	Body   string // empty for git
+	Body   string // of REST and GraphQL requests
 	Status int
 }
 
@@ -66,10 +66,10 @@ func (h *Hub) serve(w http.ResponseWriter, r *http.Request) {
 	}
 
 	isREST := strings.HasPrefix(r.URL.Path, restPrefix+"/")
-	isGit := !isREST && r.URL.Path != graphQLPath
+	isWeb := !isREST && r.URL.Path != graphQLPath
 	handler, limit := h.serveGraphQL, int64(maxAPIBody)
-	if isGit {
-		handler, limit = h.serveGit, maxGitBody
+	if isWeb {
+		handler, limit = h.web.ServeHTTP, maxGitBody
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if err != nil {
@@ -100,7 +100,7 @@ func (h *Hub) serve(w http.ResponseWriter, r *http.Request) {
 			Status: reply.status, Header: reply.header, Body: reply.body.Bytes(),
 		})
 	}
-	if isGit {
+	if isWeb {
 		body = nil
 	}
 	h.log(r, body, reply.status)

@@ -87,17 +87,17 @@ func (r *Repo) PullFrom(branch string) Pull {
 	return Pull{}
 }
 
-// AllCheckRuns lists the check runs of every commit, oldest first.
+// AllCheckRuns lists the App's check runs on every commit, oldest first.
 func (r *Repo) AllCheckRuns() []CheckRun {
 	defer r.hub.read()()
-	return each(r.checkRuns, func(run *checkRun) CheckRun {
+	return each(filter(r.checkRuns, func(run *checkRun) bool { return run.bot == r.hub.bot }), func(run *checkRun) CheckRun {
 		snapshot := run.CheckRun
 		snapshot.Annotations, snapshot.Actions = slices.Clone(run.Annotations), slices.Clone(run.Actions)
 		return snapshot
 	})
 }
 
-// CheckRuns lists a commit's check runs, oldest first.
+// CheckRuns lists the App's check runs on a commit, oldest first.
 func (r *Repo) CheckRuns(sha string) []CheckRun {
 	return filter(r.AllCheckRuns(), func(run CheckRun) bool { return run.HeadSHA == sha })
 }

@@ -118,8 +118,11 @@ func (r *Repo) emit(sender *account, event, action string, payload object) {
 	if r.installation == nil || !slices.Contains(h.options.Events, event) {
 		return
 	}
+	if action != "" {
+		payload["action"] = action
+	}
 	h.enqueue(Delivery{GUID: uuid.NewString(), Event: event, Action: action, Payload: encode(payload.with(object{
-		"action": action, "sender": h.userJSON(sender.orGhost()), "repository": r.json(),
+		"sender": h.userJSON(sender.orGhost()), "repository": r.json(),
 		"installation": object{"id": r.installation.id, "node_id": nodeID("IN", r.installation.id)},
 	}))})
 }

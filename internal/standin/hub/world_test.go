@@ -203,3 +203,10 @@ func (c clone) commit(path, content string) string {
 	c.git("commit", "-m", "Change "+path)
 	return c.git("rev-parse", "HEAD")
 }
+
+// download fetches an address with no credentials.
+func (w *world) download(url string) string {
+	reply := must(w.network().RoundTrip(must(http.NewRequestWithContext(w.Context(), http.MethodGet, url, nil))))
+	defer func() { check(reply.Body.Close()) }()
+	return string(must(io.ReadAll(reply.Body)))
+}
