@@ -37,6 +37,12 @@ func (r *Repo) SetPermission(login string, permission Permission) {
 	r.people[r.hub.account(login, kindUser)] = permission
 }
 
+// SetPublic makes the repository public or private.
+func (r *Repo) SetPublic(public bool) {
+	defer r.hub.change()()
+	r.public = public
+}
+
 func (r *Repo) permission(a *account) Permission {
 	switch {
 	case a == r.owner:
@@ -64,6 +70,8 @@ func (c *caller) sees(r *Repo) bool {
 		return r.installation != nil
 	case c.grant != nil:
 		return r.public || c.grant.covers(r)
+	case c.viaApp && r.installation == nil:
+		return r.public
 	}
 	return r.permission(c.account) >= Read
 }
@@ -85,6 +93,8 @@ func (c *caller) mayWrite(r *Repo, scope string, role Permission) error {
 		if !c.grant.covers(r) || c.grant.permissions[scope] != "write" {
 			return errIntegration
 		}
+	case c.viaApp && (r.installation == nil || r.hub.options.Permissions[scope] != "write" && scope != scopeMetadata):
+		return errIntegration
 	case r.permission(c.account) < role:
 		return errPerson
 	}

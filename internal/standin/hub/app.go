@@ -3,13 +3,10 @@ package hub
 import (
 	"crypto/rand"
 	"crypto/rsa"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -20,10 +17,15 @@ type App struct {
 	Login         string // the sender of the App's own actions
 	PrivateKey    []byte // PEM
 	WebhookSecret string
+	ClientID      string
+	ClientSecret  string
 }
 
 // App returns the one App that is registered.
-func (h *Hub) App() App { return h.app }
+func (h *Hub) App() App {
+	defer h.read()()
+	return h.app
+}
 
 // DefaultPermissions returns the App's permissions when Options names none.
 func DefaultPermissions() map[string]string {
@@ -33,29 +35,26 @@ func DefaultPermissions() map[string]string {
 	}
 }
 
-// appKey is made once a process, since that takes longer than most tests.
-var appKey = sync.OnceValue(func() *rsa.PrivateKey {
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	if err != nil {
-		panic(err) // only an unsupported size fails
-	}
-	return key
-})
-
-func (h *Hub) registerApp() {
-	const slug = "fencepost"
-	h.bot = h.account(slug+"[bot]", kindBot)
+// registerApp makes a new App, which has no installation yet.
+func (h *Hub) registerApp(name string, owner *account) {
+	slug := strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(name), "-"), "-")
+	h.bot, h.appName, h.appOwner, h.keys = h.account(slug+"[bot]", kindBot), name, owner, []*rsa.PrivateKey{firstKey()}
 	h.app = App{
-		ID: h.nextID(), Slug: slug, Login: h.bot.login, WebhookSecret: rand.Text(),
-		PrivateKey: pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(appKey())}),
+		ID: h.nextID(), Slug: slug, Login: h.bot.login, PrivateKey: keyPEM(firstKey()), WebhookSecret: rand.Text(),
+		ClientID: "Iv23" + rand.Text()[:16], ClientSecret: rand.Text(),
 	}
-	h.appOwner = h.account("operator", kindUser)
+	h.installations = nil
+	for _, r := range h.repos {
+		r.installation = nil
+	}
 }
 
 // installation is the App's presence in one account.
 type installation struct {
-	id    int64
-	owner *account
+	id          int64
+	owner       *account
+	suspendedBy *account
+	suspended   time.Time
 }
 
 // grant is what an installation token allows.
@@ -63,7 +62,6 @@ type grant struct {
 	installation *installation
 	repos        []*Repo // nil for all of the installation's
 	permissions  map[string]string
-	expires      time.Time
 }
 
 func (g *grant) covers(r *Repo) bool {
@@ -82,7 +80,7 @@ func (h *Hub) install(owner *account) *installation {
 func (h *Hub) appJSON() object {
 	page := h.url + "/apps/" + h.app.Slug
 	return object{
-		"id": h.app.ID, "node_id": nodeID("A", h.app.ID), "slug": h.app.Slug, "name": "Fencepost", "description": nil,
+		"id": h.app.ID, "node_id": nodeID("A", h.app.ID), "slug": h.app.Slug, "name": h.appName, "client_id": h.app.ClientID, "description": nil,
 		"owner": h.userJSON(h.appOwner.orGhost()), "external_url": page, "html_url": page,
 		"permissions": h.options.Permissions, "events": h.options.Events,
 		"created_at": timestamp(h.started), "updated_at": timestamp(h.started),
@@ -107,7 +105,7 @@ func (h *Hub) botAppJSON(bot *account) object {
 	}
 	slug := strings.TrimSuffix(bot.login, "[bot]")
 	page := h.url + "/apps/" + slug
-	return h.appJSON().with(object{"id": bot.id, "node_id": nodeID("A", bot.id), "slug": slug, "name": slug, "external_url": page, "html_url": page})
+	return h.appJSON().with(object{"id": bot.id, "node_id": nodeID("A", bot.id), "slug": slug, "name": slug, "client_id": "Iv1." + slug, "external_url": page, "html_url": page})
 }
 
 func (h *Hub) installationJSON(in *installation) object {
@@ -118,7 +116,7 @@ func (h *Hub) installationJSON(in *installation) object {
 		"access_tokens_url": fmt.Sprintf("%s/app/installations/%d/access_tokens", h.APIURL(), in.id),
 		"repositories_url":  h.APIURL() + "/installation/repositories",
 		"html_url":          fmt.Sprintf("%s/settings/installations/%d", h.url, in.id),
-		"single_file_name":  nil, "suspended_by": nil, "suspended_at": nil,
+		"single_file_name":  nil, "suspended_by": h.userJSON(in.suspendedBy), "suspended_at": timestamp(in.suspended),
 		"created_at": timestamp(h.started), "updated_at": timestamp(h.started),
 	}
 }
@@ -174,8 +172,11 @@ func createToken(c *call) (any, error) {
 	if err := c.decode(&ask); err != nil {
 		return nil, err
 	}
+	if in.suspendedBy != nil {
+		return nil, errSuspended
+	}
 	h := c.hub
-	g := &grant{installation: in, permissions: h.options.Permissions, expires: time.Now().Add(h.options.TokenLife)}
+	g := &grant{installation: in, permissions: h.options.Permissions}
 
 	g.repos = slices.Concat(
 		each(ask.Names, func(name string) *Repo { return h.repo(in.owner.login, name) }),
@@ -196,8 +197,9 @@ func createToken(c *call) (any, error) {
 
 	// Tokens vary in length, and may be far longer than the 40 characters they once had.
 	token := "ghs_" + strings.Repeat(rand.Text(), 2+len(h.callers)%8)
-	h.callers[token] = &caller{account: h.bot, grant: g}
-	reply := object{"token": token, "expires_at": timestamp(g.expires), "permissions": g.permissions, "repository_selection": "selected"}
+	expires := time.Now().Add(h.options.TokenLife)
+	h.callers[token] = &caller{account: h.bot, grant: g, expires: expires}
+	reply := object{"token": token, "expires_at": timestamp(expires), "permissions": g.permissions, "repository_selection": "selected"}
 	if g.repos != nil {
 		reply["repositories"] = each(g.repos, (*Repo).json)
 	}

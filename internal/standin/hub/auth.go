@@ -1,8 +1,10 @@
 package hub
 
 import (
+	"crypto/rsa"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +20,9 @@ var errJWT = refuse(http.StatusUnauthorized, "A JSON web token could not be deco
 type caller struct {
 	account *account // nil for nobody
 	isJWT   bool
-	grant   *grant // set for an installation token
+	grant   *grant    // set for an installation token
+	viaApp  bool      // a person's token that the App holds, which reaches only what both can
+	expires time.Time // zero for never
 }
 
 func (c *caller) login() string {
@@ -49,8 +53,11 @@ func (h *Hub) authenticate(r *http.Request) (*caller, error) {
 		return nil, errBadCredentials
 	}
 	who := h.callers[token]
-	if who == nil || who.grant != nil && !time.Now().Before(who.grant.expires) {
+	switch {
+	case who == nil || !who.expires.IsZero() && !time.Now().Before(who.expires):
 		return nil, errBadCredentials
+	case who.grant != nil && who.grant.installation.suspendedBy != nil:
+		return nil, errSuspended
 	}
 	return who, nil
 }
@@ -58,7 +65,10 @@ func (h *Hub) authenticate(r *http.Request) (*caller, error) {
 func (h *Hub) verifyJWT(token string) (*caller, error) {
 	claims := jwt.MapClaims{}
 	parser := jwt.NewParser(jwt.WithValidMethods([]string{"RS256"}), jwt.WithJSONNumber(), jwt.WithoutClaimsValidation())
-	if _, err := parser.ParseWithClaims(token, claims, func(*jwt.Token) (any, error) { return &appKey().PublicKey, nil }); err != nil {
+	if !slices.ContainsFunc(h.keys, func(key *rsa.PrivateKey) bool {
+		_, err := parser.ParseWithClaims(token, claims, func(*jwt.Token) (any, error) { return &key.PublicKey, nil })
+		return err == nil
+	}) {
 		return nil, errJWT
 	}
 	seconds := func(claim string) (time.Time, bool) {
@@ -69,7 +79,7 @@ func (h *Hub) verifyJWT(token string) (*caller, error) {
 	expires, hasExpiry := seconds("exp")
 	var problem string
 	switch now := time.Now(); {
-	case fmt.Sprint(claims["iss"]) != strconv.FormatInt(h.app.ID, 10):
+	case fmt.Sprint(claims["iss"]) != strconv.FormatInt(h.app.ID, 10) && claims["iss"] != h.app.ClientID:
 		problem = "'Issuer' claim ('iss') must be the App's ID"
 	case !hasIssued || issued.After(now):
 		problem = "'Issued at' claim ('iat') must be an Integer representing the time that the assertion was issued"

@@ -10,7 +10,8 @@ import (
 type refusal struct {
 	status  int
 	message string
-	detail  any // the one entry of "errors", if any
+	detail  any    // the one entry of "errors", if any
+	page    string // below the documentation's address
 }
 
 var (
@@ -41,7 +42,7 @@ func validationFailed(detail object) error {
 	return &refusal{status: http.StatusUnprocessableEntity, message: "Validation Failed", detail: detail}
 }
 
-// badField is a refusal whose code is "invalid" or "missing_field".
+// badField is a refusal whose code is "invalid", "missing_field" or "already_exists".
 func badField(resource, field, code string) error {
 	return validationFailed(object{"resource": resource, "field": field, "code": code})
 }
@@ -60,7 +61,7 @@ func asRefusal(err error) *refusal {
 
 func writeError(w http.ResponseWriter, err error) {
 	r := asRefusal(err)
-	body := object{"message": r.message, "documentation_url": "https://docs.github.com/rest"}
+	body := object{"message": r.message, "documentation_url": "https://docs.github.com/rest" + r.page}
 	if r.detail != nil {
 		body["errors"] = []any{r.detail}
 	}

@@ -2,9 +2,11 @@ package hub
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Failure makes matching requests fail, whether REST, GraphQL or git.
@@ -16,6 +18,27 @@ type Failure struct {
 	Message     string            // default: the status's text
 	Header      map[string]string // such as Retry-After
 	AfterEffect bool              // the request takes effect and only its reply is lost
+	Hang        time.Duration     // how long the reply is held back, unless the client leaves first
+	Cut         bool              // the connection is then cut, with no reply
+
+	page string // of GitHub's documentation, by which clients tell a secondary limit
+}
+
+// SecondaryLimit is the failure, with 403 or 429, of a client that asks too much at once.
+func SecondaryLimit(status int, retryAfter time.Duration) Failure {
+	return Failure{
+		Status: status, Header: map[string]string{"Retry-After": fmt.Sprint(int(retryAfter.Seconds()))},
+		Message: "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.",
+		page:    "/overview/rate-limits-for-the-rest-api#about-secondary-rate-limits",
+	}
+}
+
+// PrimaryLimit is the failure of a client that has used up its hour's requests. It has no Retry-After.
+func PrimaryLimit(reset time.Time) Failure {
+	return Failure{
+		Status: http.StatusForbidden, Message: "API rate limit exceeded for installation.",
+		Header: map[string]string{"X-RateLimit-Limit": "5000", "X-RateLimit-Remaining": "0", "X-RateLimit-Reset": fmt.Sprint(reset.Unix() + 1)},
+	}
 }
 
 // Fail injects a failure. The function it returns takes it away.
@@ -37,6 +60,11 @@ func (h *Hub) takeFailure(r *http.Request) *Failure {
 	failure := find(h.failures, func(f *Failure) bool {
 		return cmp.Or(f.Method, r.Method) == r.Method && strings.Contains(r.URL.Path, f.Path)
 	})
+	if failure == nil && h.chaos != nil {
+		if who, err := h.authenticate(r); err == nil {
+			return h.randomFailure(who)
+		}
+	}
 	if failure != nil && failure.Times > 0 {
 		if failure.Times--; failure.Times == 0 {
 			h.dropFailure(failure)
@@ -47,10 +75,14 @@ func (h *Hub) takeFailure(r *http.Request) *Failure {
 
 func (f *Failure) response() *response {
 	reply := newResponse()
+	if f.Cut {
+		reply.status = 0
+		return reply
+	}
 	for name, value := range f.Header {
 		reply.header.Set(name, value)
 	}
 	status := cmp.Or(f.Status, http.StatusBadGateway)
-	writeError(reply, refuse(status, "%s", cmp.Or(f.Message, http.StatusText(status))))
+	writeError(reply, &refusal{status: status, message: cmp.Or(f.Message, http.StatusText(status)), page: f.page})
 	return reply
 }

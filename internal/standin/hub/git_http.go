@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"net/http/cgi" //nolint:gosec // the flaw that the linter fears was fixed in Go 1.6.3
@@ -33,7 +34,7 @@ func (h *Hub) installUpdateHook() error {
 func (h *Hub) serveGit(w http.ResponseWriter, r *http.Request) {
 	route := gitRoute.FindStringSubmatch(r.URL.Path)
 	if route == nil {
-		http.Error(w, "The GitHub stand-in has no web pages. Its REST API is at "+h.APIURL()+".", http.StatusNotFound)
+		http.Error(w, "The GitHub stand-in has no web pages here. Its REST API is at "+h.APIURL()+".", http.StatusNotFound)
 		return
 	}
 	isPush := route[3] == "git-receive-pack"
@@ -78,7 +79,9 @@ func (h *Hub) admitGit(r *http.Request, owner, name string, writes bool) (*Repo,
 	// Unlike the REST API, git takes a token only as a password.
 	_, _, isBasic := r.BasicAuth()
 	who, err := h.authenticate(r)
-	if err != nil || who.account != nil && !isBasic {
+	if errors.Is(err, errSuspended) {
+		return nil, nil, err
+	} else if err != nil || who.account != nil && !isBasic {
 		return nil, nil, refuse(http.StatusUnauthorized, "Invalid username or token.")
 	}
 	repo := h.repo(owner, name)

@@ -2,7 +2,7 @@
 //
 // It listens on loopback and is laid out like GitHub Enterprise Server: REST
 // under /api/v3, GraphQL at /api/graphql, and git at /OWNER/NAME.git. One App
-// is registered. Where a client could go wrong (caching, paging, limits,
+// is registered, and the manifest flow replaces it. Where a client could go wrong (caching, paging, limits,
 // permissions, stale values) the stand-in behaves as GitHub does.
 //
 // The Go API sets the scene and reads the result: [Hub.CreateRepo] makes a
@@ -13,6 +13,7 @@ package hub
 import (
 	"cmp"
 	"context"
+	"crypto/rsa"
 	"errors"
 	"fmt"
 	"net"
@@ -34,30 +35,39 @@ type Options struct {
 
 // Hub is a running stand-in.
 type Hub struct {
-	options  Options
-	app      App
-	bot      *account
-	appOwner *account
-	url      string
-	gitPath  string
-	started  time.Time
-	rest     *http.ServeMux
-	web      *http.ServeMux // all but the two APIs
-	server   *http.Server
+	options Options
+	url     string
+	gitPath string
+	started time.Time
+	rest    *http.ServeMux
+	web     *http.ServeMux // all but the two APIs
+	server  *http.Server
 
 	stop    context.CancelFunc
 	running context.Context
 	busy    sync.RWMutex // read-locked by all that Close must outwait
 
-	mu            sync.Mutex
-	changed       chan struct{} // closed and replaced at each change
-	lastID        int64
+	mu      sync.Mutex
+	changed chan struct{} // closed and replaced at each change
+	lastID  int64
+
+	app            App
+	appName        string
+	appOwner       *account
+	appIsPublic    bool
+	bot            *account
+	keys           []*rsa.PrivateKey
+	callbacks      []string
+	manifestCode   string                   // empty once traded
+	authorizations map[string]authorization // by code
+
 	accounts      map[string]*account // by lower-case login
 	callers       map[string]*caller  // by token
 	installations []*installation
 	repos         []*Repo
 	requests      []Request
 	failures      []*Failure
+	chaos         *chaos
 	outbox        outbox
 	signatures    map[string]*signature // by commit
 	attachments   map[string][]byte     // by address
@@ -89,9 +99,11 @@ func Start(options Options) (*Hub, error) {
 		accounts: map[string]*account{},
 		callers:  map[string]*caller{},
 
-		signatures:  map[string]*signature{},
-		attachments: map[string][]byte{},
-		loans:       map[string]loan{},
+		appIsPublic:    true,
+		authorizations: map[string]authorization{},
+		signatures:     map[string]*signature{},
+		attachments:    map[string][]byte{},
+		loans:          map[string]loan{},
 	}
 	if h.gitPath, err = exec.LookPath("git"); err != nil {
 		return nil, fmt.Errorf("the GitHub stand-in needs git: %w", err)
@@ -99,7 +111,7 @@ func Start(options Options) (*Hub, error) {
 	if err := h.installUpdateHook(); err != nil {
 		return nil, err
 	}
-	h.registerApp()
+	h.registerApp("Fencepost", h.account("operator", kindUser))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("start the GitHub stand-in: %w", err)

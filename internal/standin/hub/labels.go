@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"net/url"
@@ -12,15 +13,17 @@ import (
 const maxLabel = 50
 
 type label struct {
-	repo *Repo
-	id   int64
-	name string
+	repo        *Repo
+	id          int64
+	name        string
+	color       string
+	description string
 }
 
 func (l *label) json() object {
 	return object{
 		"id": l.id, "node_id": nodeID("LA", l.id), "name": l.name, "url": l.repo.apiURL() + "/labels/" + url.PathEscape(l.name),
-		"color": "ededed", "default": false, "description": nil,
+		"color": cmp.Or(l.color, "ededed"), "default": false, "description": orNull(l.description),
 	}
 }
 
@@ -135,4 +138,44 @@ func removeLabel(c *call) (any, error) {
 	}
 	err = i.removeLabel(c.caller.account, c.PathValue("name"))
 	return each(i.labels, (*label).fullJSON), err
+}
+
+// Labels lists the names of the repository's labels.
+func (r *Repo) Labels() []string {
+	defer r.hub.read()()
+	return each(r.labels, func(l *label) string { return l.name })
+}
+
+func listRepoLabels(c *call) (any, error) {
+	return each(page(c, c.repo.labels), (*label).fullJSON), c.caller.mayRead(c.repo, scopeIssues)
+}
+
+func getLabel(c *call) (any, error) {
+	l := findLabel(c.repo.labels, c.PathValue("name"))
+	if l == nil {
+		return nil, errNotFound
+	}
+	return l.fullJSON(), c.caller.mayRead(c.repo, scopeIssues)
+}
+
+func createLabel(c *call) (any, error) {
+	var ask struct {
+		Name        string `json:"name"`
+		Color       string `json:"color"`
+		Description string `json:"description"`
+	}
+	switch err := cmp.Or(c.caller.mayWrite(c.repo, scopeIssues, Write), c.decode(&ask)); {
+	case err != nil:
+		return nil, err
+	case findLabel(c.repo.labels, ask.Name) != nil:
+		return nil, badField("Label", "name", "already_exists")
+	case utf8.RuneCountInString(ask.Description) > 100:
+		return nil, brokenRule("Label", "description is too long (maximum is 100 characters)")
+	}
+	made, err := c.repo.labelsNamed([]string{ask.Name})
+	if err != nil {
+		return nil, err
+	}
+	made[0].color, made[0].description = ask.Color, ask.Description
+	return made[0].fullJSON(), nil
 }

@@ -115,6 +115,8 @@ func (i *issue) mergeTitle() string {
 	return fmt.Sprintf("Merge pull request #%d from %s/%s", i.number, i.pull.headRepo.Owner(), i.pull.head)
 }
 
+func (i *issue) squashTitle() string { return fmt.Sprintf("%s (#%d)", i.title, i.number) }
+
 func (i *issue) merge(who *account, ask mergeRequest) (string, error) {
 	r, p := i.repo, i.pull
 	switch {
@@ -133,7 +135,7 @@ func (i *issue) merge(who *account, ask mergeRequest) (string, error) {
 	case "rebase":
 		commit.sha, err = i.replay(who)
 	case "squash":
-		title := cmp.Or(ask.Title, fmt.Sprintf("%s (#%d)", i.title, i.number))
+		title := cmp.Or(ask.Title, i.squashTitle())
 		commit, err = r.webCommit(i.author.orGhost(), tree, title+"\n\n"+ask.Message, i.baseTip())
 	default:
 		commit, err = r.webCommit(who, tree, cmp.Or(ask.Title, i.mergeTitle())+"\n\n"+cmp.Or(ask.Message, i.title), i.baseTip(), p.headSHA)

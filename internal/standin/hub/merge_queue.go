@@ -32,7 +32,11 @@ func (p *Person) Enqueue(number int) (MergeGroup, error) {
 	if tree == "" {
 		return MergeGroup{}, fmt.Errorf("pull request %d does not merge", number)
 	}
-	commit, err := r.webCommit(p.account, tree, i.mergeTitle()+"\n\n"+i.title, base, i.pull.headSHA)
+	message, parents := i.mergeTitle()+"\n\n"+i.title, []string{base, i.pull.headSHA}
+	if r.squashQueue {
+		message, parents = i.squashTitle(), parents[:1]
+	}
+	commit, err := r.webCommit(p.account, tree, message, parents...)
 	if err != nil {
 		return MergeGroup{}, err
 	}
@@ -43,7 +47,7 @@ func (p *Person) Enqueue(number int) (MergeGroup, error) {
 	if err := r.setRef(p.account, group.HeadRef, commit.sha); err != nil {
 		return MergeGroup{}, err
 	}
-	r.queueTips[i.pull.base] = commit.sha
+	r.queueTips[i.pull.base], i.pull.queuedAs = commit.sha, commit.sha
 	r.emit(p.account, "merge_group", "checks_requested", object{"merge_group": object{
 		"head_ref": group.HeadRef, "head_sha": group.HeadSHA, "base_ref": group.baseRef, "base_sha": base, "head_commit": commit.eventJSON(),
 	}})

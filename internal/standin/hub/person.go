@@ -94,6 +94,11 @@ func (p *Person) Reopen(number int) error {
 	return p.act(p.repo.issue, number, func(i *issue) error { return i.setState(p.account, stateOpen) })
 }
 
+// Retarget changes a pull request's base branch.
+func (p *Person) Retarget(number int, base string) error {
+	return p.act(p.repo.pull, number, func(i *issue) error { return i.setBase(p.account, base) })
+}
+
 // SetDraft converts a pull request to a draft, or marks it ready for review.
 func (p *Person) SetDraft(number int, draft bool) error {
 	return p.act(p.repo.pull, number, func(i *issue) error { return i.setDraft(p.account, draft) })

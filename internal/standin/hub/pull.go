@@ -24,6 +24,7 @@ type pull struct {
 	base     string
 	draft    bool
 	mergedBy *account
+	queuedAs string // its merge group's commit
 	mergeSHA string
 	reviews  []*review
 	everHeld map[string]bool // commits, also those that a forced push dropped
@@ -108,7 +109,7 @@ func (i *issue) checkBranches() error {
 // pin sets the pull request, and its refs/pull/N/head, to the branches' tips.
 func (i *issue) pin() error {
 	r, p := i.repo, i.pull
-	p.headSHA, p.baseSHA = p.headTip(), i.baseTip()
+	p.headSHA, p.baseSHA, p.queuedAs = p.headTip(), i.baseTip(), ""
 	ref := fmt.Sprintf("refs/pull/%d/head", i.number)
 	if _, err := r.git("update-ref", ref, p.headSHA); err != nil {
 		return err
@@ -145,11 +146,13 @@ func (i *issue) followBranches(pusher *account) error {
 		if len(p.commits) == 0 {
 			return i.setState(pusher, stateClosed)
 		}
-	case i.baseTip() != p.baseSHA && i.repo.mergeBase(i.baseTip(), p.headSHA) == p.headSHA:
+	case i.baseTip() != p.baseSHA && (i.baseHolds(p.headSHA) || p.queuedAs != "" && i.baseHolds(p.queuedAs)):
 		return i.markMerged(pusher, i.baseTip())
 	}
 	return nil
 }
+
+func (i *issue) baseHolds(sha string) bool { return i.repo.mergeBase(i.baseTip(), sha) == sha }
 
 func (i *issue) reopenPull(sender *account) error {
 	if err := i.checkBranches(); err != nil {

@@ -23,6 +23,7 @@ type RepoOptions struct {
 	People         map[string]Permission // default: "maintainer", with Maintain
 	Public         bool
 	NoDrafts       bool     // its plan has no draft pull requests
+	SquashQueue    bool     // its merge queue squashes each pull request
 	NoRules        bool     // its plan has no rulesets
 	NotInstalled   bool     // the App has no access and gets no webhooks
 	RequiredChecks []string // a ruleset requires these on the default branch
@@ -37,6 +38,7 @@ type Repo struct {
 	defaultBranch string
 	public        bool
 	noDrafts      bool
+	squashQueue   bool
 	noRules       bool
 	installation  *installation // nil if the App is not installed
 	parent        *Repo         // set for a fork
@@ -83,7 +85,7 @@ func (h *Hub) initRepo(options RepoOptions, ownerKind string) (*Repo, error) {
 	r := &Repo{
 		hub: h, id: h.nextID(), owner: h.account(owner, ownerKind), name: name, created: time.Now(),
 		defaultBranch: cmp.Or(options.DefaultBranch, "main"),
-		public:        options.Public, noDrafts: options.NoDrafts, noRules: options.NoRules,
+		public:        options.Public, noDrafts: options.NoDrafts, noRules: options.NoRules, squashQueue: options.SquashQueue,
 		people: map[*account]Permission{}, protected: map[string][]string{}, queueTips: map[string]string{},
 	}
 	if options.People == nil {
@@ -134,6 +136,7 @@ func (r *Repo) GitDir() string {
 
 // InstallationID is 0 if the App is not installed on the repository.
 func (r *Repo) InstallationID() int64 {
+	defer r.hub.read()()
 	if r.installation == nil {
 		return 0
 	}

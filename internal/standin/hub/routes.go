@@ -15,14 +15,30 @@ func (h *Hub) routes() *http.ServeMux {
 		"GET /app/installations":                     listInstallations,
 		"GET /app/installations/{id}":                getInstallation,
 		"POST /app/installations/{id}/access_tokens": createToken,
-		"GET /installation/repositories":             listInstallationRepos,
-		"GET /user":                                  getUser,
+		"DELETE /app/installations/{id}":             changeInstallation,
+		"PUT /app/installations/{id}/suspended":      changeInstallation,
+		"DELETE /app/installations/{id}/suspended":   changeInstallation,
+		"GET /app/hook/config":                       getHookConfig,
+		"PATCH /app/hook/config":                     updateHookConfig,
+		"GET /app/hook/deliveries":                   listDeliveries,
+		"GET /app/hook/deliveries/{id}":              getDelivery,
+		"POST /app/hook/deliveries/{id}/attempts":    redeliver,
+		"POST /app-manifests/{code}/conversions":     convertManifest,
+
+		"GET /user/installations":                   listUserInstallations,
+		"GET /user/installations/{id}/repositories": listUserRepos,
+		"GET /installation/repositories":            listInstallationRepos,
+		"GET /user":                                 getUser,
 
 		"GET " + repo:                                       getRepo,
 		"POST " + repo + "/forks":                           createFork,
 		"GET " + repo + "/activity":                         listActivity,
 		"GET " + repo + "/installation":                     getRepoInstallation,
 		"GET " + repo + "/collaborators/{login}/permission": getPermission,
+
+		"GET " + repo + "/labels":           listRepoLabels,
+		"POST " + repo + "/labels":          createLabel,
+		"GET " + repo + "/labels/{name...}": getLabel,
 
 		"GET " + repo + "/issues":                              listIssues,
 		"POST " + repo + "/issues":                             createIssue,
@@ -93,13 +109,17 @@ func (h *Hub) routes() *http.ServeMux {
 func (h *Hub) webRoutes() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", h.serveGit)
+	mux.HandleFunc("GET /login/oauth/authorize", h.serveAuthorize)
+	mux.HandleFunc("POST /login/oauth/access_token", h.serveAccessToken)
+	mux.HandleFunc("POST /settings/apps/new", h.serveNewApp)
+	mux.HandleFunc("POST /organizations/{organization}/settings/apps/new", h.serveNewApp)
 	mux.HandleFunc("GET /private-user-images/", h.serveLoan)
 	mux.HandleFunc("GET /actions-results/", h.serveLoan)
 	return mux
 }
 
 func wantsJWT(pattern string) bool {
-	return strings.Contains(pattern, " /app") || strings.HasSuffix(pattern, "/installation")
+	return pattern == "GET /app" || strings.Contains(pattern, " /app/") || strings.HasSuffix(pattern, "/installation")
 }
 
 // getIssuePart is one route because ServeMux will not rank

@@ -98,7 +98,7 @@ func TestAMergeWaitsForTheRequiredCheckOfTheRightApp(t *testing.T) {
 }
 
 func TestAMergeGroupLandsOnItsOwnChecks(t *testing.T) {
-	w := newWorld(t, hub.RepoOptions{})
+	w := newWorld(t, hub.RepoOptions{SquashQueue: true})
 	w.repo.Protect("main", "ci")
 	number := w.openPull("topic")
 	check(w.maintainer.SetStatus("topic", hub.Status{Context: "ci", State: "success"}))

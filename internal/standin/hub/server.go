@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 )
 
 const (
@@ -25,8 +26,9 @@ type Request struct {
 	Method string
 	Path   string // decoded; REST paths are relative to APIURL, as in /repos/acme/calc/pulls
 	Query  url.Values
-	Body   string // of REST and GraphQL requests
-	Status int
+	Body   string    // of REST and GraphQL requests
+	Status int       // 0 if the connection was cut
+	At     time.Time // of the answer
 }
 
 // Exchange is a REST request with its reply.
@@ -104,6 +106,15 @@ func (h *Hub) serve(w http.ResponseWriter, r *http.Request) {
 		body = nil
 	}
 	h.log(r, body, reply.status)
+	if failure != nil {
+		select {
+		case <-time.After(failure.Hang):
+		case <-r.Context().Done():
+		}
+		if failure.Cut {
+			panic(http.ErrAbortHandler)
+		}
+	}
 	maps.Copy(w.Header(), reply.header)
 	w.WriteHeader(reply.status)
 	_, _ = reply.body.WriteTo(w) // the client may have left
@@ -114,6 +125,6 @@ func (h *Hub) log(r *http.Request, body []byte, status int) {
 	who, _ := h.authenticate(r) // bad credentials are logged as nobody
 	h.requests = append(h.requests, Request{
 		Actor: cmp.Or(who, &caller{}).login(), Method: r.Method, Path: r.URL.Path,
-		Query: r.URL.Query(), Body: string(body), Status: status,
+		Query: r.URL.Query(), Body: string(body), Status: status, At: time.Now(),
 	})
 }
