@@ -23,10 +23,12 @@ const (
 
 // Setup is what a harness is made from.
 type Setup struct {
-	Holder   config.Holder
-	Role     Role
-	Meter    *gateway.Meter
-	Progress func(string) // gets a short line for each tool call
+	Holder config.Holder
+	Role   Role
+	// AnyCommand is set when the writ grants every command line, so that a program may use its own shell.
+	AnyCommand bool
+	Meter      *gateway.Meter
+	Progress   func(string) // gets a short line for each tool call
 }
 
 // MaxMemory is the most that Memory returns, in bytes.
