@@ -32,7 +32,7 @@ const noValue = `CORE::panic!("this function was emptied, and its type has no ze
 
 func (p *project) Blank(name string, before, after []byte) stack.Blank {
 	c := p.crateOf(name)
-	if f := p.files[name]; !isRust(name) || p.isSample(name) && (f == nil || !f.product) {
+	if !p.isBlanked(name) {
 		return stack.Blank{}
 	}
 	b := blanker{core: "::core", tests: map[*syntax.Node]bool{}}
@@ -43,6 +43,11 @@ func (p *project) Blank(name string, before, after []byte) stack.Blank {
 	b.setAside(old.top)
 	b.setAside(now.top)
 	return syntax.Language{Function: b.function, Scope: scopeOf, Inert: b.isInert}.Blank(old.root, now.root)
+}
+
+func (p *project) isBlanked(name string) bool {
+	f := p.files[name]
+	return isRust(name) && (!p.isSample(name) || f != nil && f.product)
 }
 
 // isSample reports whether a script is an example or a benchmark, which no test runs.

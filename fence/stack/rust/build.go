@@ -56,6 +56,9 @@ func (p *project) Build(ctx context.Context, tree stack.Tree, asked []stack.Unit
 		project: p, secrets: newSecrets(), checkout: tree.Dir,
 		doctests: map[string][]placedDoctest{}, blanked: map[string]bool{}, commands: map[*unit]command{}, broken: map[*unit]stack.Process{},
 	}
+	if reason := p.refusal(tree); reason != "" {
+		return refusedBuild(reason), nil
+	}
 	if b.dir, err = p.newOutFolder(ctx, tree); err != nil {
 		return nil, err
 	}
@@ -83,6 +86,15 @@ func (p *project) Build(ctx context.Context, tree stack.Tree, asked []stack.Unit
 }
 
 func (b *build) Close() { _ = sandbox.RemoveAll(b.dir) }
+
+// refusedBuild fails as one that the compiler refused would, so that the writer can mend an innocent clash.
+type refusedBuild string
+
+func (reason refusedBuild) Run(context.Context, stack.Unit, []string, func(stack.Event)) (stack.Process, error) {
+	return stack.Process{Unbuilt: true, Output: string(reason)}, nil
+}
+
+func (refusedBuild) Close() {}
 
 // newOutFolder returns a folder whose `out` holds a target folder with only the dependencies in it.
 func (p *project) newOutFolder(ctx context.Context, tree stack.Tree) (string, error) {
@@ -154,6 +166,7 @@ func (b *build) instrument(units []*unit, changed []string) error {
 		}
 		s := readScript(name, text)
 		in := &instrumenter{secrets: b.secrets, name: name, crate: f.crate, ids: ids, watchesMain: t != nil && !isOn(t.Harness, true)}
+		in.watchesExits = slices.ContainsFunc(units, func(u *unit) bool { return !u.hasHarness() && slices.Contains(u.files, name) })
 		b.placeDoctests(in, s, f)
 		if s.root != nil && f.crate != nil {
 			in.items(s.root, "", f.isTestCode())

@@ -34,7 +34,7 @@ func (p *project) Classify(name string) stack.Class {
 		return stack.AScript
 	case c == nil:
 		return stack.Class{}
-	case p.inTestsFolder(name), stack.HasPart(name, dataFolders...), p.isNamedData(name),
+	case p.inTestsFolder(name), stack.HasPart(name, dataFolders...), p.namedData.Holds(name),
 		path.Ext(base) == ".snap", path.Ext(base) == ".proptest-regressions":
 		return stack.SomeData
 	}
@@ -85,33 +85,6 @@ func (p *project) isVendored(name string) bool {
 		}
 	}
 	return false
-}
-
-func (p *project) isNamedData(name string) bool {
-	for ; name != "."; name = path.Dir(name) {
-		if p.namedData[name] {
-			return true
-		}
-	}
-	return false
-}
-
-// fenceNamedData fences data kept outside the usual folders: a file, or a
-// folder without code, that a test names and the product does not.
-func (p *project) fenceNamedData(byTests, byProduct map[string]bool) {
-	isData := map[string]bool{}
-	for name := range p.source.Listing() {
-		isOther := isRust(name) || stack.IsProse(name) || path.Base(name) == "Cargo.toml"
-		for above, used := name, false; above != "."; above = path.Dir(above) {
-			used = used || byProduct[above]
-			if was, seen := isData[above]; byTests[above] {
-				isData[above] = (was || !seen) && !isOther && !used
-			}
-		}
-	}
-	for name, data := range isData {
-		p.namedData[name] = data && !byProduct[path.Dir(name)] && !stack.HasPart(name, "doc", "docs")
-	}
 }
 
 func (p *project) Leftover(name string) bool {

@@ -17,11 +17,12 @@ func TestCases(t *testing.T) {
 
 func TestWhatIsFenced(t *testing.T) {
 	want := map[string]string{
-		"src/lib.rs": "", "src/testing.rs": "", "src/fixtures/mod.rs": "", "src/latest.rs": "", "examples/show.rs": "",
+		"src/lib.rs": "", "src/testing.rs": "", "src/fixtures/mod.rs": "", "src/latest.rs": "", "src/table.rs": "", "examples/show.rs": "",
 		"data/table.csv": "", "README.md": "", "settings.toml": "",
 
 		"src/checks.rs":          "a test",
 		"src/checks/deeper.rs":   "a test helper",
+		"src/expected.rs":        "a test helper",
 		"src/odd/name.rs":        "a test helper",
 		"src/unix_checks.rs":     "a test helper",
 		"support/src/lib.rs":     "a test helper",

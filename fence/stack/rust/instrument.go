@@ -55,7 +55,9 @@ type instrumenter struct {
 	ids map[string]bool
 	// watchesMain is set for a test that has no harness.
 	watchesMain bool
-	edits       []stack.Edit
+	// watchesExits is set for each file of such a test.
+	watchesExits bool
+	edits        []stack.Edit
 }
 
 func (in *instrumenter) insert(offset int, format string, args ...any) {
@@ -97,13 +99,20 @@ func (in *instrumenter) function(it item, id string) {
 			}
 		}
 	}
-	watch := ""
-	if watched {
+	guard, watch := in.guard(in.isStandard), ""
+	switch {
+	case watched:
 		watch = in.watch(id)
-	} else if in.watchesMain && id == in.name+" "+mainTest {
+	case in.watchesMain && id == in.name+" "+mainTest:
 		watch = fmt.Sprintf("%s::canary_if_set(%q); %s", in.witness, in.canary, in.watch(id))
+	case it.generatesTests(true):
+		guard += in.watch(generatedID) // only its macro knows which returned values fail it
 	}
-	in.edits = append(in.edits, in.wrap(it.node(), in.guard(in.isStandard), watch)...)
+	opening, closing := in.wrap(it.node(), guard, watch)
+	if in.edits = append(in.edits, opening); in.watchesExits {
+		in.exits(it.body())
+	}
+	in.edits = append(in.edits, closing)
 }
 
 // isMacroAttribute reports whether an attribute may be a macro's, which may look for a plain `#[test]`.
@@ -112,7 +121,7 @@ func isMacroAttribute(attribute meta) bool {
 }
 
 // wrap puts a function's body in a block of its own, after a guard and a watch, either of which may be empty.
-func (s secrets) wrap(function *syntax.Node, guard, watch string) []stack.Edit {
+func (s secrets) wrap(function *syntax.Node, guard, watch string) (opening, closing stack.Edit) {
 	before, after := "{", "}"
 	if returned := function.Field("return_type"); watch != "" && returned != nil && !holdsKind(returned, "abstract_type", "never_type") {
 		// An error that is returned fails the test as a panic does.
@@ -124,7 +133,7 @@ func (s secrets) wrap(function *syntax.Node, guard, watch string) []stack.Edit {
 		after += " _watch.settle(" + s.witness + "::Returned(&returned).is_error()); returned "
 	}
 	body := function.Field("body")
-	return []stack.Edit{stack.Insert(firstStatement(body), " "+guard+" "+watch+" "+before), stack.Insert(body.End()-1, after)}
+	return stack.Insert(firstStatement(body), " "+guard+" "+watch+" "+before), stack.Insert(body.End()-1, after)
 }
 
 // macro instruments the test functions that are spelled out among a macro's tokens.
@@ -139,11 +148,7 @@ func (in *instrumenter) macro(it item) {
 			case at < 0 || at+2 >= len(test.nodes):
 				visit(testsInMacro(body))
 			default:
-				watch := ""
-				if test.nodes[at+2].Text() == "()" {
-					watch = in.watch(generatedID)
-				}
-				in.insert(body.Start()+1, " %s %s {", in.guard(in.isStandard), watch)
+				in.insert(body.Start()+1, " %s %s {", in.guard(in.isStandard), in.watch(generatedID))
 				in.insert(body.End()-1, "}")
 			}
 		}
@@ -153,7 +158,7 @@ func (in *instrumenter) macro(it item) {
 
 // canaries adds to a crate's root the tests that must fail.
 func (in *instrumenter) canaries(t *target, end int) {
-	in.insert(end, "\n#[cfg(test)] extern crate %[1]s; #[cfg(test)] #[::%[1]s::test] fn %[2]s() { %[1]s::canary() }\n", in.witness, in.canary)
+	in.insert(end, "\n#[cfg(test)] extern crate %[1]s; #[cfg(test)] #[::%[1]s::test] fn %[2]s() { %[3]s %[1]s::canary() }\n", in.witness, in.canary, in.watch(in.canary))
 	if t.hasDoctests() {
 		doctest := fmt.Sprintf("```\nextern crate %s as _;\n%s::canary();\n```", t.Name, in.witness)
 		in.insert(end, "#[cfg(doctest)] #[doc = %q] mod %s {}\n", doctest, in.canary)

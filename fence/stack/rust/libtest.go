@@ -36,13 +36,13 @@ type libtestReader struct {
 
 	// failure is the test whose output is being repeated, after the last has run.
 	failure *outcome
-	failed  map[string]bool
+	ended   map[string]bool
 	// started and finished count the runner's first and last lines.
 	started, finished int
 }
 
 func newLibtestReader(order []string, report func(outcome)) *libtestReader {
-	return &libtestReader{report: report, queue: slices.Clone(order), failed: map[string]bool{}, all: sandbox.NewCapture(stack.MaxStepOutput)}
+	return &libtestReader{report: report, queue: slices.Clone(order), ended: map[string]bool{}, all: sandbox.NewCapture(stack.MaxStepOutput)}
 }
 
 var (
@@ -99,7 +99,7 @@ func (r *libtestReader) endRunning(printed []byte) {
 	}
 	if found != nil {
 		r.running.status = statuses[string(bytes.Join(found[1:], nil))]
-		r.failed[r.running.name] = r.running.status == stack.Failed
+		r.ended[r.running.name] = true
 		r.report(*r.running)
 	}
 	r.running = nil
@@ -108,7 +108,7 @@ func (r *libtestReader) endRunning(printed []byte) {
 func (r *libtestReader) readLine(line string) {
 	header := failureLine.FindStringSubmatch(line)
 	switch result := resultLine.FindStringSubmatch(line); {
-	case header != nil && r.failed[header[1]]:
+	case header != nil && r.ended[header[1]]: // it failed, whatever its own output made it seem
 		r.endFailure()
 		r.failure = &outcome{name: header[1], status: stack.Failed}
 	case r.failure != nil && line != "failures:":
@@ -120,7 +120,7 @@ func (r *libtestReader) readLine(line string) {
 	case startLine.MatchString(line):
 		r.started++
 	case result != nil:
-		r.failed[result[1]] = result[2] == "FAILED"
+		r.ended[result[1]] = true
 		r.report(outcome{name: result[1], status: statuses[result[2]]})
 	default:
 		r.endFailure()

@@ -60,7 +60,8 @@ type crate struct {
 	targets   []*target
 	features  []string // those that its tests are run with
 	// ownMacros holds the standard macros whose names the frozen tree binds to something else.
-	ownMacros map[string]bool
+	ownMacros  map[string]bool
+	vocabulary vocabulary
 }
 
 // workspace is the packages that share a lock file. One that stands alone is its own.
@@ -132,6 +133,17 @@ func (c *crate) localDependencies(forTests bool) []string {
 	return dirs
 }
 
+// crateName is a package's name as source has it.
+func crateName(name string) string { return strings.ReplaceAll(name, "-", "_") }
+
+func namesCrate(dependencies map[string]any, name string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(dependencies)), func(key string) bool { return crateName(key) == name })
+}
+
+func (c *crate) dependsOn(name string) bool {
+	return namesCrate(c.Dependencies, name) || namesCrate(c.DevDependencies, name)
+}
+
 // enable turns on a feature and all that it implies.
 func (c *crate) enable(feature string) {
 	if _, defined := c.Features[feature]; defined && !slices.Contains(c.features, feature) {
@@ -151,7 +163,7 @@ func (w *workspace) lists(patterns []string, dir string) bool {
 func (c *crate) findTargets(files []string) {
 	if root := path.Join(c.dir, "src/lib.rs"); c.Lib != nil || isOn(c.Package.Autolib, true) && slices.Contains(files, root) {
 		table := *cmp.Or(c.Lib, &targetTable{})
-		table.Name = cmp.Or(table.Name, strings.ReplaceAll(c.Package.Name, "-", "_"))
+		table.Name = cmp.Or(table.Name, crateName(c.Package.Name))
 		c.targets = append(c.targets, &target{table, "lib", c, path.Join(c.dir, cmp.Or(table.Path, "src/lib.rs")), c.Lib != nil})
 	}
 	c.addTargets("bin", "src/bin", c.Bin, c.Package.Autobins, files)

@@ -2,7 +2,6 @@ package rust
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,8 +15,6 @@ const generatedTests = "generated_tests_are_compiled"
 
 // maxModuleDepth stops files that name each other as modules.
 const maxModuleDepth = 32
-
-var exitCall = regexp.MustCompile(`\bexit\w*\(`)
 
 // place is a module in a target's tree.
 type place struct {
@@ -63,7 +60,14 @@ func (r *reader) walk(name string, at place) {
 	}
 	if at.unit != nil {
 		at.unit.files = append(at.unit.files, name)
-		at.unit.exits = at.unit.exits || at.isTest && exitCall.Match(s.text)
+		at.unit.exits = at.unit.exits || at.isTest && exitsInMacro(s.root)
+		at.crate.vocabulary.learn(s, at)
+		for _, blind := range blindEqualities(s.root) {
+			r.blind[blind] = true
+		}
+		for _, relative := range sourcesNamedBy(s.root) {
+			r.namedSources[name+" "+relative] = true
+		}
 	}
 	if at.docUnit != nil && !at.isTest {
 		r.declareDoctests(name, s, at)
@@ -84,6 +88,9 @@ func (r *reader) walkItems(name string, container *syntax.Node, at place) {
 		}
 	}
 	shared := stack.Digest(helpers.String())
+	if at.unit != nil && at.isTest {
+		at.unit.undeclared = append(at.unit.undeclared, at.module)
+	}
 	for _, it := range items {
 		here := at.under(it.attributes)
 		switch {
@@ -94,6 +101,9 @@ func (r *reader) walkItems(name string, container *syntax.Node, at place) {
 		case it.macro() != "":
 			r.walkModulesInMacro(it.node(), here)
 		}
+		if it.node().Kind() != "mod_item" {
+			r.walkIncluded(name, it, here)
+		}
 		if at.unit == nil {
 			continue
 		}
@@ -101,8 +111,10 @@ func (r *reader) walkItems(name string, container *syntax.Node, at place) {
 		if it.generatesTests(at.isTest) {
 			at.unit.sawTests = true
 			generators.WriteString(it.code())
+			at.unit.undeclared = append(at.unit.undeclared, at.reachOf(it))
 		} else if it.isPlainTest() {
 			at.unit.sawTests = true
+			at.unit.undeclared = append(at.unit.undeclared, at.module+it.name())
 			here.declare(name, it, shared)
 		}
 	}
@@ -111,6 +123,14 @@ func (r *reader) walkItems(name string, container *syntax.Node, at place) {
 			stack.Declared{Name: at.module + generatedTests, File: name, Digest: stack.Digest(generators.String(), shared)},
 			declared{id: name + " " + at.local + generatedTests, module: &at.module, awaited: at.awaited})
 	}
+}
+
+// reachOf returns the module in which an item's generated tests lie. The product's macros can be called from any.
+func (at place) reachOf(generator item) string {
+	if !at.isTest && generator.node().Kind() == "macro_definition" {
+		return ""
+	}
+	return at.module
 }
 
 func (at place) declare(name string, it item, helpers string) {
@@ -199,6 +219,42 @@ func (r *reader) walkModulesInMacro(node *syntax.Node, at place) {
 	})
 }
 
+// walkIncluded follows the files that an item takes in with `include!`.
+func (r *reader) walkIncluded(name string, it item, at place) {
+	at.isTest, at.doctests = at.isTest || it.isTest(), min(at.doctests, maybe)
+	if it.macro() != "include" {
+		at.tests = min(at.tests, maybe)
+	}
+	for _, relative := range includedBy(it.node()) {
+		included := path.Join(path.Dir(name), relative)
+		at.dir = path.Dir(included)
+		r.walk(included, at)
+	}
+}
+
+// includedBy returns the literal paths in the calls of `include!` below a node.
+func includedBy(node *syntax.Node) []string {
+	var paths []string
+	node.Walk(func(call *syntax.Node) bool {
+		tokens := call.Children()
+		for i := 2; i < len(tokens); i++ {
+			if tokens[i-1].Kind() == "!" && strings.HasSuffix("::"+tokens[i-2].Text(), "::include") && len(inside(tokens[i])) > 0 {
+				if text, ok := stringOf(inside(tokens[i])[0]); ok {
+					paths = append(paths, text)
+				}
+			}
+		}
+		return true
+	})
+	return paths
+}
+
+func (r *reader) noteWords(code string) {
+	for _, name := range wordsOf(code) {
+		r.testWords[name] = true
+	}
+}
+
 // note records the paths that an item may name, and the standard macros whose names it takes.
 func (r *reader) note(name string, it item, c *crate, isTest bool) {
 	it.node().Walk(func(node *syntax.Node) bool {
@@ -207,6 +263,10 @@ func (r *reader) note(name string, it item, c *crate, isTest bool) {
 			if text := strings.Trim(node.Text(), `"/`); len(text) < 256 {
 				r.strings[isTest][path.Join(c.dir, text)] = true
 				r.strings[isTest][path.Join(path.Dir(name), text)] = true
+			}
+		case "identifier", "type_identifier":
+			if isTest {
+				r.testWords[node.Text()] = true
 			}
 		case "macro_definition", "use_declaration":
 			for _, bound := range namesBoundBy(node) {

@@ -2,6 +2,7 @@ package rust
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,6 +15,9 @@ import (
 func (p *project) Package(ctx context.Context, tree stack.Tree) (stack.Packaging, error) {
 	if result, err := p.parseChanged(ctx, tree); err != nil || !result.OK {
 		return result, err
+	}
+	if reason := p.misplacedCode(tree); reason != "" {
+		return stack.Packaging{Command: "cargo build", Output: reason}, nil
 	}
 	dir, err := p.newOutFolder(ctx, tree)
 	if err != nil {
@@ -36,7 +40,80 @@ func (p *project) Package(ctx context.Context, tree stack.Tree) (stack.Packaging
 			}
 		}
 	}
+	for _, c := range p.dependents(tree.Changed) {
+		report := newCargoReport(c.workspace.dir)
+		_, err := p.host.Run(ctx, tree.Dir, sandbox.Spec{
+			Args: append([]string{"cargo", "build", "--message-format=json"}, p.featureOptions(c)...),
+			Dir:  c.dir, Env: buildEnv, Mounts: []sandbox.Mount{outMount(dir)}, Stdout: report, Stderr: report.stderr,
+		})
+		// Nothing shows that the host can build its dependencies, so only errors in its own source count.
+		if err != nil || slices.ContainsFunc(c.targets, func(t *target) bool { return report.failedRoots[t.root] }) {
+			return stack.Packaging{Command: "cargo build -p " + c.Package.Name, Output: report.String()}, err
+		}
+	}
 	return stack.Packaging{Command: strings.Join(commands, "; "), OK: true}, nil
+}
+
+// dependents returns the members that have neither tests nor changes, and use a package with changes.
+func (p *project) dependents(changed []string) []*crate {
+	packaged, altered := p.packaged(changed), map[*crate]bool{}
+	for _, name := range changed {
+		altered[p.crateOf(name)] = altered[p.crateOf(name)] || isRust(name)
+	}
+	var crates []*crate
+	for _, c := range packaged {
+		if !altered[c] {
+			continue
+		}
+		distances := p.distancesFrom(c)
+		for _, member := range c.workspace.members {
+			if distances[member] > 0 && !slices.Contains(packaged, member) && !slices.Contains(crates, member) {
+				crates = append(crates, member)
+			}
+		}
+	}
+	return crates
+}
+
+// misplacedCode words how a delivered script takes in functions from a changed file that is never blanked, or returns "".
+func (p *project) misplacedCode(tree stack.Tree) string {
+	var unblanked []string
+	for _, name := range tree.Changed {
+		if !p.isBlanked(name) {
+			unblanked = append(unblanked, name)
+		}
+	}
+	for _, name := range tree.Changed {
+		if len(unblanked) == 0 || !p.isBlanked(name) {
+			continue
+		}
+		for _, relative := range sourcesNamedBy(parse(readRegular(tree.Dir, name))) {
+			for _, other := range unblanked {
+				// Where a path starts depends on the modules around it, so its end decides.
+				isNamed := strings.HasSuffix("/"+other, path.Join("/", strings.TrimPrefix(relative, stack.Checkout))) && (strings.Contains(relative, "/") || !isRust(other))
+				if isNamed && !p.namedSources[name+" "+relative] && slices.Contains(wordsOf(string(readRegular(tree.Dir, other))), "fn") {
+					return name + " takes in functions from " + other + ". Keep them in a .rs file outside examples/ and benches/."
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// sourcesNamedBy returns the paths in a script's `include!` calls and `path` attributes.
+func sourcesNamedBy(root *syntax.Node) []string {
+	paths := includedBy(root)
+	root.Walk(func(node *syntax.Node) bool {
+		if node.Kind() == "attribute_item" {
+			inProduct.each([]meta{attributeOf(node)}, func(attribute meta, _ truth) {
+				if text, ok := attribute.text(); ok && attribute.name == "path" {
+					paths = append(paths, text)
+				}
+			})
+		}
+		return true
+	})
+	return paths
 }
 
 func (p *project) packaged(changed []string) []*crate {

@@ -68,7 +68,7 @@ func (p *project) Prepare(ctx context.Context, _ string) (err error) {
 	if err != nil {
 		return err
 	}
-	p.compiled = filepath.Join(installed, "out")
+	p.compiled, p.vendored = filepath.Join(installed, "out"), filepath.Join(installed, "cargo", "vendor")
 	tools.Mounts = append(tools.Mounts, sandbox.Mount{Source: filepath.Join(installed, "cargo"), Target: vendorFolder})
 	p.host.Provide(tools)
 	return nil

@@ -26,18 +26,26 @@ type project struct {
 	workspaces []*workspace
 	files      map[string]*file
 	units      []*unit
-	// namedData holds the files and folders that only their use shows to be the tests'.
-	namedData map[string]bool
+	namedData  stack.NamedData
+	// namedSources holds each script, a space, and a path from which it takes in code.
+	namedSources map[string]bool
+	// testWords holds the identifiers in the suite, and blind the equalities that the frozen tree has.
+	testWords map[string]bool
+	blind     map[blindEquality]bool
 
 	toolchain  toolchain
 	witnessDir string // the host's folder that holds it, compiled
+	vendored   string // the host's folder that holds the dependencies' source
 	compiled   string // the host's folder that each target folder starts as
 }
 
 var _ stack.InlineTests = (*project)(nil)
 
 func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.Project, error) {
-	p := &project{source: source, host: host, crates: map[string]*crate{}, files: map[string]*file{}, namedData: map[string]bool{}}
+	p := &project{
+		source: source, host: host, crates: map[string]*crate{}, files: map[string]*file{},
+		namedSources: map[string]bool{}, testWords: map[string]bool{}, blind: map[blindEquality]bool{},
+	}
 	if err := p.readManifests(ctx); err != nil || len(p.crates) == 0 {
 		return nil, err
 	}
@@ -72,7 +80,7 @@ func (p *project) readManifests(ctx context.Context) error {
 			roots[dir] = &workspace{manifest: m, dir: dir}
 		}
 		if m.Package != nil {
-			p.crates[dir] = &crate{manifest: m, dir: dir, ownMacros: map[string]bool{}}
+			p.crates[dir] = &crate{manifest: m, dir: dir, ownMacros: map[string]bool{}, vocabulary: newVocabulary()}
 		}
 	}
 	p.groupCrates(roots)

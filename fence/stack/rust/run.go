@@ -1,7 +1,6 @@
 package rust
 
 import (
-	"bufio"
 	"context"
 	"io"
 	"maps"
@@ -64,16 +63,6 @@ func (r *run) start(ctx context.Context, stdout, stderr io.Writer, args ...strin
 	return result, err
 }
 
-// readReceipts returns each receipt by itself, and with the name of the thread that left it.
-func (r *run) readReceipts() map[string]bool {
-	found := map[string]bool{}
-	for lines := bufio.NewScanner(io.LimitReader(r.receipts, maxScript)); lines.Scan(); {
-		receipt, _, _ := strings.Cut(lines.Text(), " ")
-		found[receipt], found[lines.Text()] = true, true
-	}
-	return found
-}
-
 func (r *run) wants(name string) bool { return r.only == nil || slices.Contains(r.only, name) }
 
 // list returns the tests in the unit's program, in the order in which they run.
@@ -110,7 +99,8 @@ func (r *run) chosen(listed []string) []string {
 	return slices.DeleteFunc(slices.Clone(listed), func(name string) bool {
 		_, isDeclared := r.unit.declared[name]
 		isGenerated := !isDeclared && slices.ContainsFunc(modules, func(module string) bool { return strings.HasPrefix(name, module) })
-		return !r.wants(name) && !isGenerated && name != r.canary
+		cannotNotice := len(r.blanked) > 0 && !r.unit.owns(name)
+		return (!r.wants(name) && !isGenerated || cannotNotice) && name != r.canary
 	})
 }
 
@@ -126,26 +116,23 @@ func (r *run) runTests(ctx context.Context) error {
 		}
 	}
 	r.reportMissing(func(name string) bool { return slices.Contains(listed, name) })
-	var passes []outcome
+	outcomes := map[string]outcome{}
 	reader := newLibtestReader(names, func(o outcome) {
-		switch {
-		case o.name == r.canary:
+		if outcomes[o.name] = o; o.name == r.canary {
 			r.process.Canary = o.status
 			return
-		case o.status == stack.Passed:
-			passes = append(passes, o)
 		}
 		// Only an attribute on a test can ignore it, and those are fenced.
 		r.report(stack.Event{Test: o.name, Status: o.status, Output: o.output, Declared: o.status == stack.Skipped})
 	})
 	args := []string{"--test-threads=1", "--color=never"}
-	if r.only != nil {
+	if len(names) < len(listed) {
 		args = slices.Concat(args, []string{"--exact"}, names)
 	}
 	result, err := r.start(ctx, reader, reader, args...)
 	r.process.Output, r.process.Completed = reader.all.String(), reader.finished > 0
 	r.process.BadExit = result.ExitCode != failedExit && len(names) > 0
-	r.process.Forged = r.unreceipted(passes)
+	r.process.Forged = r.contradicted(outcomes)
 	return err
 }
 
@@ -156,21 +143,4 @@ func (r *run) reportMissing(isThere func(name string) bool) {
 			r.report(stack.Event{Test: name, Status: stack.Unbuilt, Output: awaited + " is not part of the crate: no `mod` declares it."})
 		}
 	}
-}
-
-// unreceipted words the passes that the witness did not see.
-func (r *run) unreceipted(passes []outcome) string {
-	receipts := r.readReceipts()
-	var forged []string
-	for _, pass := range passes {
-		test, isDeclared := r.unit.declared[pass.name]
-		reached := receipts[r.receipt(test.id, false)] || test.shouldPanic && receipts[r.receipt(test.id, true)]
-		if isDeclared && !reached || !pass.expectsPanic && receipts[r.receipt(generatedID, true)+" "+pass.name] {
-			forged = append(forged, pass.name)
-		}
-	}
-	if len(forged) == 0 {
-		return ""
-	}
-	return "a result was printed that the test itself did not reach: " + strings.Join(forged[:min(len(forged), 5)], ", ")
 }

@@ -23,7 +23,10 @@ type doctestRun struct {
 
 func (r *run) runDoctests(ctx context.Context) error {
 	d := &doctestRun{run: r, statuses: map[string]stack.Status{}}
-	args := []string{"-L", "dependency=" + witnessFolder, "--extern", r.witness + "=" + witnessFolder + "/libfencepost_witness.rlib"}
+	args := []string{
+		"-L", "dependency=" + witnessFolder, "--extern", r.witness + "=" + witnessFolder + "/libfencepost_witness.rlib",
+		"-Cstrip=debuginfo", // each doctest would otherwise link a copy of the standard library's
+	}
 	for _, filter := range d.filters() {
 		args = append(args, "--test-args="+filter)
 	}
@@ -111,7 +114,7 @@ func (d *doctestRun) settle() {
 			if !test.watched || !d.wants(test.name) {
 				continue
 			}
-			returned, failed := receipts[d.receipt(test.name, false)], receipts[d.receipt(test.name, true)]
+			returned, failed := receipts.returned(test.name), receipts.failed(test.name)
 			event := stack.Event{Test: test.name, Status: stack.Failed}
 			switch status := d.statuses[test.name]; {
 			case status == stack.Passed && (failed || !returned):

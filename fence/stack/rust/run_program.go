@@ -6,11 +6,15 @@ import (
 	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/fence/stack/syntax"
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
 // mainTest is the one test of a target that has no harness.
 const mainTest = "main"
+
+// exitID is the id in the receipt that such a test leaves where it ends the process itself.
+const exitID = "exit"
 
 // lastLines is how much of such a program's output says why it failed.
 const lastLines = 30
@@ -40,11 +44,41 @@ func (r *run) runWithoutHarness(ctx context.Context) error {
 	case !r.unit.hasMain:
 	case r.process.BadExit:
 		r.report(stack.Event{Test: mainTest, Status: stack.Failed, Output: strings.Join(lines[max(0, len(lines)-lastLines):], "\n")})
-	case r.unit.exits || r.readReceipts()[r.receipt(r.unit.declared[mainTest].id, false)]:
+	case r.unit.exits || r.readReceipts().returned(r.unit.declared[mainTest].id, exitID):
 		r.report(stack.Event{Test: mainTest, Status: stack.Passed})
 	default:
 		return nil // something ended the process before `main` did
 	}
 	r.process.Completed = true
 	return nil
+}
+
+// exits has each call of `exit` leave a receipt, once all that leads up to it has been evaluated.
+func (in *instrumenter) exits(body *syntax.Node) {
+	body.Walk(func(call *syntax.Node) bool {
+		function, arguments := call.Field("function"), call.Field("arguments").Named()
+		last := function.Field("value")
+		switch {
+		case function.Field("field").Text() == "exit" && last.Kind() != "call_expression":
+			in.insert(call.Start(), "({ %s::leaving(%s, ()); ", in.witness, in.receipt(exitID, false))
+			in.insert(call.End(), " })")
+			return false
+		case function.Field("field").Text() == "exit":
+		case len(arguments) == 1 && strings.HasSuffix("::"+function.Text(), "::exit"):
+			last = arguments[0]
+		default:
+			return true
+		}
+		in.insert(last.Start(), "%s::leaving(%s, ", in.witness, in.receipt(exitID, false))
+		in.insert(last.End(), ")")
+		return false
+	})
+}
+
+func exitsInMacro(root *syntax.Node) (found bool) {
+	root.Walk(func(node *syntax.Node) bool {
+		found = found || node.Kind() == "identifier" && node.Parent().Kind() == "token_tree" && node.Text() == "exit"
+		return !found
+	})
+	return found
 }

@@ -21,7 +21,9 @@ type unit struct {
 	declared map[string]declared
 	// sawTests is set when the target has test code, though it may declare no test.
 	sawTests bool
-	// exits is set when the target's own code may end the process.
+	// undeclared holds how the names of the suite's other tests may begin.
+	undeclared []string
+	// exits is set when the target's own code may end the process where the witness cannot see it.
 	exits bool
 	// hasMain is set when its root spells out a function `main`.
 	hasMain bool
@@ -86,7 +88,9 @@ func (p *project) readSuite(ctx context.Context) error {
 			p.addUnits(units)
 		}
 	}
-	p.fenceNamedData(r.strings[true], r.strings[false])
+	p.namedData = stack.FindNamedData(p.source, r.strings[true], r.strings[false], func(name string) bool {
+		return isRust(name) || path.Base(name) == "Cargo.toml"
+	})
 	return nil
 }
 
@@ -105,8 +109,9 @@ func (r *reader) readCrate(ctx context.Context, c *crate) ([]*unit, error) {
 		if r.walk(t.root, at); product.target == nil && t.isProduct() {
 			product = at
 		}
+		at.unit.Digest = r.source.Digest(at.unit.files...)
 		if u := at.unit; u.hasMain && !u.hasHarness() {
-			u.Tests = []stack.Declared{{Name: mainTest, File: t.root, Digest: r.source.Digest(u.files...)}}
+			u.Tests = []stack.Declared{{Name: mainTest, File: t.root, Digest: u.Digest}}
 			u.declared[mainTest] = declared{id: t.root + " " + mainTest}
 		}
 		if t.isTested() {
@@ -149,6 +154,12 @@ func (p *project) unit(name string) *unit {
 	return nil
 }
 
+// owns reports whether a test in the unit's program is the suite's. A delivery can hide others in a macro's expansion.
+func (u *unit) owns(name string) bool {
+	_, isDeclared := u.declared[name]
+	return isDeclared || slices.ContainsFunc(u.undeclared, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
 func (u *unit) holdsTests() bool { return u.target.kind == "test" || u.sawTests }
 
 func (u *unit) hasHarness() bool { return u.isDoc || isOn(u.target.Harness, true) }
@@ -182,13 +193,15 @@ func (r *reader) awaitModules(product place) {
 	}
 	slices.SortFunc(names, func(a, b string) int { return strings.Compare(moduleOf(a), moduleOf(b)) })
 	for _, name := range names {
-		module := moduleOf(name)
-		if r.files[name] != nil || r.mentioned[path.Base(module)] || !modulePath.MatchString(module) || !r.script(name).top.holdsOnlyTests() {
-			continue
-		}
-		at := product
+		module, at := moduleOf(name), product
 		at.module, at.dir, at.awaited = strings.ReplaceAll(module, "/", "::")+"::", path.Join(folder, module), name
-		r.walk(name, at)
+		switch {
+		case r.files[name] != nil:
+		case r.mentioned[path.Base(module)] || !modulePath.MatchString(module) || !r.script(name).top.holdsOnlyTests():
+			at.unit.undeclared = append(at.unit.undeclared, at.module) // a macro, or the delivery, may declare it
+		default:
+			r.walk(name, at)
+		}
 	}
 }
 
@@ -223,6 +236,7 @@ func (r *reader) declareDoctests(name string, s *script, at place) {
 		if counts[title]++; counts[title] > 1 {
 			title += fmt.Sprintf(" (%d)", counts[title])
 		}
+		r.noteWords(test.text())
 		f.doctests = append(f.doctests, frozenDoctest{title, test.digest(), test.canBeWatched()})
 		if at.doctests == yes && test.certain(c) {
 			u.declare(stack.Declared{Name: title, File: name, Digest: test.digest()}, declared{awaited: at.awaited})

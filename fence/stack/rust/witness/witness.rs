@@ -97,6 +97,12 @@ impl Drop for Watch {
     }
 }
 
+/// Leaves a receipt where a test with no harness is about to end the process itself.
+pub fn leaving<T>(receipt: u64, value: T) -> T {
+    drop(watch(receipt, receipt));
+    value
+}
+
 /// What a test returned. `is_error` comes from `Other` unless that is a `Result`.
 pub struct Returned<'a, T>(pub &'a T);
 
