@@ -67,10 +67,9 @@ func (f *Fence) excuseOldFailures(ctx context.Context, run *trial) error {
 		if id.test != "" {
 			e.learn(id.test, then)
 		}
-		// A suite that declares no tests and does not build has only the bare base to show its skips.
-		for name, was := range then.Tests {
-			if len(e.declared)+len(now.Tests) == 0 && was.any(stack.Skipped) {
-				e.learn(name, then)
+		if len(e.declared)+len(now.Tests) == 0 {
+			if err := e.learnFromBare(then, func(test string) bool { return unchanged(testID{id.unit, test}) }); err != nil {
+				return err
 			}
 		}
 	}
@@ -78,6 +77,21 @@ func (f *Fence) excuseOldFailures(ctx context.Context, run *trial) error {
 		keep()
 	}
 	return nil
+}
+
+// learnFromBare is for a suite that declares no tests and does not build, and so has only the bare base to show its skips and old failures.
+func (e *expectation) learnFromBare(bare *observation, unchanged func(test string) bool) error {
+	t := &tally{SuiteFinding: SuiteFinding{Expected: len(bare.Tests)}}
+	for _, name := range slices.Sorted(maps.Keys(bare.Tests)) {
+		switch was := bare.Tests[name]; {
+		case !unchanged(name):
+		case was.any(stack.Skipped):
+			e.learn(name, bare)
+		case was.any(stack.Failed) && e.digestOf(name) != "":
+			e.excused[name], t.Excused, t.whyExcused = true, append(t.Excused, TestName(e.unit, name)), was[""].Output
+		}
+	}
+	return checkExcusedShare(t)
 }
 
 var varying = regexp.MustCompile(`0x[0-9a-f]+|[0-9]+`)

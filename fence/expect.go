@@ -13,6 +13,7 @@ import (
 type expectation struct {
 	unit     string
 	digest   string
+	reported func(test string) string // the digests of an opaque unit's tests
 	declared map[string]stack.Declared
 	// before holds each test's results without the work, where it got as far as running.
 	before map[string]cases
@@ -24,7 +25,7 @@ type expectation struct {
 
 func newExpectation(u unit) *expectation {
 	e := &expectation{
-		unit: u.name, digest: u.Digest, declared: map[string]stack.Declared{},
+		unit: u.name, digest: u.Digest, reported: u.DigestOf, declared: map[string]stack.Declared{},
 		before: map[string]cases{}, dormant: map[string]bool{}, excused: map[string]bool{},
 	}
 	for _, test := range u.Tests {
@@ -35,8 +36,11 @@ func newExpectation(u unit) *expectation {
 
 // digestOf identifies the source of a test, or for "" that of the unit.
 func (e *expectation) digestOf(test string) string {
-	if test == "" {
+	switch {
+	case test == "":
 		return e.digest
+	case e.reported != nil:
+		return e.reported(test)
 	}
 	return e.declared[test].Digest
 }

@@ -8,12 +8,12 @@ package fence
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"runtime"
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/disk"
 	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/internal/sandbox"
 	"github.com/fencepost/fencepost/internal/writ"
@@ -71,6 +71,7 @@ type Fence struct {
 	host    Host
 	terms   Terms
 	scratch string
+	holds   *disk.Holds
 
 	frozen       string      // the base plus the suite
 	listing      git.Listing // of frozen
@@ -102,17 +103,14 @@ func Open(ctx context.Context, host Host, terms Terms) (_ *Fence, err error) {
 	if host.Limits.Time == 0 {
 		host.Limits.Time = sandbox.DefaultLimits.Time
 	}
-	parent := filepath.Join(host.CacheDir, "scratch")
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return nil, err
-	}
-	scratch, err := os.MkdirTemp(parent, "fence-")
+	holds := &disk.Holds{}
+	scratch, err := holds.MakeTemp(filepath.Join(host.CacheDir, "scratch"), "fence-")
 	if err != nil {
 		return nil, err
 	}
 	cores := runtime.GOMAXPROCS(0)
 	f := &Fence{
-		host: host, terms: terms, scratch: scratch, foreign: foreign{missing: map[string]string{}},
+		host: host, terms: terms, scratch: scratch, holds: holds, foreign: foreign{missing: map[string]string{}},
 		named:    scriptsRunBy(terms.Settings.ShellCommands()),
 		stations: newStations(terms.Repo, scratch, min(cores, maxStations)),
 		slots:    make(chan struct{}, cores),
@@ -126,7 +124,10 @@ func Open(ctx context.Context, host Host, terms Terms) (_ *Fence, err error) {
 }
 
 // Close removes every checkout.
-func (f *Fence) Close() { _ = sandbox.RemoveAll(f.scratch) }
+func (f *Fence) Close() {
+	_ = sandbox.RemoveAll(f.scratch)
+	f.holds.Release()
+}
 
 // Frozen returns the tree that deliveries are built on: the base plus the suite.
 func (f *Fence) Frozen() string { return f.frozen }

@@ -65,7 +65,8 @@ var matchesAny = stack.MatchesAny
 
 var codeExtensions = strings.Fields(`.go .s .c .h .cc .cpp .cxx .hh .hpp .m .mm .py .pyx .js .mjs .cjs .jsx .ts .mts .cts .tsx
 	.vue .svelte .rs .java .kt .kts .scala .groovy .clj .cs .fs .swift .rb .php .pl .pm .lua .r .jl .ex .exs .erl .hs .ml
-	.dart .zig .nim .tcl .sh .bash .zsh .fish .ps1 .bat .cmd .awk`)
+	.dart .zig .nim .tcl .sh .bash .zsh .fish .ps1 .bat .cmd .awk .cu .hxx .inl .ipp .f .f90 .f95 .f03 .pas .adb .ads .vb .fsx .cr .elm
+	.lisp .el .scm .rkt .cljs .cljc .sol .gleam .odin .rake .ksh .psm1 .vim .coffee .hx .purs .astro`)
 
 // isCode reports whether a file that no project claims is a script all the same.
 func isCode(name string, text []byte) bool {

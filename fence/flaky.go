@@ -14,6 +14,8 @@ import (
 const (
 	// probes is how often a test is run again to see whether its result is steady.
 	probes = 4
+	// stepProbes is the same for a configured step, which is run from a fresh checkout.
+	stepProbes = 2
 	// probeTime is when to stop early: a slow test is run again only once.
 	probeTime = 10 * time.Second
 	// maxFlaky is the most failing tests that could all be flakes.

@@ -26,6 +26,9 @@ func (f *Fence) freeze(ctx context.Context) (err error) {
 		return err
 	}
 	f.fenceWritScripts()
+	if err := f.fenceNeighbours(ctx); err != nil {
+		return err
+	}
 	if err := f.fillSubmodules(ctx, ".", f.listing); err != nil {
 		return err
 	}

@@ -107,7 +107,7 @@ func (f *Fence) surveyHidden(ctx context.Context) (int, error) {
 	for name, e := range f.hidden.expectations {
 		if visible := f.visible.expectations[name]; visible != nil {
 			for test := range visible.excused {
-				e.excused[test] = visible.declared[test].Digest == e.declared[test].Digest
+				e.excused[test] = visible.digestOf(test) == e.digestOf(test)
 			}
 		}
 	}

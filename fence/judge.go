@@ -198,6 +198,10 @@ func (f *Fence) tampering(s *suite, run *trial, t *tally) []Breach {
 		class, _ := f.classify(s, name)
 		breaches = append(breaches, Breach{Path: name, What: class.What + " was rewritten while the suite ran"})
 	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(run.Planted))) {
+		class, _ := f.classify(s, name)
+		breaches = append(breaches, Breach{Path: name, What: class.What + " was added by a set-up step"})
+	}
 	failing := map[string]bool{}
 	for id := range t.failing {
 		failing[id.unit] = true
@@ -218,6 +222,9 @@ func (f *Fence) tampering(s *suite, run *trial, t *tally) []Breach {
 // checkPackageAndBlanks takes the last two conditions side by side.
 func (j *judgement) checkPackageAndBlanks(ctx context.Context) (Outcome, error) {
 	scripts, err := j.planBlanks(ctx)
+	if err == nil {
+		err = j.parseShellScripts(ctx, scripts)
+	}
 	if err != nil || j.Package.State == Unmet {
 		return Unpackable, err
 	}

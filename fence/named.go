@@ -1,6 +1,9 @@
 package fence
 
 import (
+	"bytes"
+	"context"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -13,9 +16,14 @@ import (
 
 var (
 	// launcher matches the words that a script to run comes after.
-	launcher = regexp.MustCompile(`^(\.|source|exec|run|env|time|timeout|nice|nohup|xvfb-run|npx|(ba|da|z|k)?sh|python[\d.]*|pypy3?|node|tsx|ts-node|deno|bun|ruby|perl|php|lua(jit)?|Rscript|julia|elixir|tclsh|pwsh|groovy|java)$`)
+	launcher = regexp.MustCompile(`^(\.|source|command|stdbuf|env|time|timeout|nice|nohup|xvfb-run|npx|(ba|da|z|k)?sh|python[\d.]*|pypy3?|node|tsx|ts-node|deno|bun|ruby|perl|php|lua(jit)?|Rscript|julia|elixir|tclsh|pwsh|groovy|java)$`)
 	// ownOperand matches a launcher's options, variables and durations.
 	ownOperand = regexp.MustCompile(`^(-.*|\w+=.*|[\d.]+[smh]?)$`)
+	// takesValue matches a launcher and one of its options whose value is the next word.
+	takesValue = regexp.MustCompile(`^(\w*sh -\w*[oO]|env -[uC]|timeout -[sk]|nice -n|xvfb-run -[ns]|(python|pypy)[\d.]* -[WX]|(ruby|perl) -[Ir]|php -d|` +
+		`java -(cp|classpath)|(node|tsx) (-r|--(require|import|loader)))$`)
+	// loads matches a program and one of its options that names a file of code or settings for it.
+	loads = regexp.MustCompile(`^(([gm]?awk|sed|jq|g?make) -f|(phpunit|pytest) -c|rspec -[Or]|(mocha|node|tsx|ruby) -r|\S+ --(config|configuration|bootstrap|options|rcfile|require|import))$`)
 	// notRun holds the options after which comes a file that is only checked, or no file.
 	notRun = []string{"-n", "-c", "-l", "-m", "--check"}
 )
@@ -60,14 +68,21 @@ func findScriptsIn(top syntax.Node, dir string, scripts map[string]bool) {
 }
 
 func findScriptsAmong(words []string, dir string, scripts map[string]bool) {
-	runs := true
+	runs, program := true, ""
 	for i, word := range words {
-		switch afterShell := i > 0 && strings.HasSuffix(words[i-1], "sh"); {
+		option, value, joined := strings.Cut(word, "=")
+		if !joined && i > 0 {
+			option, value = words[i-1], word
+		}
+		if loads.MatchString(program+" "+option) && strings.ContainsAny(value, "./") {
+			scripts[inCheckout(dir, value)] = true
+		}
+		switch afterShell := i > 0 && strings.HasSuffix(program, "sh"); {
 		case word == "run" || word == "exec": // as in `bundle exec` and `go run`
 			runs = true
-		case !runs:
+		case !runs, i > 0 && takesValue.MatchString(program+" "+words[i-1]):
 		case word != "" && launcher.MatchString(path.Base(word)):
-			if strings.Contains(word, "/") {
+			if program = path.Base(word); strings.Contains(word, "/") {
 				scripts[inCheckout(dir, word)] = true
 			}
 		case afterShell && i+1 < len(words) && strings.HasPrefix(word, "-") && strings.HasSuffix(word, "c"):
@@ -79,9 +94,33 @@ func findScriptsAmong(words []string, dir string, scripts map[string]bool) {
 			if afterShell || strings.Contains(word, "/") || i > 0 && strings.Contains(word, ".") { // a bare program comes from the PATH
 				scripts[inCheckout(dir, word)] = true
 			}
-			runs = false
+			runs, program = false, path.Base(word)
 		}
 	}
+}
+
+// harnessFolders hold nothing but the means of building and testing.
+var harnessFolders = []string{"ci", ".ci", "hack", "build-aux"}
+
+// fenceNeighbours fences the files that such a script names beside itself, in a
+// folder kept for them. Elsewhere they may be the code under test.
+func (f *Fence) fenceNeighbours(ctx context.Context) error {
+	for queue := slices.Collect(maps.Keys(f.named)); len(queue) > 0; queue = queue[1:] {
+		top, _, _ := strings.Cut(queue[0], "/")
+		if !slices.Contains(harnessFolders, top) || !f.listing[queue[0]].IsFile() {
+			continue
+		}
+		texts, err := f.contents(ctx, f.listing[queue[0]])
+		if err != nil {
+			return err
+		}
+		for name := range f.listing {
+			if stack.Within(name, top) && !f.named[name] && bytes.Contains(texts[0], []byte(path.Base(name))) {
+				f.named[name], queue = true, append(queue, name)
+			}
+		}
+	}
+	return nil
 }
 
 // literal returns a word's text, with a mark that no path holds for each part that only running it would show.

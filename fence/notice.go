@@ -17,6 +17,8 @@ const (
 	leastPatience = 10 * time.Second
 )
 
+const failedByChance = "It failed with a script blanked, but not when run again that way, so it does not count as noticing."
+
 // search looks for a test that misses one blanked script.
 type search struct {
 	*judgement
@@ -86,7 +88,7 @@ func (j *judgement) nearest(plan *plannedBlank) []unit {
 func (s search) through(ctx context.Context, units []unit) (string, error) {
 	for size := 1; len(units) > 0; size = min(2*size, maxBatch) {
 		batch := nextBatch(units, size)
-		by, again, err := s.inBatch(ctx, batch)
+		by, again, err := s.inBatchSteadily(ctx, batch)
 		if by != "" || err != nil {
 			return by, err
 		}
@@ -97,11 +99,25 @@ func (s search) through(ctx context.Context, units []unit) (string, error) {
 	return "", nil
 }
 
+// inBatchSteadily takes a configured step's failure for noticing only if it recurs on a fresh checkout.
+func (s search) inBatchSteadily(ctx context.Context, batch []unit) (by string, again bool, err error) {
+	step, byStep, again, err := s.inBatch(ctx, batch)
+	by = step
+	for times, started := stepProbes, time.Now(); byStep && err == nil && times > 0 && time.Since(started) < probeTime; times-- {
+		if by, byStep, again, err = s.inBatch(ctx, batch); !byStep {
+			s.flaky.add(testID{".", step}, failedByChance)
+		}
+	}
+	if byStep && err == nil && !s.buildCounts {
+		err = s.checkBlankCompiles(ctx)
+	}
+	return by, again, err
+}
+
 // inBatch also reports whether a flaky test cut the batch short, so that it must be run again.
-func (s search) inBatch(ctx context.Context, batch []unit) (by string, again bool, err error) {
+func (s search) inBatch(ctx context.Context, batch []unit) (by string, byStep, again bool, err error) {
 	var noticing unit
 	var test string
-	var byStep bool
 	err = s.withBuild(ctx, s.at, s.visible, s.blanked, batch, func(build stack.Build) error {
 		observations, err := s.observeAll(ctx, build, batch, s.watchFor)
 		if err != nil {
@@ -129,21 +145,18 @@ func (s search) inBatch(ctx context.Context, batch []unit) (by string, again boo
 				noticing, test, by = u, name, TestName(u.name, name)
 				return err
 			}
-			s.flaky.add(testID{u.name, name}, "It failed with a script blanked, but not when run again that way, so it does not count as noticing.")
+			s.flaky.add(testID{u.name, name}, failedByChance)
 			again = true
 		}
 		return nil
 	})
-	if err == nil && byStep && !s.buildCounts {
-		err = s.checkBlankCompiles(ctx)
-	}
 	if err == nil && noticing.partial {
 		// Out of its usual company, a test may fail with no blank at all.
 		if sound, err := s.passesAsDelivered(ctx, noticing, test); !sound {
-			return "", false, err
+			return "", false, false, err
 		}
 	}
-	return by, again, err
+	return by, byStep, again, err
 }
 
 func uncompilable(script, output string) error {
@@ -181,9 +194,9 @@ func (s search) firstLoss(u unit, o *observation) (test string, why Why, found b
 	}
 	if u.Opaque && o.Completed {
 		// A part of its suite that no longer builds is simply missing from the report.
-		for _, name := range vanished(s.run.Units[u.name].Tests, o.Tests, func(string) bool { return false }) {
+		for _, name := range vanished(s.run.Units[u.name].Tests, o.Tests, func(name string) bool { return o.Tests[name] != nil && !o.Tests[name].passed() }) {
 			if s.counts(u, name, "") {
-				return name, DidNotBuild, true
+				return name, NeverReported, true
 			}
 		}
 	}
@@ -211,7 +224,9 @@ func (s search) failsSteadily(ctx context.Context, build stack.Build, u unit, te
 	if why == Hung || why == OverLimit {
 		times = 1 // enough to rule out a moment of load
 	}
-	lost := func(o *observation) bool { return o.Tests[test].any(stack.Failed) || o.Broken != nil }
+	lost := func(o *observation) bool {
+		return o.Tests[test].any(stack.Failed) || o.Broken != nil || u.Opaque && test != "" && o.Tests[test] == nil
+	}
 	if test != "" {
 		if steady, err := s.always(ctx, build, alone(u, test), s.watchFor(u), times, lost); steady || err != nil {
 			return steady, err

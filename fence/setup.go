@@ -13,6 +13,7 @@ import (
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/git"
+	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
 // What the fence makes of the steps that a repository configures: its set-up, its services and its test command.
@@ -27,7 +28,7 @@ const lastLines = 8
 func (f *Fence) refuseUnfit(s *suite, run *trial) error {
 	for _, u := range s.units {
 		o := run.Units[u.name]
-		if u.Opaque && o.Completed && o.CanaryMissing {
+		if u.Opaque && o.Completed && o.CanaryMissing && !o.anyUnbuilt() {
 			return fault.New("The test command's report on the base does not show the canary failing.").
 				Then("In `%s`, put the canary where the command finds it, and let the command go on after a test fails.", config.RepositoryFile)
 		}
@@ -36,8 +37,17 @@ func (f *Fence) refuseUnfit(s *suite, run *trial) error {
 				return err
 			}
 		}
+		if u.Unread && !o.Completed {
+			return fault.New("The test command reports no test on the base, and Fencepost can find none in their source, so it cannot tell what a delivery must pass.").
+				Then("Under `commands` in `%s`, give a `declaration` that matches them, or add stubs to the base so that the tests run.", config.RepositoryFile).With(o.Broken.Output)
+		}
 	}
 	return nil
+}
+
+// anyUnbuilt reports whether some test's file did not load. The canary may be in that file.
+func (o *observation) anyUnbuilt() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(o.Tests)), func(test cases) bool { return test[""].Why == DidNotBuild })
 }
 
 func (f *Fence) beyondTheWork(step *stack.StepFailure) error {
@@ -65,12 +75,36 @@ func (t *trial) stepFailed() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(t.Units)), func(o *observation) bool { return o.Step != nil })
 }
 
+// plantedBySetUp returns the tests and runners' settings that the set-up steps
+// have just created, which delivered code may have had a hand in. Those that the
+// frozen tree ignores are a build's products.
+func (f *Fence) plantedBySetUp(ctx context.Context, s *suite, at station) ([]string, error) {
+	if len(s.host.Setup) == 0 {
+		return nil, nil
+	}
+	traces, err := at.Traces()
+	planted := slices.DeleteFunc(traces.Created, func(name string) bool {
+		class, _ := f.classify(s, name)
+		return !class.Role.Fenced() || class.Role == stack.TestData || s.ownTraces[name] ||
+			slices.ContainsFunc(s.projects, func(p stack.Project) bool { return p.Leftover(name) })
+	})
+	if err != nil || len(planted) == 0 {
+		return nil, err
+	}
+	frozen, err := f.checkOut(ctx, s.tree)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = sandbox.RemoveAll(frozen.Dir()) }()
+	return frozen.Unignored(ctx, planted)
+}
+
 // checkBlankCompiles tells a step that missed what a script does, as a
 // generator would, from one that met a blank that does not compile. It lets
 // the set-up run on the delivery, and only then puts the blank in place.
 func (s search) checkBlankCompiles(ctx context.Context) error {
 	plan := s.plan
-	if len(plan.owner.Units()) == 0 {
+	if !isActive(plan.owner) {
 		return nil // its toolchain is not installed
 	}
 	tree, err := s.at.lay(ctx, s.visible, s.tried)

@@ -72,7 +72,7 @@ func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
 		return nil, err
 	}
 	s := &suite{tree: tree, source: source, objects: objects, host: &stack.Host{
-		Sandbox: f.host.Sandbox, Limits: f.host.Limits, Cache: f.host.CacheDir, Scratch: f.scratch,
+		Sandbox: f.host.Sandbox, Limits: f.host.Limits, Cache: f.host.CacheDir, Scratch: f.scratch, Holds: f.holds,
 		Env: f.terms.Settings.Env, Progress: f.host.Progress,
 		Setup: f.terms.Settings.Setup, Commands: f.terms.Settings.Commands,
 		History: sandbox.Mount{Source: objects.Dir(), Target: git.ObjectsTarget},
@@ -110,9 +110,16 @@ func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
 	return s, err
 }
 
-// active returns the projects that have tests. The rest only say what is fenced.
+// active returns the projects that are installed and packaged. The rest only say what is fenced.
 func (s *suite) active() []stack.Project {
-	return slices.DeleteFunc(slices.Clone(s.projects), func(p stack.Project) bool { return len(p.Units()) == 0 })
+	return slices.DeleteFunc(slices.Clone(s.projects), func(p stack.Project) bool { return !isActive(p) })
+}
+
+func isActive(project stack.Project) bool {
+	if other, ok := project.(stack.RunByCommands); ok && other.RunByCommands() {
+		return true
+	}
+	return len(project.Units()) > 0
 }
 
 // prepare installs what the suite needs.

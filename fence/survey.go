@@ -98,7 +98,7 @@ func (s *suite) own(run *trial) {
 	for _, name := range run.Touched {
 		s.ownRewrites[name] = true
 	}
-	for _, name := range slices.Concat(run.Touched, run.Created) {
+	for _, name := range slices.Concat(run.Touched, run.Created, run.Planted) {
 		s.ownTraces[name] = true
 	}
 }

@@ -19,6 +19,8 @@ type trial struct {
 	Units   map[string]*observation `json:"units"`
 	Touched []string                `json:"touched,omitempty"`
 	Created []string                `json:"created,omitempty"`
+	// Planted is the fenced files that the set-up steps created.
+	Planted []string `json:"planted,omitempty"`
 }
 
 // metALimit reports whether anything was stopped, which on another day it might not be.
@@ -48,6 +50,11 @@ func (f *Fence) try(ctx context.Context, s *suite, v variant, units []unit, w wa
 			batch := nextBatch(units, maxBatch)
 			units = units[len(batch):]
 			err := f.withBuild(ctx, at, s, v, batch, func(build stack.Build) error {
+				planted, err := f.plantedBySetUp(ctx, s, at)
+				if err != nil {
+					return err
+				}
+				t.Planted = append(t.Planted, planted...)
 				observations, err := f.observeAll(ctx, build, batch, func(unit) watch { return w })
 				for i, o := range observations {
 					if t.Units[batch[i].name] = o; o != nil {

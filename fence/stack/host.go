@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/disk"
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
@@ -23,6 +24,7 @@ type Host struct {
 	Limits   sandbox.Limits
 	Cache    string            // outlives the job
 	Scratch  string            // removed with the job
+	Holds    *disk.Holds       // keeps the cached folders in use from being pruned
 	Env      map[string]string // the repository's own variables
 	Progress func(string)
 	// History holds the one commit of each checkout, which is a git repository.
@@ -134,13 +136,10 @@ func (h *Host) Output(ctx context.Context, dir string, spec sandbox.Spec) (outpu
 // is none yet. The folder appears whole or not at all, and never changes.
 func (h *Host) Install(kind, digest string, install func(dir string) error) (string, error) {
 	dir := filepath.Join(h.Cache, kind, digest)
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+	if err := h.Holds.Hold(dir); !errors.Is(err, fs.ErrNotExist) {
 		return dir, err
 	}
-	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
-		return "", err
-	}
-	partial, err := os.MkdirTemp(filepath.Dir(dir), "partial-")
+	partial, err := h.Holds.MakeTemp(filepath.Dir(dir), disk.Partial)
 	if err != nil {
 		return "", err
 	}
@@ -152,5 +151,5 @@ func (h *Host) Install(kind, digest string, install func(dir string) error) (str
 	if err := os.Rename(partial, dir); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
-	return dir, nil
+	return dir, h.Holds.Hold(dir)
 }

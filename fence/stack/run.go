@@ -12,6 +12,10 @@ type Unit struct {
 	Tests []Declared
 	// Opaque is set when only a report at the end of a run shows its tests.
 	Opaque bool
+	// Unread is set on an opaque unit in whose source no test could be found.
+	Unread bool
+	// DigestOf, if set, stands in for Declared.Digest, by the name that a test reports under.
+	DigestOf func(test string) string
 	// Digest, if set, changes when the unit's own source does. With it, a unit that declares no tests can be excused as a whole.
 	Digest string
 }

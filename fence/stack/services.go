@@ -14,6 +14,8 @@ type Service struct {
 	sandbox.Service
 	// Remedy is set for one of the host's servers, whose failure is no tree's doing.
 	Remedy string
+	// UnderTest is set for one that is the repository's own code, which the work may be to mend.
+	UnderTest bool
 }
 
 type pauseKey struct{}
@@ -44,7 +46,7 @@ func (h *Host) runWithServices(ctx context.Context, dir string, spec sandbox.Spe
 	if i >= 0 && h.Services[i].Remedy != "" {
 		return result, fault.New("The service `%s` did not come up: %s.", down.Name, down.Reason).Then("%s", h.Services[i].Remedy).With(down.Output)
 	}
-	return result, &StepFailure{Step: "the service `" + down.Name + "`", How: "did not come up: " + down.Reason, Output: down.Output, Service: true}
+	return result, &StepFailure{Step: "the service `" + down.Name + "`", How: "did not come up: " + down.Reason, Output: down.Output, Service: i < 0 || !h.Services[i].UnderTest}
 }
 
 func (h *Host) services(optional bool) []sandbox.Service {

@@ -16,7 +16,7 @@ type StepFailure struct {
 	Step    string // a phrase, such as "the set-up step `make`"
 	How     string // finishes the sentence: "failed"
 	Output  string
-	Service bool // the step was starting a service
+	Service bool // the step was starting a service that is no part of the work
 }
 
 func (f *StepFailure) Error() string {

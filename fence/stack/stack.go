@@ -65,6 +65,10 @@ type InlineTests interface {
 	WithTestsOf(path string, script, other []byte) []byte
 }
 
+// RunByCommands is implemented by a project that may leave its tests to the
+// repository's configured commands. It is then prepared and packaged though it has no units.
+type RunByCommands interface{ RunByCommands() bool }
+
 // Role is what a path is to the fence.
 type Role int
 

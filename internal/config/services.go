@@ -27,6 +27,8 @@ type Service struct {
 	Command string `yaml:"command"`
 	Ready   string `yaml:"ready"` // a command that succeeds once it is up
 	Port    int    `yaml:"port"`
+	// Product, which Command then repeats, starts the repository's own code. The work may change that, or have yet to write it.
+	Product string `yaml:"product"`
 
 	Database string `yaml:"database"`
 	User     string `yaml:"user"`
@@ -83,7 +85,10 @@ func (s *Service) settle(at *yamlfile.Node) error {
 	var err error
 	switch {
 	case at.Get("command").Present():
-		keys, err = []string{"command", "ready", "port"}, s.settleOwn(at)
+		keys, err = []string{"command", "ready", "port"}, s.settleOwn(at, "command")
+	case at.Get("product").Present():
+		s.Command = s.Product
+		keys, err = []string{"product", "ready", "port"}, s.settleOwn(at, "product")
 	case s.Name == Postgres:
 		keys, err = []string{"port", "database", "user", "password"}, s.settlePostgres(at)
 	case s.Name == Redis:
@@ -103,11 +108,11 @@ func (s *Service) settle(at *yamlfile.Node) error {
 	return err
 }
 
-func (s *Service) settleOwn(at *yamlfile.Node) error {
+func (s *Service) settleOwn(at *yamlfile.Node, key string) error {
 	if !serviceName.MatchString(s.Name) {
 		return at.KeyFault("cannot be a service's name.").Then("Use up to 32 letters, digits, `-` and `_`.")
 	}
-	if err := settleCommand(&s.Command, at.Get("command")); err != nil {
+	if err := settleCommand(&s.Command, at.Get(key)); err != nil {
 		return err
 	}
 	if at.Get("ready").Present() {

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/fencepost/fencepost/internal/yamlfile"
@@ -28,6 +30,8 @@ type Commands struct {
 	Tests   []string `yaml:"tests"`  // patterns of the tests and their data
 	Package string   `yaml:"package"`
 	Canary  Canary   `yaml:"canary"`
+	// Declaration, if set, is a regular expression for a test in its source. Its first group is the test's title.
+	Declaration string `yaml:"declaration"`
 }
 
 // Canary is a test that must fail. Text is added to the end of File, which need not exist.
@@ -36,11 +40,16 @@ type Canary struct {
 	Text string `yaml:"text"`
 }
 
-// ShellCommands returns every command that the settings hold.
+// InEachFile reports whether File is a pattern, and every file that matches gets a canary.
+func (c Canary) InEachFile() bool { return strings.Contains(c.File, "*") }
+
+// ShellCommands returns every command that the settings hold, but for those that start the code under test.
 func (r Repository) ShellCommands() []string {
 	all := slices.Concat(r.Setup, []string{r.Commands.Test, r.Commands.Package})
 	for _, service := range r.Services {
-		all = append(all, service.Command, service.Ready)
+		if all = append(all, service.Ready); service.Product == "" {
+			all = append(all, service.Command)
+		}
 	}
 	return slices.DeleteFunc(all, func(command string) bool { return command == "" })
 }
@@ -102,6 +111,9 @@ func (c *Commands) settle(at *yamlfile.Node) error {
 			return err
 		}
 	}
+	if pattern, err := regexp.Compile(c.Declaration); err != nil || at.Get("declaration").Present() && pattern.NumSubexp() == 0 {
+		return at.Get("declaration").Fault("must be a regular expression with a group for the test's title.").Then("Write it in single quotes, as in `'^check (\\w+)'`.")
+	}
 	return cmp.Or(
 		settleCommand(&c.Test, at.Get("test")),
 		settlePattern(&c.Report, at.Get("report")),
@@ -114,9 +126,10 @@ func (c *Canary) settle(at *yamlfile.Node) error {
 	c.File = strings.TrimPrefix(strings.TrimSpace(c.File), "./")
 	top, _, _ := strings.Cut(c.File, "/")
 	if c.File != path.Clean(c.File) || slices.Contains([]string{"", ".", "..", ".git"}, top) ||
-		strings.ContainsAny(c.File, "*\\\x00") || strings.Contains(path.Dir(c.File), NamePlaceholder) {
-		return at.Get("file").Fault("must be the path of one file, from the repository's root.").
-			Then("Name a test file to add the text to, or a new one such as `tests/%s_test.rb`.", NamePlaceholder)
+		strings.ContainsAny(c.File, "\\\x00") || strings.Contains(path.Dir(c.File), NamePlaceholder) ||
+		c.InEachFile() && (strings.Contains(c.File, NamePlaceholder) || !doublestar.ValidatePattern(c.File)) {
+		return at.Get("file").Fault("must be the path of one file, or a pattern, from the repository's root.").
+			Then("Name the test files to add the text to, or a new one such as `tests/%s_test.rb`.", NamePlaceholder)
 	}
 	if !strings.Contains(c.Text, NamePlaceholder) {
 		return at.Get("text").Fault("must hold `%s`.", NamePlaceholder).Then("Write a test that always fails, with `%s` in its name.", NamePlaceholder)

@@ -1,12 +1,13 @@
 // Package commands describes the stack that a repository configures itself: a
 // test command, the JUnit XML that it writes, and a canary.
 //
-// It has no parser. Its tests are those that the base's report shows, and the
-// fence blanks its scripts by emptying them.
+// It has no parser. Its tests are those that the base's report shows or that a
+// pattern finds in their source, and the fence blanks its scripts by emptying them.
 package commands
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
@@ -23,25 +25,40 @@ var Stack = stack.Stack{Name: config.CommandsStack, Find: find}
 
 type project struct {
 	config.Commands
-	host *stack.Host
-	// canaryHost is the frozen text of the file that the canary is added to.
-	canaryHost []byte
+	host     *stack.Host
+	declared declarations
+	// canaryFiles holds the frozen text of each file that gets a canary. A new one has none.
+	canaryFiles map[string][]byte
 }
+
+// maxCanaries keeps a run within the mounts that a sandbox takes.
+const maxCanaries = 1000
 
 func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.Project, error) {
 	p := &project{Commands: host.Commands, host: host}
 	if p.Test == "" {
 		return nil, nil
 	}
-	files, err := source.Read(ctx, p.Canary.File)
-	p.canaryHost = files[p.Canary.File]
+	// The folders of tests also hold data, and other stacks' tests.
+	texts, err := source.Read(ctx, source.Files(func(name string) bool {
+		return p.takesCanary(name) || stack.MatchesAny(p.Tests, name) && (p.Declaration != "" || path.Ext(name) == path.Ext(p.Canary.File))
+	})...)
+	p.declared, p.canaryFiles = readDeclarations(p.Declaration, texts), texts
+	maps.DeleteFunc(p.canaryFiles, func(name string, _ []byte) bool { return !p.takesCanary(name) })
+	if len(p.canaryFiles) == 0 && !p.Canary.InEachFile() {
+		p.canaryFiles = map[string][]byte{p.Canary.File: nil}
+	}
 	return []stack.Project{p}, err
+}
+
+func (p *project) takesCanary(name string) bool {
+	return name == p.Canary.File || p.Canary.InEachFile() && doublestar.MatchUnvalidated(p.Canary.File, name)
 }
 
 func (p *project) Stack() string { return "configured commands" }
 
 func (p *project) Units() []stack.Unit {
-	return []stack.Unit{{Name: config.CommandsStack, Opaque: true}}
+	return []stack.Unit{{Name: config.CommandsStack, Opaque: true, DigestOf: p.declared.digestOf, Unread: len(p.declared.all) == 0}}
 }
 
 func (p *project) Nearest(string) []stack.Unit { return p.Units() }
@@ -56,9 +73,12 @@ var (
 		*.cabal cabal.project* stack.yaml* build.zig.zon libs.versions.toml gradle.lockfile deps.edn project.clj *.rockspec`)
 	buildFiles = strings.Fields(`CMakeLists.txt *.cmake CMakePresets.json CMakeUserPresets.json meson.build meson.options meson_options.txt
 		configure.ac Makefile.am Makefile.in Makefile.PL Build.PL Rakefile *.gradle *.gradle.kts gradle.properties gradlew
-		gradle-wrapper.* build.sbt build.xml *.csproj *.fsproj *.sln Directory.Build.* build.zig *.bazel *.bzl .bazelrc dune dune-project`)
-	runnerFiles = strings.Fields(`.rspec .rspec-local .simplecov phpunit.xml phpunit.xml.dist phpunit.dist.xml .proverc .busted .shellspec *.runsettings`)
-	products    = strings.Fields(`*.o *.a *.obj *.gcda *.gcno *.class *.beam .phpunit.result.cache CMakeCache.txt`)
+		gradle-wrapper.* build.sbt build.xml *.csproj *.fsproj *.sln Directory.Build.* build.zig *.bazel *.bzl .bazelrc BUILD WORKSPACE dune dune-project
+		global.json nuget.config NuGet.Config *.props *.targets rebar.config`)
+	runnerFiles = strings.Fields(`.rspec .rspec-local .simplecov phpunit.xml phpunit.xml.dist phpunit.dist.xml .proverc .busted .shellspec *.runsettings
+		.mocharc* ava.config.* .taprc karma.conf.* jasmine.json cucumber.yml behat.yml codeception.yml dart_test.yaml xunit.runner.json
+		junit-platform.properties doctest.h catch.hpp catch_amalgamated.*`)
+	products = strings.Fields(`*.o *.a *.obj *.gcda *.gcno *.class *.beam .phpunit.result.cache CMakeCache.txt`)
 )
 
 func named(patterns []string, name string) bool {
@@ -67,8 +87,10 @@ func named(patterns []string, name string) bool {
 
 func (p *project) Classify(name string) stack.Class {
 	switch {
-	case stack.MatchesAny(p.Tests, name) || name == p.Canary.File:
+	case stack.MatchesAny(p.Tests, name) || p.takesCanary(name):
 		return stack.ATest
+	case stack.HasPart(path.Dir(name), "vendor", "third_party", "third-party", "3rdparty", "node_modules"):
+		return stack.Vendored
 	case named(manifests, name):
 		return stack.AManifest
 	case named(buildFiles, name):
@@ -84,6 +106,10 @@ func (p *project) Leftover(name string) bool {
 }
 
 func (p *project) Prepare(context.Context, string) error {
+	if count := len(p.canaryFiles); count == 0 || count > maxCanaries {
+		return fault.New("The canary's pattern `%s` matches %d files, and must match from 1 to %d.", p.Canary.File, count, maxCanaries).
+			Then("Correct `commands.canary.file` in `%s`.", config.RepositoryFile)
+	}
 	p.host.Provide(stack.Tools{TestCommand: p.Test})
 	return nil
 }

@@ -3,6 +3,7 @@ package javascript
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,7 +26,42 @@ func (p *project) Blank(name string, before, after []byte) stack.Blank {
 		b.unchecked.Offset = bytes.IndexByte(after, '\n') + 1
 	}
 	language := syntax.Language{Function: b.function, Scope: scope, Inert: isInert}
-	return language.Blank(parse(name, before), parse(name, after))
+	script := parse(name, after)
+	if !slices.ContainsFunc(script.Named(), func(statement *syntax.Node) bool { return !isInert(statement) && !passesOn(statement) }) {
+		return stack.Blank{}
+	}
+	return language.Blank(parse(name, before), script)
+}
+
+// passesOn reports whether a statement only exports names. In a script with no code of its own, they are other scripts'.
+func passesOn(statement *syntax.Node) bool {
+	switch value := first(statement); statement.Kind() {
+	case "export_statement":
+		return value.Kind() == "export_clause" || isBorrowed(value)
+	case "expression_statement":
+		return value.Text() == `'use strict'` || value.Text() == `"use strict"` ||
+			value.Kind() == "assignment_expression" && exportsMember.MatchString(value.Field("left").Text()) && isBorrowed(value.Field("right"))
+	}
+	return false
+}
+
+var exportsMember = regexp.MustCompile(`^(module\.exports|(module\.)?exports\.\w+)$`)
+
+// isBorrowed reports whether a value is made of names and required modules alone.
+func isBorrowed(value *syntax.Node) bool {
+	switch value.Kind() {
+	case "identifier", "shorthand_property_identifier":
+		return true
+	case "call_expression":
+		return value.Field("function").Text() == "require" && first(value.Field("arguments")).Kind() == "string"
+	case "member_expression", "spread_element":
+		return isBorrowed(first(value))
+	case "pair":
+		return value.Field("key").Kind() != "computed_property_name" && isBorrowed(value.Field("value"))
+	case "object":
+		return !slices.ContainsFunc(value.Named(), func(member *syntax.Node) bool { return !isBorrowed(member) })
+	}
+	return false
 }
 
 type blanker struct {
@@ -118,7 +154,7 @@ func isInert(node *syntax.Node) bool {
 	case "import_statement":
 		return first(node).Kind() != "string"
 	case "export_statement":
-		return isInert(node.Field("declaration")) || hasKeyword(node, "type") || first(node).Kind() == "export_clause" && isInert(first(node))
+		return node.Field("source") != nil || isInert(node.Field("declaration")) || hasKeyword(node, "type") || first(node).Kind() == "export_clause" && isInert(first(node))
 	case "export_clause":
 		return !slices.ContainsFunc(node.Named(), func(specifier *syntax.Node) bool { return !isInert(specifier) })
 	case "export_specifier":

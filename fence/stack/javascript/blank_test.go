@@ -14,15 +14,19 @@ import (
 func TestWhatNeedsBlanking(t *testing.T) {
 	const before = "import { a } from './a';\nexport const limit = 1;\nexport class Box { open(x) { return x; } }\n"
 	for after, want := range map[string]string{
-		strings.ReplaceAll(before, "\n", " // why\r\n"):                         "",
-		strings.Replace(before, "open(x)", "private open<T>(x: T): T", 1):       "",
-		before + "export interface I { f(): void }\nexport type { T } from 'b'": "",
-		"export const limit = 1;":                                               "",
-		strings.Replace(before, "= 1", "= 2", 1):                                "put back",
-		strings.Replace(before, "return x;", "", 1):                             "put back",
-		strings.Replace(before, "return x", "return <number>x + 1", 1):          "Box.open",
-		before + "(function () { function inner() { return 1; } })();":          "module.inner",
-		before + "app.get('/', () => 1); const twice = memo((n) => 2 * n);":     "the function given to app.get, twice",
+		strings.ReplaceAll(before, "\n", " // why\r\n"):                                                             "",
+		strings.Replace(before, "open(x)", "private open<T>(x: T): T", 1):                                           "",
+		before + "export interface I { f(): void }\nexport type { T } from 'b'":                                     "",
+		before + "export * from './b';\nexport { c as default } from './c';":                                        "",
+		"'use strict';\nconst a = require('./a');\nmodule.exports = { a, b: require('./b').b, ...require('./c') };": "",
+		"module.exports = { a: require('./a'), limit: 2 };":                                                         "put back",
+		before + "export default limit;":                                                                            "put back",
+		"export const limit = 1;":                                                                                   "",
+		strings.Replace(before, "= 1", "= 2", 1):                                                                    "put back",
+		strings.Replace(before, "return x;", "", 1):                                                                 "put back",
+		strings.Replace(before, "return x", "return <number>x + 1", 1):                                              "Box.open",
+		before + "(function () { function inner() { return 1; } })();":                                              "module.inner",
+		before + "app.get('/', () => 1); const twice = memo((n) => 2 * n);":                                         "the function given to app.get, twice",
 	} {
 		blank := (&project{}).Blank("a.ts", []byte(before), []byte(after))
 		var got []string

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/sandbox"
@@ -21,6 +22,7 @@ type build struct {
 	// doubts holds, by unit, the output of a build that failed but that its test script did not ask for.
 	doubts map[string]string
 	built  map[*pkg]string
+	ready  time.Time // when the build steps had ended
 }
 
 func (p *project) newBuild(tree stack.Tree) *build {
@@ -47,6 +49,7 @@ func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit
 		}
 	}
 	var err error
+	b.ready = time.Now()
 	b.dir, err = os.MkdirTemp(p.host.Scratch, "javascript-")
 	return b, err
 }

@@ -37,12 +37,7 @@ func managerOf(root *pkg, files map[string][]byte) manager {
 	case has("yarn.lock") && !has("package-lock.json"):
 		name, version = "yarn", ""
 	}
-	frozen := func(lock, option, otherwise string) string {
-		if has(lock) {
-			return option
-		}
-		return otherwise
-	}
+	// No lock file is held frozen. One that is up to date is followed, and of one that has fallen behind, only the rest is resolved.
 	modern := bytes.Contains(files[root.file("yarn.lock")], []byte("\n__metadata:"))
 	switch {
 	case name == "pnpm":
@@ -55,12 +50,12 @@ func managerOf(root *pkg, files map[string][]byte) manager {
 		const store = " --config.store-dir=" + downloadFolder + "/pnpm"
 		return manager{
 			name, "pnpm@" + version,
-			"pnpm install --ignore-scripts --reporter=append-only" + store + frozen("pnpm-lock.yaml", " --frozen-lockfile", " --no-frozen-lockfile"),
+			"pnpm install --ignore-scripts --reporter=append-only --no-frozen-lockfile" + store,
 			"pnpm rebuild --recursive --pending" + store,
 		}
 	case name == "yarn" && (strings.HasPrefix(version, "1.") || version == "" && !modern):
 		const install = "yarn install --non-interactive --ignore-engines --cache-folder " + downloadFolder + "/yarn --registry " + registry.Address
-		return manager{name, "yarn@" + cmp.Or(version, "1"), install + " --ignore-scripts" + frozen("yarn.lock", " --frozen-lockfile", ""), install + " --offline --force"}
+		return manager{name, "yarn@" + cmp.Or(version, "1"), install + " --ignore-scripts", install + " --offline --force"}
 	case name == "yarn":
 		return manager{name, "@yarnpkg/cli-dist@" + cmp.Or(version, "4"), "yarn install --mode=skip-build", "yarn rebuild"}
 	}

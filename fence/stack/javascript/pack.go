@@ -1,7 +1,9 @@
 package javascript
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"path"
@@ -69,16 +71,51 @@ func (p *project) Package(ctx context.Context, tree stack.Tree) (stack.Packaging
 }
 
 func (p *project) compile(ctx context.Context, tree stack.Tree) (output string, ok bool, err error) {
-	scripts := slices.DeleteFunc(slices.Clone(tree.Changed), func(name string) bool { return p.Classify(name) != stack.AScript })
-	if len(scripts) == 0 {
-		return "", true, nil
+	scripts, err := p.scriptsIn(ctx, tree)
+	if err != nil || len(scripts) == 0 {
+		return "", true, err
+	}
+	input, err := json.Marshal(scripts)
+	if err != nil {
+		return "", false, err
 	}
 	return p.host.Output(ctx, tree.Dir, sandbox.Spec{
 		Args:   []string{"node", "--experimental-vm-modules", "--no-warnings", witnessFolder + "/compiles.cjs"},
 		Path:   p.testedRoots()[0].path,
-		Stdin:  strings.NewReader(strings.Join(scripts, "\x00")),
+		Stdin:  bytes.NewReader(input),
 		Mounts: []sandbox.Mount{{Source: filepath.Join(p.witness, "witness"), Target: witnessFolder}},
 	})
+}
+
+var nodeShebang = regexp.MustCompile(`^#!.*\bnode\s`)
+
+// scriptsIn returns the changed scripts, each with the line at which Fencepost's own
+// grammar loses its way, or 0. That counts only where the project has no compiler.
+func (p *project) scriptsIn(ctx context.Context, tree stack.Tree) (map[string]int, error) {
+	root, err := os.OpenRoot(tree.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
+	names := slices.DeleteFunc(slices.Clone(tree.Changed), func(name string) bool {
+		class := p.Classify(name)
+		return class != stack.AScript && (class.Role != stack.Other || path.Ext(name) != "")
+	})
+	frozen, err := p.source.Read(ctx, names...)
+	scripts := map[string]int{}
+	for _, name := range names {
+		var text []byte
+		if info, err := root.Stat(name); err == nil && info.Mode().IsRegular() { // a set-up step may have left anything there
+			text, _ = root.ReadFile(name)
+		}
+		if isScript(name) || nodeShebang.Match(text) {
+			// What the grammar could not read on the base is only newer than it is.
+			if scripts[name] = parse(name, text).UnreadLine(); scripts[name] > 0 && parse(name, frozen[name]).UnreadLine() > 0 {
+				scripts[name] = 0
+			}
+		}
+	}
+	return scripts, err
 }
 
 // checks returns the commands for the packages that hold a changed file or depend on one that does.

@@ -25,6 +25,10 @@ type pkg struct {
 	root    *pkg
 	members []*pkg // of a root, itself first
 	tested  bool   // on a root: some member has a suite
+	// byCommands is set on a root when the repository's configured commands run some member's suite.
+	byCommands bool
+	// mounted is set by Prepare when the package's node_modules is the host's, and read-only.
+	mounted bool
 	// Prepare sets these on a root: its package manager, and where that and Node are.
 	manager string
 	path    []string

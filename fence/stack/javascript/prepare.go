@@ -102,6 +102,9 @@ func (p *project) prepareWorkspace(ctx context.Context, root *pkg, node toolchai
 	}
 	in.tools.TestCommand = p.testCommand(root, in.manager.name)
 	root.manager, root.path = in.manager.name, in.tools.Path
+	if root.byCommands {
+		in.tools.Path = slices.Concat(in.tools.Path, []string{path.Join(stack.Checkout, root.dir, "node_modules/.bin")})
+	}
 	p.host.Provide(in.tools)
 	return nil
 }
@@ -143,7 +146,7 @@ func (in *installation) addDependencies(ctx context.Context) error {
 		}
 		if err := in.download(ctx, into, in.root.dir, install, rebuild,
 			fault.New("The dependencies of `%s` could not be installed.", manifest).
-				Then("Check that `%s install` works there, that the lock file is up to date, and that the host's npm registry serves every package: git and other hosts are out of reach.", in.manager.name)); err != nil {
+				Then("Check that `%s install` works there, and that the host's npm registry serves every package: git and other hosts are out of reach.", in.manager.name)); err != nil {
 			return err
 		}
 		return in.link(into)
@@ -153,6 +156,7 @@ func (in *installation) addDependencies(ctx context.Context) error {
 	}
 	for _, k := range in.root.members {
 		if modules := k.file("node_modules"); isPlainFolder(dir, modules) {
+			k.mounted = true
 			in.tools.Mounts = append(in.tools.Mounts, sandbox.Mount{Source: filepath.Join(dir, modules), Target: path.Join(stack.Checkout, modules)})
 		}
 	}

@@ -57,7 +57,7 @@ func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.
 	p.folders = foldersOf(source.Files(func(string) bool { return true }))
 	p.findTests(texts)
 	p.findSuites()
-	if len(p.units) > 0 {
+	if len(p.testedRoots()) > 0 {
 		p.imports = p.readImports(texts)
 		p.fenceByUse(texts)
 	}
@@ -93,6 +93,7 @@ func (p *project) findSuites() {
 		}
 		for i, runner := range k.runners(own[k]) {
 			if runner.kind == foreign && p.host.Commands.Test != "" {
+				k.root.tested, k.root.byCommands = true, true
 				continue // the repository has said how to run them
 			}
 			unit := stack.Unit{Name: k.dir}
@@ -117,3 +118,7 @@ var scriptExtensions = []string{".js", ".ts", ".mjs", ".cjs", ".jsx", ".tsx", ".
 func (p *project) Stack() string { return "JavaScript" }
 
 func (p *project) Units() []stack.Unit { return p.units }
+
+func (p *project) RunByCommands() bool {
+	return slices.ContainsFunc(p.testedRoots(), func(root *pkg) bool { return root.byCommands })
+}

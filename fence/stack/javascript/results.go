@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"path"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -77,8 +78,21 @@ func (r *results) forge(format string, subject string) {
 
 // isTrusted reports whether code comes from Node, the witness, a dependency or the suite.
 func (r *results) isTrusted(origin string) bool {
-	return strings.HasPrefix(origin, "node:") || strings.HasPrefix(origin, "/fencepost/") ||
-		origin != "" && !path.IsAbs(origin) && (r.build.project.Classify(origin).Role.Fenced() || r.sourceOf(origin) != nil)
+	p := r.build.project
+	if !filepath.IsLocal(origin) || strings.HasPrefix(origin, "node:") {
+		return strings.HasPrefix(origin, "node:") || strings.HasPrefix(origin, "/fencepost/")
+	}
+	if k := p.packageOf(origin); k != nil && k.mounted && stack.Within(origin, k.file("node_modules")) {
+		return true
+	}
+	if !p.source.Has(origin) {
+		// A build may have compiled it from the suite. One that came later is the delivery's, whatever its name.
+		origin, _, _ = strings.Cut(origin, "?")
+		if info, err := os.Lstat(filepath.Join(r.build.checkout, origin)); err != nil || info.ModTime().After(r.build.ready) {
+			return false
+		}
+	}
+	return p.Classify(origin).Role.Fenced() || r.sourceOf(origin) != nil
 }
 
 // inRepository takes a path or a URL in the checkout to the repository's own name for it.

@@ -31,9 +31,10 @@ const maxName = 1000
 
 // Case is one test's result.
 type Case struct {
-	Name   string // with its class, or else its suite
-	Status stack.Status
-	Output string // why it did not pass
+	Name         string // with its class, or else its suite
+	Class, Title string // its two parts, as the report has them
+	Status       stack.Status
+	Output       string // why it did not pass
 	// Disabled is set on a skip that the runner decided before running anything of the test.
 	Disabled bool
 }
@@ -134,11 +135,12 @@ func (r *reader) suite() string {
 }
 
 func (r *reader) begin(class, name string) {
+	title := fmt.Sprintf("%.*s", maxName, cmp.Or(name, class))
 	if class != "" && class != name {
 		name = strings.TrimSuffix(class+"."+name, ".")
 	}
 	name = strings.Join(strings.FieldsFunc(name, func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) }), " ")
-	r.current = &Case{Name: fmt.Sprintf("%.*s", maxName, cmp.Or(name, "(unnamed)")), Status: stack.Passed}
+	r.current = &Case{Name: fmt.Sprintf("%.*s", maxName, cmp.Or(name, "(unnamed)")), Class: class, Title: title, Status: stack.Passed}
 	r.depth, r.output = len(r.open)+1, sandbox.NewCapture(stack.MaxTestOutput)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/fence/stack/stacktest"
+	"github.com/fencepost/fencepost/internal/disk"
 	"github.com/fencepost/fencepost/internal/testbed"
 )
 
@@ -21,7 +22,7 @@ const (
 
 func projectsIn(t *testing.T, files testbed.Files) []*project {
 	t.Helper()
-	found, err := find(t.Context(), stacktest.Source(t, files), &stack.Host{Cache: t.TempDir()})
+	found, err := find(t.Context(), stacktest.Source(t, files), &stack.Host{Holds: &disk.Holds{}, Cache: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}

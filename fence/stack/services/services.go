@@ -25,7 +25,7 @@ const loopback = "127.0.0.1"
 func Prepare(ctx context.Context, host *stack.Host, declared []config.Service) error {
 	var ready []stack.Service
 	for _, d := range declared {
-		service := stack.Service{Service: sandbox.Service{Name: d.Name, Command: d.Command, Port: d.Port, Ready: d.Ready, Patience: patience}}
+		service := stack.Service{Service: sandbox.Service{Name: d.Name, Command: d.Command, Port: d.Port, Ready: d.Ready, Patience: patience}, UnderTest: d.Product != ""}
 		var err error
 		switch {
 		case d.Command != "":

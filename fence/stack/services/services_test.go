@@ -11,6 +11,7 @@ import (
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/fence/stack/services"
 	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/disk"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/sandbox"
 	"github.com/fencepost/fencepost/internal/testbed"
@@ -31,6 +32,7 @@ func prepare(t testing.TB, settings string) (*stack.Host, error) {
 	box, err := sandbox.New(t.Context())
 	must(t, err)
 	host := &stack.Host{
+		Holds:   &disk.Holds{},
 		Sandbox: box, Cache: testbed.CacheDir(t), Env: repository.Env, Progress: func(string) {},
 		History: sandbox.Mount{Source: t.TempDir(), Target: "/history"},
 	}

@@ -14,6 +14,7 @@ import (
 type Node struct {
 	kind, field string
 	named       bool
+	unread      bool // the grammar skipped it, or made it up to go on
 	start, end  int
 	line, last  int
 	parent      *Node
@@ -39,7 +40,7 @@ func Parse(grammar unsafe.Pointer, source []byte) *Node {
 	for parent := top; ; {
 		at := cursor.Node()
 		node := &Node{
-			kind: at.Kind(), field: cursor.FieldName(), named: at.IsNamed(), parent: parent, source: source,
+			kind: at.Kind(), field: cursor.FieldName(), named: at.IsNamed(), unread: at.IsError() || at.IsMissing(), parent: parent, source: source,
 			start: int(at.StartByte()), end: int(at.EndByte()),
 			line: int(at.StartPosition().Row) + 1, last: int(at.EndPosition().Row) + 1,
 		}
@@ -113,6 +114,17 @@ func (n *Node) Walk(visit func(*Node) bool) {
 			child.Walk(visit)
 		}
 	}
+}
+
+// UnreadLine returns the first line that the grammar could not read, or 0.
+func (n *Node) UnreadLine() (line int) {
+	n.Walk(func(node *Node) bool {
+		if line == 0 && node.unread {
+			line = node.line
+		}
+		return line == 0
+	})
+	return line
 }
 
 func (n *Node) isComment() bool { return strings.HasSuffix(n.kind, "comment") }

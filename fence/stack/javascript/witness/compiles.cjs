@@ -1,9 +1,10 @@
-// Checks that each script named on standard input compiles, without running it.
+// Checks that each script compiles, without running it. Standard input maps each
+// name to the first line that the host's grammar could not read, or 0.
 'use strict';
 
-const { readFileSync } = require('node:fs');
+const { existsSync, readFileSync } = require('node:fs');
 const modules = require('node:module');
-const { resolve } = require('node:path');
+const { dirname, join, resolve } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const vm = require('node:vm');
 
@@ -57,6 +58,19 @@ function through(from, ...chain) {
 }
 
 /**
+ * @param {string} folder
+ * @returns {boolean} whether the nearest package.json makes its scripts ES modules
+ */
+function holdsModules(folder) {
+  const manifest = join(folder, 'package.json');
+  if (existsSync(manifest)) return /"type"\s*:\s*"module"/.test(readFileSync(manifest, 'utf8'));
+  return folder !== '.' && holdsModules(dirname(folder));
+}
+
+// V8's words for code that it has read and that no compiler would mend.
+const beyondMending = /strict mode(?! reserved)|already been declared|Duplicate export|Illegal (return|break|continue)|Undefined label/i;
+
+/**
  * @param {string} file
  * @param {string} text
  * @returns {string} V8's complaint, if the text is neither kind of module
@@ -68,7 +82,7 @@ function complaintOfNode(file, text) {
       return '';
     }
   } catch (error) {
-    if (file.endsWith('.mjs') || /^(import|export)\b/m.test(text)) return String(error);
+    if (file.endsWith('.mjs') || holdsModules(dirname(file)) || /^(import|export)\b/m.test(text)) return String(error);
   }
   try {
     vm.compileFunction(text.replace(/^\uFEFF?#!/, '//'), [], { filename: file });
@@ -80,12 +94,14 @@ function complaintOfNode(file, text) {
 
 /**
  * @param {string} file
+ * @param {number} unreadLine
  * @returns {Promise<string>} why it does not compile
  */
-async function check(file) {
+async function check(file, unreadLine) {
   const text = readFileSync(file, 'utf8');
-  const complaint = /\.[cm]?js$/.test(file) ? complaintOfNode(file, text) : '';
-  if (!complaint && /\.[cm]?js$/.test(file)) return '';
+  const forNode = !/\.([cm]?ts|[jt]sx)$/.test(file);
+  const complaint = forNode ? complaintOfNode(file, text) : '';
+  if (forNode && (!complaint || beyondMending.test(complaint))) return complaint;
   for (const compiler of compilers) {
     const compile = await compiler(modules.createRequire(resolve(file)), file, text).catch(() => undefined);
     if (!compile) continue;
@@ -97,12 +113,13 @@ async function check(file) {
     }
   }
   // JSX is for a bundler that the tests do not install.
-  return complaint.includes("Unexpected token '<'") && /<\/|\/>/.test(text) ? '' : complaint;
+  if (forNode && !(complaint.includes("Unexpected token '<'") && /<\/|\/>/.test(text))) return complaint;
+  return unreadLine && !text.includes('@flow') ? `line ${unreadLine}: syntax error` : '';
 }
 
 async function main() {
-  for (const file of readFileSync(0, 'utf8').split('\0')) {
-    const complaint = await check(file);
+  for (const [file, unreadLine] of Object.entries(JSON.parse(readFileSync(0, 'utf8')))) {
+    const complaint = await check(file, unreadLine);
     if (complaint) {
       console.log(`${file} does not compile:\n${complaint}`);
       process.exitCode = 1;
