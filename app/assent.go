@@ -4,52 +4,38 @@ import (
 	"context"
 	"slices"
 
-	"github.com/fencepost/fencepost/app/shown"
 	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/templates"
-	"github.com/fencepost/fencepost/webhook"
 )
 
-// command acts on a comment that mentions the command's word.
-func (e *event) command(ctx context.Context) error {
-	if may, err := e.senderMaySteer(ctx); !may {
+// assent answers whatever the latest job asks.
+func (e *event) assent(ctx context.Context, latest *job, o order) (reply string, err error) {
+	switch {
+	case latest == nil:
+		return templates.NothingToAssentTo(), nil
+	case latest.draftWaits():
+		return e.assentToDraft(ctx, latest, o)
+	case latest.unapproved() && !latest.waiting() && e.Comment.ID > max(latest.Answer, latest.GrantsAnswer):
+		return e.overrule(ctx, latest, o)
+	case !latest.Active || latest.drafts() && !latest.awaitsGrants():
+		return templates.NothingToAssentTo(), nil
+	}
+	err = e.withJob(ctx, latest.ID, func(j *job) (err error) {
+		reply, err = e.assentToJob(ctx, j)
 		return err
-	}
-	text, _ := shown.Parse(e.Comment.Body) // a comment that cannot be read holds no command
-	commands := text.Commands(webhook.Command)
-	if len(commands) == 0 {
-		return nil
-	}
-	if !slices.Contains(commands, "assent") {
-		return e.reply(ctx, templates.UnknownCommand())
-	}
-
-	active, err := e.activeJob(ctx, e.Issue.Number)
-	if err != nil {
-		return err
-	}
-	reply := templates.NothingToAssentTo()
-	if active != nil {
-		err = e.withJob(ctx, active.ID, func(j *job) (err error) {
-			reply, err = e.assent(ctx, j)
-			return err
-		})
-	}
-	if err != nil || reply == "" {
-		return err
-	}
-	return e.reply(ctx, reply)
+	})
+	return reply, err
 }
 
-// assent applies the comment to whatever the job asks. It returns the reply, or "" when the delivery will be one.
+// assentToJob applies the comment or the button to whatever the job asks. It returns the reply, or "" when the delivery will be one.
 // Comments are numbered in order, and one from before a question is no answer to it.
-func (e *event) assent(ctx context.Context, j *job) (string, error) {
+func (e *event) assentToJob(ctx context.Context, j *job) (string, error) {
 	running := j.record.Ending == nil
 	switch id := e.Comment.ID; {
-	case id == j.GrantsAnswer:
+	case id != 0 && id == j.GrantsAnswer:
 		return templates.GrantsAssented(e.Sender.Login, j.deliveryNeedsAssent()), nil
 	case running && j.awaitsGrants():
-		if !j.begun(grantsStep) || id < j.GrantsQuestion {
+		if id == 0 || !j.begun(grantsStep) || id < j.GrantsQuestion {
 			break
 		}
 		j.GrantsAnswer = id
@@ -59,9 +45,9 @@ func (e *event) assent(ctx context.Context, j *job) (string, error) {
 		return templates.AssentedEarly(j.AssentedBy), nil
 	case j.AssentedBy != "":
 		return "", nil
-	case j.waiting() && (j.begun(questionStep) || j.begun(checkWaitStep)) && id > max(j.Question, j.GrantsAnswer),
+	case j.waiting() && (j.begun(questionStep) || j.begun(checkWaitStep)) && (id > max(j.Question, j.GrantsAnswer) || e.Run.ID != 0),
 		(running || j.waiting()) && e.mayAssentEarly(j):
-		j.AssentedBy = e.Sender.Login
+		j.AssentedBy, j.Answer = e.Sender.Login, id
 		j.log.Info("assent to the delivery", "by", j.AssentedBy, "comment", id)
 		if running {
 			return templates.AssentedEarly(j.AssentedBy), j.save(ctx)
@@ -93,7 +79,9 @@ func (t *terms) grantsToAsk() writ.Grants {
 	return slices.DeleteFunc(slices.Clone(t.Writ.Grants), func(g writ.Grant) bool { return !g.Assent || g.Action == writ.OpenPR })
 }
 
-func (j *job) awaitsGrants() bool { return j.GrantsAnswer == 0 && len(j.grantsToAsk()) > 0 }
+func (j *job) awaitsGrants() bool {
+	return j.GrantsAnswer == 0 && !j.GrantsAssented && len(j.grantsToAsk()) > 0
+}
 
 // askForGrants posts the question, unless the issue has already moved on.
 func (j *job) askForGrants(ctx context.Context) error {

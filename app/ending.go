@@ -2,12 +2,13 @@ package app
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/papers"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/templates"
 )
@@ -16,24 +17,32 @@ import (
 // whoever waits for it finds the rest in place; but it ends even if the rest fails.
 func (j *job) publishEnding(ctx context.Context, talk *conversation) error {
 	ending := j.record.Ending
-	if j.record.Start == nil || (j.opening() == atStart && j.Pull == 0) {
+	if ending.Draft != nil {
+		return errors.Join(j.publishDraft(ctx, talk), j.keepRecord(ctx))
+	}
+	if j.record.Start == nil || (j.opensAtStart() && j.Pull == 0) {
 		why := ending.Fault
 		if why == nil {
 			why = fault.Public(nil)
 		}
-		talk.say(ctx, "ending", templates.Refusal(why))
+		talk.say(ctx, endingStep, templates.Refusal(why))
 		return nil
 	}
 	body := templates.Ending(j.record, j.links())
 	if ending.InformIssuer {
 		body += templates.InformIssuer(j.Labeller)
 	}
-	talk.say(ctx, "ending", body)
-	kept := j.keepRecord(ctx)
-	if ending.Outcome == fence.Done {
-		return errors.Join(kept, j.publishDelivery(ctx, talk))
+	talk.say(ctx, endingStep, body)
+	switch {
+	case j.drafts():
+		return j.keepRecord(ctx)
+	case ending.Outcome == fence.Done:
+		if err := j.seal(ctx); err != nil {
+			return err
+		}
+		return errors.Join(j.keepRecord(ctx), j.publishDelivery(ctx, talk))
 	}
-	return errors.Join(kept, j.describe(ctx), j.step(ctx, checkEndStep, func(bool) error {
+	return errors.Join(j.keepRecord(ctx), j.describe(ctx), j.step(ctx, checkEndStep, func(bool) error {
 		text, notes := templates.Check(j.record, j.links()), j.unnoticed()
 		if len(notes) > 0 {
 			// The lines are those of the round's commit, so that is where GitHub can show them in place.
@@ -86,7 +95,7 @@ func (j *job) describe(ctx context.Context) error {
 	})
 }
 
-// keepRecord delivers the record and the account as a commit of their own, outside the diff.
+// keepRecord delivers the record, the account and any manifest as a commit of their own, outside the diff.
 func (j *job) keepRecord(ctx context.Context) error {
 	return j.step(ctx, "record", func(bool) error {
 		if j.RecordCommit == "" {
@@ -99,19 +108,12 @@ func (j *job) keepRecord(ctx context.Context) error {
 }
 
 func (j *job) commitRecord(ctx context.Context) error {
-	data, err := json.MarshalIndent(j.record, "", "  ")
-	if err != nil {
-		return err
-	}
 	mirror, err := j.mirror(ctx)
 	if err != nil {
 		return err
 	}
-	tree, err := mirror.WriteTree(ctx, map[string][]byte{"record.json": append(data, '\n'), "account.md": []byte(templates.Account(j.record))})
-	if err != nil {
-		return err
-	}
-	if j.RecordCommit, err = mirror.Commit(ctx, tree, "Record Fencepost job "+j.ID); err != nil {
+	options := papers.Options{Context: fmt.Sprintf("%s/issues/%d", j.Details.HTMLURL, j.Issue), Unsigned: j.Judged != nil}
+	if j.RecordCommit, err = papers.Commit(ctx, j.store, mirror, j.record, options); err != nil {
 		return err
 	}
 	return j.save(ctx)

@@ -1,12 +1,15 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/internal/fault"
@@ -38,36 +41,30 @@ type event struct {
 	self *gh.Identity
 	repo *gh.Repo
 	log  *slog.Logger
+
+	arrived    time.Time
+	byOperator bool // it stands for the operator's word, and has no sender
+}
+
+func (a *App) newEvent(ctx context.Context, d webhook.Delivery) (*event, error) {
+	self, err := a.github.Identity(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("ask GitHub who the App is: %w", err)
+	}
+	where := d.Event.Repository
+	return &event{
+		App: a, Event: d.Event, guid: d.GUID, self: self, arrived: time.Now(),
+		repo: a.github.Repo(gh.Place{Installation: d.Event.Installation.ID, ID: where.ID, Owner: where.Owner.Login, Name: where.Name}),
+		log:  a.log.With("delivery", d.GUID, "repository", where.Owner.Login+"/"+where.Name),
+	}, nil
 }
 
 func (a *App) handle(ctx context.Context, d webhook.Delivery) error {
-	self, err := a.github.Identity(ctx)
+	e, err := a.newEvent(ctx, d)
 	if err != nil {
-		return fmt.Errorf("ask GitHub who the App is: %w", err)
+		return err
 	}
-	where := d.Event.Repository
-	e := &event{
-		App: a, Event: d.Event, guid: d.GUID, self: self,
-		repo: a.github.Repo(gh.Place{Installation: d.Event.Installation.ID, ID: where.ID, Owner: where.Owner.Login, Name: where.Name}),
-		log:  a.log.With("delivery", d.GUID, "repository", where.Owner.Login+"/"+where.Name),
-	}
-	switch {
-	case d.Kind == webhook.Installed || d.Kind == webhook.InstalledOn:
-	case e.Sender.Login == self.Login():
-	case !e.accountAllowed():
-		e.log.Warn("ignored an event from an account that is not listed in `accounts`")
-	case d.Kind == webhook.MergeGroup:
-		err = e.checkGroup(ctx)
-	case asksForCheck(d):
-		err = e.checkPull(ctx)
-	case d.Kind == webhook.IssueComment:
-		err = e.command(ctx)
-	case d.Kind != webhook.Issues && d.Kind != webhook.PullRequest, e.Action == "edited":
-	case e.Action == "labeled":
-		err = e.labelled(ctx)
-	default:
-		err = e.withdrawn(ctx)
-	}
+	err = e.dispatch(ctx, d)
 	if _, refused := gh.Refused(err); refused {
 		e.log.Error("GitHub refused what an event called for; run `fencepost doctor`", "error", err)
 		return nil
@@ -75,6 +72,67 @@ func (a *App) handle(ctx context.Context, d webhook.Delivery) error {
 		return fmt.Errorf("delivery %q: %w", d.GUID, err)
 	}
 	return nil
+}
+
+func (e *event) dispatch(ctx context.Context, d webhook.Delivery) error {
+	switch {
+	case d.Kind == webhook.Installed || d.Kind == webhook.InstalledOn:
+		return e.installed(ctx)
+	case e.Sender.Login == e.self.Login():
+		return nil
+	case !e.accountAllowed():
+		e.log.Warn("ignored an event from an account that is not listed in `accounts`")
+		return nil
+	case d.Kind == webhook.MergeGroup:
+		return e.checkGroup(ctx)
+	case asksForCheck(d):
+		return e.checkPull(ctx)
+	}
+	err := e.steer(ctx, d.Kind)
+	if why, worded := errors.AsType[*fault.Fault](err); worded && e.number() != 0 {
+		return e.refuse(ctx, why)
+	}
+	return err
+}
+
+// steer handles what may start, turn or end a job. A fault is an answer for the sender.
+func (e *event) steer(ctx context.Context, kind string) error {
+	switch {
+	case kind == webhook.IssueComment:
+		return e.commented(ctx)
+	case kind == webhook.PullRequestReview:
+		return e.reviewed(ctx)
+	case kind == webhook.Status, kind == webhook.CheckRun && e.Action == "completed":
+		return e.ciFailed(ctx)
+	case kind == webhook.CheckRun:
+		return e.pressed(ctx)
+	case e.Action == "labeled":
+		return e.labelled(ctx)
+	case e.Action == "edited":
+		return e.edited(ctx)
+	}
+	return e.withdrawn(ctx)
+}
+
+// number is the issue or pull request where the event happened, or zero.
+func (e *event) number() int {
+	if len(e.Run.Pulls) > 0 && e.Issue.Number == 0 {
+		return e.Run.Pulls[0].Number
+	}
+	return cmp.Or(e.Issue.Number, e.Pull.Number)
+}
+
+// at is when the event happened, by GitHub's clock if it says.
+func (e *event) at() time.Time {
+	return cmp.Or(e.Comment.CreatedAt, e.Review.SubmittedAt, e.Issue.UpdatedAt, e.arrived).UTC()
+}
+
+// ownEvent is a delivery about the job's issue that Fencepost makes for itself. It has no sender.
+func (j *job) ownEvent(kind, guid string) webhook.Delivery {
+	return webhook.Delivery{GUID: guid, Kind: kind, Event: webhook.Event{
+		Installation: webhook.Installation{ID: j.Place.Installation},
+		Repository:   webhook.Repository{ID: j.Place.ID, Name: j.Place.Name, Owner: webhook.User{Login: j.Place.Owner}, DefaultBranch: j.Details.DefaultBranch},
+	}}
 }
 
 func allowedAccounts(listed []string, self *gh.Identity) []string {
@@ -94,14 +152,14 @@ func (e *event) accountAllowed() bool {
 func (e *event) senderMaySteer(ctx context.Context) (bool, error) {
 	may, err := e.repo.CanWrite(ctx, e.Sender.Login)
 	if err == nil && !may {
-		e.log.Info("ignored a sender who is not a person with write access", "sender", e.Sender.Login, "issue", e.Issue.Number)
+		e.log.Info("ignored a sender who is not a person with write access", "sender", e.Sender.Login, "issue", e.number())
 	}
 	return may, err
 }
 
 // refuse answers the sender with one comment.
 func (e *event) refuse(ctx context.Context, why *fault.Fault) error {
-	e.log.Info("refused", "issue", e.Issue.Number, "cause", why.Cause)
+	e.log.Info("refused", "issue", e.number(), "cause", why.Cause)
 	return e.reply(ctx, templates.Refusal(why))
 }
 
@@ -110,6 +168,5 @@ func (e *event) reply(ctx context.Context, body string) error { return e.replyOn
 // replyOnce comments, unless the App has already answered the same matter there.
 func (e *event) replyOnce(ctx context.Context, matter, body string) error {
 	digest := sha256.Sum256([]byte(matter))
-	_, err := e.repo.Post(ctx, e.Issue.Number, gh.Comment{Key: fmt.Sprintf("reply-%x", digest[:8]), Body: body}, true)
-	return err
+	return e.repo.Reply(ctx, e.number(), gh.Comment{Key: fmt.Sprintf("%x", digest[:8]), Body: body})
 }

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
-	"github.com/fencepost/fencepost/internal/store"
 	"github.com/fencepost/fencepost/templates"
 )
 
@@ -33,19 +31,13 @@ func (e *event) labelled(ctx context.Context) error {
 		e.log.Warn("could not react to the issue", "issue", e.Issue.Number, "error", err)
 	}
 
-	var err error
 	switch {
 	case unusable != nil:
-		err = unusable
+		return unusable
 	case e.Issue.State != "open":
-		err = fault.New("The issue is closed.").Then("Reopen it, then remove the label and add it again.")
-	default:
-		err = e.admit(ctx, settings)
+		return fault.New("The issue is closed.").Then("Reopen it, then remove the label and add it again.")
 	}
-	if why, worded := errors.AsType[*fault.Fault](err); worded {
-		return e.refuse(ctx, why)
-	}
-	return err
+	return e.withLatest(ctx, e.Issue.Number, func(latest *job) error { return e.admit(ctx, settings, latest) })
 }
 
 // writOf reports whether a label is Fencepost's, and names the writ that it picks. The plain label names none.
@@ -75,41 +67,6 @@ func (e *event) settings(ctx context.Context) (config.Repository, error) {
 	return likely, invalid
 }
 
-// admit freezes the job's terms and queues it, in place of any job that the issue still has.
-func (e *event) admit(ctx context.Context, settings config.Repository) error {
-	release, err := e.locks.take(ctx, issueKey{e.repo.ID, e.Issue.Number})
-	if err != nil {
-		return err
-	}
-	defer release()
-	if earlier, err := e.store.StartedBy(ctx, e.guid); earlier != nil || err != nil {
-		return err
-	}
-	if sole, err := e.soleLabel(ctx, settings); !sole {
-		return err
-	}
-	if free, err := e.makeWay(ctx); !free {
-		return err
-	}
-	terms, err := e.freeze(ctx, settings)
-	if err != nil {
-		return err
-	}
-	row := store.IssueJob{ID: store.NewJobID(), Delivery: e.guid, Repository: e.repo.ID, Issue: e.Issue.Number}
-	if row.Terms, err = json.Marshal(terms); err != nil {
-		return err
-	}
-	first := writing(row.ID)
-	if len(terms.grantsToAsk()) > 0 {
-		first = publishing(row.ID)
-	}
-	if err := e.store.Admit(ctx, row, first); err != nil {
-		return err
-	}
-	e.log.Info("admitted a job", "job", row.ID, "issue", row.Issue, "writ", terms.Writ.Name, "sender", e.Sender.Login)
-	return nil
-}
-
 // soleLabel reports whether the issue now has no other label of Fencepost's than the
 // event's. Labels that are set together come in any order, so none of them may win.
 func (e *event) soleLabel(ctx context.Context, settings config.Repository) (bool, error) {
@@ -132,30 +89,32 @@ func (e *event) soleLabel(ctx context.Context, settings config.Repository) (bool
 	return false, e.replyOnce(ctx, fmt.Sprint(labels, e.Issue.UpdatedAt.Unix()), templates.Refusal(why))
 }
 
-// makeWay ends the issue's active job, if it has one. GitHub reports a label only
-// when it was absent, and the issue has no other, so that job's label was removed,
-// whether or not we have heard yet. It reports false when this event is no newer
-// than the one that started that job.
-func (e *event) makeWay(ctx context.Context) (free bool, err error) {
-	old, err := e.activeJob(ctx, e.Issue.Number)
-	if old == nil {
-		return err == nil, err
+// admit freezes the job's terms and queues it. GitHub reports a label only when it was absent, and
+// the issue has no other, so the latest job's label was removed, whether or not we have heard yet.
+func (e *event) admit(ctx context.Context, settings config.Repository, latest *job) error {
+	if sole, err := e.soleLabel(ctx, settings); !sole || e.labelIsStale(latest) {
+		return err
 	}
-	// GitHub's times are whole seconds.
-	statement, _, _ := statementOf(e.Issue.Title, e.Issue.Body)
-	repeated := e.Issue.UpdatedAt.Equal(old.LabelledAt) && statement == old.Statement && strings.EqualFold(e.Label.Name, old.Label) && old.record.Ending == nil
-	if repeated || e.Issue.UpdatedAt.Before(old.LabelledAt) {
-		return false, nil
-	}
-	if err := e.stop(ctx, old.ID, fault.New("The issue was labelled again.").Then("A new job takes this one's place.")); err != nil {
-		return false, err
-	}
-	err = e.withJob(ctx, old.ID, func(j *job) error {
-		// The new job needs the branch. The old one's last comments can follow; its check cannot.
-		if err := j.publish(ctx); err != nil && !j.done(checkEndStep) && j.record.Start != nil {
+	sequence := 0
+	if latest != nil {
+		if err := e.giveWay(ctx, latest, fault.New("The issue was labelled again.").Then("A new job takes this one's place.")); err != nil {
 			return err
 		}
-		return j.retire(ctx)
-	})
-	return err == nil, err
+		sequence = latest.Sequence + 1
+	}
+	terms, err := e.freeze(ctx, settings)
+	if err != nil {
+		return err
+	}
+	terms.Sequence = sequence
+	return e.admitOn(ctx, e.Issue.Number, terms)
+}
+
+// labelIsStale reports whether this label is no newer than what started a job. GitHub's times are whole seconds.
+func (e *event) labelIsStale(j *job) bool {
+	if j == nil {
+		return false
+	}
+	repeated := e.at().Equal(j.LabelledAt) && e.statement() == j.Statement && strings.EqualFold(e.Label.Name, j.Label) && j.record.Ending == nil
+	return repeated || e.predates(j)
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"regexp"
@@ -76,7 +77,11 @@ func (t *terms) pinRef(ctx context.Context, repo *gh.Repo, field, value string) 
 			return pinned{}, notARef(field, value, "a branch's name or a pull request's number")
 		}
 		commit, err := repo.Branch(ctx, branch)
-		return pinned{commit: commit}, err
+		if commit == "" {
+			return pinned{}, err
+		}
+		moved, err := repo.BranchMoved(ctx, branch, t.LabelledAt)
+		return pinned{commit: commit}, cmp.Or(err, movedSinceLabel(moved, field, value))
 	}
 	pull, err := repo.Pull(ctx, number)
 	if err != nil {
@@ -86,10 +91,21 @@ func (t *terms) pinRef(ctx context.Context, repo *gh.Repo, field, value string) 
 		return pinned{}, fault.New("`%s:` is `#%d`, which is not a pull request of this repository.", field, number).
 			Then("Give a pull request's number or a branch's name.")
 	}
+	// Asked after the commit is read, so that a push in between is seen.
+	if moved, err := repo.PullMoved(ctx, number, t.LabelledAt); moved || err != nil {
+		return pinned{}, cmp.Or(err, movedSinceLabel(moved, field, value))
+	}
 	trusted, err := repo.CanWrite(ctx, pull.Author.Login)
 	// Whoever opened it, people without write access here may be able to push to a fork.
 	forked := pull.Head.Repo.ID != repo.ID
 	return pinned{commit: pull.Head.SHA, forked: forked, outside: forked || !trusted}, err
+}
+
+func movedSinceLabel(moved bool, field, value string) error {
+	if !moved {
+		return nil
+	}
+	return fault.New("`%s:` is %s, which was pushed to after the label was set.", field, quote(value)).Then("Read it as it is now.")
 }
 
 func notARef(field, value, wanted string) error {

@@ -14,8 +14,11 @@ type progress struct {
 
 	GrantsQuestion int64  `json:"grants_question,omitempty"` // the comment that asks for assent to start
 	GrantsAnswer   int64  `json:"grants_answer,omitempty"`   // the comment that gave it
-	Question       int64  `json:"question,omitempty"`        // the comment that asks for assent to deliver
+	Question       int64  `json:"question,omitempty"`        // the comment that asks for assent to a draft, or to deliver
 	AssentedBy     string `json:"assented_by,omitempty"`
+	Answer         int64  `json:"answer,omitempty"` // the comment in which they did
+	EndingComment  int64  `json:"ending_comment,omitempty"`
+	OverruledBy    string `json:"overruled_by,omitempty"`
 
 	Unopened    *fault.Fault `json:"unopened,omitempty"`    // why a branch, pull request or check is missing
 	Unpushed    []int        `json:"unpushed,omitempty"`    // the rounds whose commits GitHub refused

@@ -18,6 +18,7 @@ const (
 	pullStep      = "pull"
 	grantsStep    = "grants"
 	questionStep  = "question"
+	endingStep    = "ending"
 	deliverStep   = "deliver"
 	checkWaitStep = "check-wait"
 	checkEndStep  = "check-end"
@@ -26,6 +27,9 @@ const (
 // publish does whatever the record calls for and GitHub has not been told yet.
 // A comment that fails holds back the comments after it, and nothing else.
 func (j *job) publish(ctx context.Context) error {
+	if j.Judged != nil {
+		return j.publishJudged(ctx)
+	}
 	ended := j.record.Ending != nil
 	if !ended && j.awaitsGrants() {
 		return j.askForGrants(ctx)
@@ -47,14 +51,20 @@ func (j *job) publish(ctx context.Context) error {
 			body += templates.InformIssuer(j.Labeller)
 		}
 		talk.say(ctx, fmt.Sprint("round-", round.Number), body)
+		j.publishReview(ctx, talk, round)
 	}
 	if !ended {
 		return talk.err
 	}
-	if err := errors.Join(j.publishEnding(ctx, talk), talk.err); err != nil || j.waiting() {
+	if err := errors.Join(j.publishEnding(ctx, talk), talk.err); err != nil {
 		return err
 	}
-	return j.retire(ctx)
+	if !j.waiting() {
+		if err := j.retire(ctx); err != nil {
+			return err
+		}
+	}
+	return errors.Join(j.afterEnding(ctx), j.heedCI(ctx))
 }
 
 // conversation posts a job's comments in order.
@@ -73,8 +83,10 @@ func (c *conversation) say(ctx context.Context, key, body string) {
 		switch key {
 		case grantsStep:
 			j.GrantsQuestion = id
-		case questionStep:
+		case questionStep, draftStep:
 			j.Question = id
+		case endingStep:
+			j.EndingComment = id
 		}
 		return err
 	})
@@ -85,7 +97,12 @@ func (j *job) thread() int {
 	if j.opening() == atStart && j.Pull != 0 {
 		return j.Pull
 	}
-	return j.Issue
+	return cmp.Or(j.Thread, j.Issue)
 }
 
-func (j *job) links() templates.Links { return templates.Links{Repository: j.Details.HTMLURL} }
+// pull is the job's pull request, or the one that it will take over, or zero.
+func (j *job) pull() int { return cmp.Or(j.Pull, j.Thread) }
+
+func (j *job) links() templates.Links {
+	return templates.Links{Repository: j.Details.HTMLURL}
+}

@@ -37,13 +37,28 @@ type terms struct {
 	SuiteManifests bool             `json:"suite_manifests,omitempty"`
 	Hidden         string           `json:"hidden,omitempty"`
 	Prototype      prototype        `json:"prototype,omitzero"`
+	Blocks         []shown.File     `json:"blocks,omitempty"`  // the issue's titled code blocks; those that are tests join the suite
+	Uploads        []string         `json:"uploads,omitempty"` // the issue's images
 	// Outside says what came from someone without write access. If anything did, the delivery waits for assent.
 	Outside templates.Outside `json:"outside"`
+
+	Drafted    drafted `json:"drafted,omitzero"`
+	DraftNow   bool    `json:"draft_now,omitempty"`   // the job drafts tests, even if there is a suite
+	PriorDraft string  `json:"prior_draft,omitempty"` // the commit that it starts from
+
+	// Judged is set for a job that has no writer, and judges a commit that someone else made.
+	Judged *judged `json:"judged,omitempty"`
+	lineage
 }
 
 func statementOf(title, body string) (record.Statement, shown.Text, error) {
 	text, err := shown.Parse(body)
 	return record.Statement{Title: shown.Title(title), Body: text.Markdown}, text, err
+}
+
+// statement is the issue's, as the event has it.
+func (e *event) statement() record.Statement {
+	return statementNow(gh.Issue{Title: e.Issue.Title, Body: e.Issue.Body})
 }
 
 // freeze reads the issue as the event has it, issues the label's writ, and pins the refs to commits.
@@ -57,6 +72,10 @@ func (e *event) freeze(ctx context.Context, settings config.Repository) (*terms,
 	if t.Writ, fields, err = e.issueWrit(ctx, settings, text); err != nil {
 		return nil, withRelabel(err)
 	}
+	if t.Blocks, err = text.Files(); err != nil {
+		return nil, withRelabel(err)
+	}
+	t.Uploads = uploadsAmong(text.Images)
 	if t.Details, err = e.repo.Details(ctx); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/templates"
 )
 
 // withdrawn cancels a job whose label was removed or whose issue or pull request
@@ -61,6 +62,35 @@ func (j *job) outdated(issue gh.Issue) (record.Outcome, *fault.Fault) {
 	if why := j.unwanted(issue); why != nil || statementNow(issue) == j.Statement {
 		return record.Cancelled, why
 	}
-	return fence.BrokenFence, fault.New("The issue was edited after it was labelled, and a label approves only the text that it was set on.").
-		Then("Once it says what you want, remove the label and add it again.")
+	return fence.BrokenFence, errEdited
+}
+
+// stillStands returns a fault unless the issue is as the job had it, so that another job can follow on the same terms.
+func (j *job) stillStands(ctx context.Context) error {
+	issue, err := j.repo.Issue(ctx, j.Issue)
+	if _, why := j.outdated(issue); err == nil && why != nil {
+		return why
+	}
+	return err
+}
+
+// cancel ends the latest job, or drops what it left waiting for a person.
+func (e *event) cancel(ctx context.Context, latest *job, _ order) (string, error) {
+	switch {
+	case latest == nil:
+		return "", errNoJob
+	case e.predates(latest) && latest.Depth == 0:
+		return "", nil // it was meant for an earlier label's job
+	}
+	why := fault.New("%s cancelled it.", quote(e.Sender.Login)).Then("To go on from where it stopped, write `/fencepost retry`.")
+	switch {
+	case latest.draftWaits():
+		return templates.DraftDropped(), e.withJob(ctx, latest.ID, func(j *job) error {
+			j.Withdrawn = why
+			return j.save(ctx)
+		})
+	case latest.record.Ending != nil && !latest.waiting():
+		return "", fault.New("No job is running here.").Then("To start one, write `/fencepost retry`.")
+	}
+	return "", e.stop(ctx, latest.ID, why)
 }

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"slices"
 
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/fence"
@@ -23,23 +24,59 @@ func statementNow(issue gh.Issue) record.Statement {
 
 // work hands the job to the runner.
 func (j *job) work(ctx context.Context, mirror *git.Repo, observer runner.Observer) error {
-	prototype, err := j.Prototype.tree(ctx, mirror, j.Base)
+	if j.Judged != nil {
+		return j.judgeHead(ctx, mirror, observer)
+	}
+	work, err := j.runnerJob(ctx, mirror)
 	if err != nil {
 		return err
 	}
-	_, err = j.runner.Run(ctx, runner.Job{
-		ID: j.ID, Statement: j.Statement, Restate: j.restate,
-		Terms: fence.Terms{
-			Repo: mirror, Base: j.Base, Suite: j.Suite, SuiteManifests: j.SuiteManifests,
-			Hidden: j.Hidden, Prototype: prototype, Settings: j.Settings, Writ: j.assentedWrit(),
-			FetchSubmodule: j.fetchSubmodule,
-		},
-	}, observer)
+	if work.Images, err = patiently(ctx, func() ([]record.Image, error) { return j.images(ctx) }); err != nil {
+		return err
+	}
+	switch {
+	case j.DraftNow:
+		work.Drafting = runner.DraftNow
+	case work.Suite == "" && work.From == nil:
+		work.Drafting = runner.DraftIfNeeded
+	}
+	_, err = j.runner.Run(ctx, work, observer)
 	return err
 }
 
+// runnerJob turns the job's terms into commits of the mirror.
+func (j *job) runnerJob(ctx context.Context, mirror *git.Repo) (work runner.Job, err error) {
+	work = runner.Job{
+		ID: j.ID, Statement: j.Statement, Restate: j.restate, Amendments: j.Amendments, Revises: j.Prior, PriorDraft: j.PriorDraft,
+		Terms: fence.Terms{
+			Repo: mirror, Base: j.Base, SuiteManifests: j.SuiteManifests, Hidden: j.Hidden,
+			Settings: j.Settings, Writ: j.assentedWrit(), FetchSubmodule: j.fetchSubmodule,
+		},
+	}
+	if left := j.Left; left != nil {
+		work.Writ.Bounds = work.Writ.Bounds.Within(*left)
+	}
+	if work.Prototype, err = j.Prototype.tree(ctx, mirror, j.Base); err != nil {
+		return work, err
+	}
+	if work.Suite, err = j.suite(ctx, mirror); err != nil {
+		return work, err
+	}
+	j.Carried.apply(&work)
+	if work.From != nil {
+		work.From.Ask = j.Ask
+		work.From.Earlier, err = j.store.Record(ctx, j.Prior)
+	}
+	return work, err
+}
+
 // pinned lists the commits that the job works from. Some may be empty.
-func (t *terms) pinned() []string { return []string{t.Base, t.Suite, t.Hidden, t.Prototype.Commit} }
+func (t *terms) pinned() []string {
+	own := []string{t.Base, t.Suite, t.Hidden, t.Prototype.Commit, t.Drafted.Commit, t.PriorDraft}
+	return slices.Concat(own, t.Carried.pinned(), t.Judged.pinned())
+}
 
 // opensAtStart reports whether the job shows itself in a pull request before it spends.
-func (j *job) opensAtStart() bool { return j.record.Start != nil && j.opening() == atStart }
+func (j *job) opensAtStart() bool {
+	return j.record.Start != nil && j.Judged == nil && !j.drafts() && j.opening() == atStart
+}

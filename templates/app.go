@@ -40,9 +40,6 @@ func UnnoticedNote(function string) string {
 	return strings.TrimSpace(terminal("").render("unnoticed note", function))
 }
 
-// UnknownCommand returns the reply to a command that there is not.
-func UnknownCommand() string { return github("").render("unknown command", nil) }
-
 // NothingToAssentTo returns the reply to an assent that was not asked for.
 func NothingToAssentTo() string { return github("").render("nothing to assent to", nil) }
 

@@ -3,6 +3,9 @@ package gh
 import (
 	"cmp"
 	"context"
+	"regexp"
+	"slices"
+	"strconv"
 
 	"github.com/google/go-github/v62/github"
 )
@@ -48,4 +51,30 @@ func (r *Repo) Remarks(ctx context.Context, pull int) ([]Remark, error) {
 		remarks[i] = Remark{ID: c.GetID(), Author: c.GetUser().GetLogin(), Path: c.GetPath(), Line: cmp.Or(c.GetLine(), c.GetOriginalLine()), Body: c.GetBody()}
 	}
 	return remarks, err
+}
+
+// Diff holds the patch that GitHub shows for each file of a pull request.
+type Diff map[string]string
+
+// Diff returns a pull request's, as it stands.
+func (r *Repo) Diff(ctx context.Context, pull int) (Diff, error) {
+	files, err := everyPage(func(page github.ListOptions) ([]*github.CommitFile, *github.Response, error) {
+		return r.client().PullRequests.ListFiles(ctx, r.Owner, r.Name, pull, &page)
+	})
+	diff := Diff{}
+	for _, file := range files {
+		diff[file.GetFilename()] = file.GetPatch()
+	}
+	return diff, err
+}
+
+var hunkHeader = regexp.MustCompile(`(?m)^@@ -[\d,]+ \+(\d+)(?:,(\d+))? @@`)
+
+// Shows reports whether a line of a file's new version is in the diff.
+func (d Diff) Shows(path string, line int) bool {
+	return slices.ContainsFunc(hunkHeader.FindAllStringSubmatch(d[path], -1), func(hunk []string) bool {
+		first, _ := strconv.Atoi(hunk[1])
+		length, _ := strconv.Atoi(cmp.Or(hunk[2], "1"))
+		return first <= line && line < first+length
+	})
 }

@@ -1,0 +1,133 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/fencepost/fencepost/app/shown"
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/templates"
+	"github.com/fencepost/fencepost/webhook"
+)
+
+// order is a command from someone with write access, in a comment, a review or a button.
+type order struct {
+	word string
+	text string     // all else that they said
+	said shown.Text // the whole of it
+}
+
+// commented acts on a comment, which holds a command or may answer a draft.
+func (e *event) commented(ctx context.Context) error {
+	said, _ := shown.Parse(e.Comment.Body) // a comment that cannot be read says nothing
+	words := said.Commands(webhook.Command)
+	if len(words) == 0 {
+		return e.answered(ctx, said)
+	}
+	if may, err := e.senderMaySteer(ctx); !may {
+		return err
+	}
+	if err := e.repo.AcknowledgeComment(ctx, e.Comment.ID); err != nil {
+		e.log.Warn("could not react to the comment", "comment", e.Comment.ID, "error", err)
+	}
+	if len(words) > 1 {
+		return fault.New("That comment holds %d commands, so none was carried out.", len(words)).Then("Give one in each comment.")
+	}
+	return e.obey(ctx, order{word: words[0], text: said.Besides(webhook.Command, words[0]), said: said})
+}
+
+// reviewed takes a review that requests changes as `revise`. Other commands count in a review as in a comment.
+func (e *event) reviewed(ctx context.Context) error {
+	said, _ := shown.Parse(e.Review.Body)
+	words := said.Commands(webhook.Command)
+	if len(words) == 0 {
+		// Most reviews are of ordinary pull requests.
+		if latest, err := e.latestJob(ctx, e.number()); latest == nil || !e.Review.AsksForChanges() {
+			return err
+		}
+		words = []string{"revise"}
+	}
+	if may, err := e.senderMaySteer(ctx); !may {
+		return err
+	}
+	return e.obey(ctx, order{word: words[0], text: said.Besides(webhook.Command, words[0]), said: said})
+}
+
+// pressed acts on a button of the check, or on GitHub's own "Re-run".
+func (e *event) pressed(ctx context.Context) error {
+	if may, err := e.senderMaySteer(ctx); !may {
+		return err
+	}
+	word := e.Button.Identifier
+	if e.Action == "rerequested" {
+		word = "verify"
+	}
+	id, ofJob := strings.CutPrefix(e.Run.ExternalID, jobSource)
+	if !ofJob {
+		return e.obey(ctx, order{word: word})
+	}
+	j, err := e.job(ctx, id)
+	if err != nil || j.Repository != e.repo.ID {
+		return err
+	}
+	e.Issue.Number = j.thread()
+	if j.Judged != nil {
+		return e.obey(ctx, order{word: word})
+	}
+	latest, err := e.latestJob(ctx, j.Issue)
+	switch {
+	case err != nil:
+		return err
+	case latest.ID != j.ID && word != "verify":
+		return fault.New("That button belongs to an earlier job.").Then("Use the newest check's, or a command; `/fencepost help` lists them.")
+	case word == "verify" && latest.ID == j.ID && j.record.Ending != nil && j.record.Ending.Delivery == "":
+		word = "retry" // there is nothing on the branch to judge
+	}
+	return e.obey(ctx, order{word: word})
+}
+
+func (e *event) obey(ctx context.Context, o order) (err error) {
+	e.log.Info("command", "word", o.word, "sender", e.Sender.Login, "issue", e.number())
+	var reply string
+	onLatest := func(act func(context.Context, *job, order) (string, error)) error {
+		return e.withLatest(ctx, e.number(), func(latest *job) (err error) {
+			reply, err = act(ctx, latest, o)
+			return err
+		})
+	}
+	var handled bool
+	switch o.word {
+	case "cancel":
+		err = onLatest(e.cancel)
+	case "retry":
+		err = onLatest(e.retry)
+	case "revise":
+		err = onLatest(e.revise)
+	case "draft":
+		err = onLatest(e.draft)
+	case "assent":
+		if reply, handled, err = e.assentToHead(ctx, firstWord(o.text)); !handled && err == nil {
+			err = onLatest(e.assent)
+		}
+	case "overrule":
+		if reply, handled, err = e.overruleHead(ctx); !handled && err == nil {
+			err = onLatest(e.overrule)
+		}
+	case "verify":
+		reply, err = e.verify(ctx)
+	case "takeover":
+		reply, err = e.takeover(ctx)
+	default:
+		reply = templates.Help(!slices.Contains([]string{"help", ""}, o.word))
+	}
+	if err != nil || reply == "" {
+		return err
+	}
+	return e.reply(ctx, reply)
+}
+
+func firstWord(text string) string {
+	first, _, _ := strings.Cut(text, "\n")
+	return strings.Trim(append(strings.Fields(first), "")[0], "`.")
+}

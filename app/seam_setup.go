@@ -1,0 +1,5 @@
+package app
+
+import "context"
+
+func (*event) installed(context.Context) error { return nil }
