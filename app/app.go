@@ -1,20 +1,22 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"log/slog"
 	"net"
 	"net/http"
-	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/netutil"
 
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/disk"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/store"
 	"github.com/fencepost/fencepost/runner"
@@ -26,47 +28,82 @@ const (
 	eventsQueue  = "events"  // labels, commands and closings
 	checksQueue  = "checks"  // pull requests and merge groups
 	publishQueue = "publish" // records on their way to GitHub
-	writersQueue = "writers" // jobs
+	ordersQueue  = "orders"  // the operator's
+	lineQueue    = "line"    // jobs on their way to one of the next two
+	writersQueue = "writers" // jobs in which a model works
+	judgesQueue  = "judges"  // jobs that only judge a commit
 )
 
 const (
 	quickWorkers   = 8
 	taskTimeout    = 10 * time.Minute
 	maxConnections = 2048
-	// stopGrace is how long a server that is stopping goes on telling GitHub of the jobs that it ended.
-	stopGrace = 20 * time.Second
+	// replyGrace is how long a server that has done its work waits for the requests that it is answering.
+	replyGrace = 5 * time.Second
+)
+
+// Role is the part of the App that one process plays.
+type Role string
+
+// The roles. Any but All needs PostgreSQL.
+const (
+	All    Role = "all"
+	Web    Role = "web"    // takes deliveries and shows pages
+	Worker Role = "worker" // works the queues
 )
 
 // App is a server for one GitHub App.
 type App struct {
+	operator *config.Operator
+	role     Role
 	accounts []string
-	workers  int
 	log      *slog.Logger
 	store    *store.Store
 	github   *gh.App
-	runner   *runner.Runner
+	runner   *runner.Runner // nil in the role Web
+	room     *room          // likewise
 	intake   http.Handler
-	mirrors  string // a folder
+	metrics  *metrics
 	locks    locks
 	running  sync.Map // job ID to *run
+	draining atomic.Bool
 }
 
-// New checks that everything a job needs is in place, and opens the database. It does not call GitHub.
+// New is NewAs for a server that plays every role.
 func New(ctx context.Context, cfg *config.Operator, log *slog.Logger) (*App, error) {
-	a := &App{accounts: cfg.Accounts, workers: max(cfg.Workers, 1), log: log, mirrors: filepath.Join(cfg.Home, "mirrors")}
-	var err error
+	return NewAs(ctx, All, cfg, log)
+}
+
+// NewAs checks that everything a role needs is in place, and opens the database. It does not call GitHub.
+func NewAs(ctx context.Context, role Role, cfg *config.Operator, log *slog.Logger) (_ *App, err error) {
+	if role != All && !store.IsURL(cfg.Database) {
+		return nil, fault.New("The role `%s` shares its database with other processes, and SQLite serves only one.", role).
+			Then("Leave `--role` out, or set `database` to PostgreSQL's URL.")
+	}
+	a := &App{operator: cfg, role: role, accounts: cfg.Accounts, log: log}
+	a.metrics = newMetrics(a)
 	if a.github, err = connect(cfg); err != nil {
 		return nil, err
 	}
-	if a.intake, err = webhook.New(cfg.App.WebhookSecret, intake{a}, log); err != nil {
+	deliveries, err := webhook.New(cfg.App.WebhookSecret, intake{a}, log)
+	if err != nil {
 		return nil, err
 	}
-	if a.runner, err = runner.New(ctx, cfg); err != nil {
-		return nil, err
+	deliveries.AlsoAccept(cfg.App.PreviousSecret)
+	a.intake = a.metrics.countDeliveries(deliveries)
+	if role != Web {
+		if a.runner, err = runner.New(ctx, cfg); err != nil {
+			return nil, err
+		}
+		if a.room, err = newRoom(cfg); err != nil {
+			return nil, err
+		}
 	}
 	if a.store, err = store.Open(ctx, cfg.Database); err != nil {
 		return nil, err
 	}
+	a.locks.store = a.store
+	a.github.Coordinate(a.store, cfg.Server.WritesAnHour)
 	return a, nil
 }
 
@@ -79,53 +116,84 @@ func connect(cfg *config.Operator) (*gh.App, error) {
 	return github, err
 }
 
-// Serve answers POST /webhook and GET /healthz, and works the queues, until ctx
-// ends. It then cancels the running jobs, says so on GitHub, and closes the
-// listener and the database. An App serves once.
+// Serve plays the App's role until ctx ends. It then drains: a running job gets
+// until the end of its round, or until the time to drain is up, and goes on at
+// the next start or on another machine. Serve closes the listener and the
+// database. An App serves once.
 func (a *App) Serve(ctx context.Context, listener net.Listener) (err error) {
 	defer func() {
 		a.github.Close()
 		err = errors.Join(err, a.store.Close())
 	}()
-	stopWork, err := a.store.Work(ctx, a.log, map[string]store.Worker{
-		eventsQueue:  {Parallel: quickWorkers, Timeout: taskTimeout, Do: decoded(a.handle)},
-		checksQueue:  {Parallel: quickWorkers, Timeout: taskTimeout, Do: decoded(a.handle)},
-		publishQueue: {Parallel: quickWorkers, Timeout: taskTimeout, Do: decoded(a.publish)},
-		writersQueue: {Parallel: a.workers, Do: decoded(a.runJob)},
-	})
-	if err != nil {
-		_ = listener.Close()
-		return err
+	stopWork := func() {}
+	if a.role != Web {
+		if stopWork, err = a.store.Work(ctx, a.crew()); err != nil {
+			_ = listener.Close()
+			return err
+		}
 	}
 
 	server := a.server()
+	if a.role == Worker {
+		server.Handler = http.NotFoundHandler()
+	}
+	server.Handler = a.withHealth(server.Handler)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(netutil.LimitListener(listener, maxConnections)) }()
-	a.log.Info("serving", "address", listener.Addr().String())
+	a.log.Info("serving", "role", a.role, "address", listener.Addr().String(), "database", store.Name(a.operator.Database))
 	select {
 	case err = <-failed:
 	case <-ctx.Done():
 	}
 
-	// Deliveries are stored to the last moment, and handled at the next start.
-	a.log.Info("stopping")
+	// Deliveries are stored to the last moment.
+	a.log.Info("draining")
+	a.draining.Store(true)
 	stopWork()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), replyGrace)
 	defer cancel()
-	a.publishEndings(ctx)
 	if server.Shutdown(ctx) != nil {
 		_ = server.Close()
 	}
 	return err
 }
 
-// decoded adapts a function to a queue whose payloads are its argument.
+func (a *App) crew() store.Crew {
+	writers := max(a.operator.Workers, 1)
+	crew := store.Crew{
+		Log: a.log, Lease: cmp.Or(a.operator.Server.Lease, config.DefaultLease), Drain: a.operator.Server.Drain,
+		Workers: map[string]store.Worker{
+			eventsQueue:  {Parallel: quickWorkers, Timeout: taskTimeout, Do: decoded(a.handle)},
+			checksQueue:  {Parallel: quickWorkers, Timeout: taskTimeout, Do: decoded(a.handle)},
+			publishQueue: {Parallel: quickWorkers, Timeout: taskTimeout, Do: decoded(a.publish)},
+			ordersQueue:  {Parallel: quickWorkers, Timeout: taskTimeout, Do: decoded(a.obeyOperator)},
+			lineQueue:    {Parallel: 1, Timeout: taskTimeout, Do: decoded(a.lineUp)}, // one, to keep the order
+			writersQueue: {Parallel: writers, Do: decoded(a.runJob)},
+			judgesQueue:  {Parallel: (writers + 1) / 2, Do: decoded(a.runJob)},
+		},
+		Chores: []store.Chore{
+			{Name: "ask for missed deliveries", Every: time.Minute, Do: a.askForMissed},
+			{Name: "tidy the disk", Every: time.Minute, Do: func(context.Context) error { return a.room.tidy(a.log) }},
+		},
+	}
+	for queue, worker := range crew.Workers {
+		worker.Do = a.metrics.timeTasks(queue, worker.Do)
+		crew.Workers[queue] = worker
+	}
+	return crew
+}
+
+type holdsKey struct{}
+
+// decoded adapts a function to a queue whose payloads are its argument. The folders that it uses are held until it returns.
 func decoded[T any](do func(context.Context, T) error) func(context.Context, []byte) error {
 	return func(ctx context.Context, payload []byte) error {
 		var argument T
 		if err := json.Unmarshal(payload, &argument); err != nil {
 			return err
 		}
-		return do(ctx, argument)
+		holds := &disk.Holds{}
+		defer holds.Release()
+		return do(context.WithValue(ctx, holdsKey{}, holds), argument)
 	}
 }

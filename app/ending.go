@@ -116,5 +116,8 @@ func (j *job) commitRecord(ctx context.Context) error {
 	if j.RecordCommit, err = papers.Commit(ctx, j.store, mirror, j.record, options); err != nil {
 		return err
 	}
+	if err := j.keepCommits(ctx, j.RecordCommit); err != nil {
+		return err
+	}
 	return j.save(ctx)
 }

@@ -44,7 +44,7 @@ func (e *event) activeJob(ctx context.Context, number int) (*job, error) {
 }
 
 func (a *App) load(ctx context.Context, row store.IssueJob) (*job, error) {
-	j := &job{App: a, IssueJob: row, progress: progress{Steps: map[string]bool{}}, log: a.log.With("job", row.ID)}
+	j := &job{App: a, IssueJob: row, progress: progress{Steps: map[string]bool{}}, log: a.log.With("job", row.ID, "delivery", row.Delivery)}
 	var err error
 	j.record, err = a.store.Record(ctx, row.ID)
 	if err := errors.Join(err, json.Unmarshal(row.Terms, &j.terms), json.Unmarshal(row.Progress, &j.progress)); err != nil {
@@ -86,5 +86,3 @@ func (j *job) retire(ctx context.Context) error {
 }
 
 func publishing(id string) store.Task { return store.Task{Queue: publishQueue, Payload: id} }
-
-func writing(id string) store.Task { return store.Task{Queue: writersQueue, Payload: id} }

@@ -2,34 +2,17 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/fencepost/fencepost/app/gh"
 )
 
 func (a *App) publish(ctx context.Context, id string) error {
-	if err := a.withJob(ctx, id, func(j *job) error { return j.publish(ctx) }); err != nil {
+	if err := a.withJob(ctx, id, func(j *job) error { return errors.Join(j.sayIfQueued(ctx), j.publish(ctx)) }); err != nil {
 		return fmt.Errorf("job %s: %w", id, err)
 	}
 	return nil
-}
-
-// publishEndings is a stopping server's last try. What it leaves is still queued.
-func (a *App) publishEndings(ctx context.Context) {
-	active, err := a.store.Active(ctx)
-	if err != nil {
-		a.log.Error("could not list the active jobs", "error", err)
-	}
-	var group sync.WaitGroup
-	for _, row := range active {
-		group.Go(func() {
-			if err := a.publish(ctx, row.ID); err != nil {
-				a.log.Warn("GitHub will be told at the next start", "error", err)
-			}
-		})
-	}
-	group.Wait()
 }
 
 func (j *job) begun(key string) bool {

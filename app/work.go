@@ -23,7 +23,7 @@ func statementNow(issue gh.Issue) record.Statement {
 }
 
 // work hands the job to the runner.
-func (j *job) work(ctx context.Context, mirror *git.Repo, observer runner.Observer) error {
+func (j *job) work(ctx context.Context, mirror *git.Repo, resume *runner.Resume, observer runner.Observer) error {
 	if j.Judged != nil {
 		return j.judgeHead(ctx, mirror, observer)
 	}
@@ -40,6 +40,7 @@ func (j *job) work(ctx context.Context, mirror *git.Repo, observer runner.Observ
 	case work.Suite == "" && work.From == nil:
 		work.Drafting = runner.DraftIfNeeded
 	}
+	work.Resume = resume
 	_, err = j.runner.Run(ctx, work, observer)
 	return err
 }

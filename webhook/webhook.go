@@ -14,9 +14,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,10 +40,10 @@ type Intake interface {
 
 // Handler answers GitHub's deliveries.
 type Handler struct {
-	secret []byte
-	intake Intake
-	log    *slog.Logger
-	memory *semaphore.Weighted
+	secrets [][]byte
+	intake  Intake
+	log     *slog.Logger
+	memory  *semaphore.Weighted
 	// warnings keeps a flood of bad requests from filling the log.
 	warnings rate.Sometimes
 }
@@ -52,9 +54,38 @@ func New(secret string, intake Intake, log *slog.Logger) (*Handler, error) {
 		return nil, errors.New("with an empty webhook secret anyone could sign a delivery")
 	}
 	return &Handler{
-		secret: []byte(secret), intake: intake, log: log,
+		secrets: [][]byte{[]byte(secret)}, intake: intake, log: log,
 		memory: semaphore.NewWeighted(sharedMemory), warnings: rate.Sometimes{First: 100, Interval: time.Second},
 	}, nil
+}
+
+// AlsoAccept adds a secret that is being replaced. An empty one adds nothing. It must be called before the handler serves.
+func (h *Handler) AlsoAccept(secret string) {
+	if secret != "" {
+		h.secrets = append(h.secrets, []byte(secret))
+	}
+}
+
+// signatures computes a payload's signature under each secret.
+type signatures []hash.Hash
+
+func (h *Handler) signatures() signatures {
+	all := make(signatures, len(h.secrets))
+	for i, secret := range h.secrets {
+		all[i] = hmac.New(sha256.New, secret)
+	}
+	return all
+}
+
+func (s signatures) Write(data []byte) (int, error) {
+	for _, mac := range s {
+		mac.Write(data)
+	}
+	return len(data), nil
+}
+
+func (s signatures) include(signature []byte) bool {
+	return slices.ContainsFunc(s, func(mac hash.Hash) bool { return hmac.Equal(mac.Sum(nil), signature) })
 }
 
 type reply struct {
@@ -107,8 +138,8 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) reply {
 	_, wanted := actions[d.Kind]
 	body := payload{shared: h.memory, keep: wanted}
 	defer body.release()
-	mac := hmac.New(sha256.New, h.secret)
-	err = body.read(io.TeeReader(http.MaxBytesReader(w, r.Body, MaxPayload), mac))
+	valid := h.signatures()
+	err = body.read(io.TeeReader(http.MaxBytesReader(w, r.Body, MaxPayload), valid))
 	_, over := errors.AsType[*http.MaxBytesError](err)
 
 	switch {
@@ -118,7 +149,7 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) reply {
 		return busy
 	case err != nil:
 		return cutShort
-	case !hmac.Equal(mac.Sum(nil), signature):
+	case !valid.include(signature):
 		return missigned
 	case strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "application/x-www-form-urlencoded"):
 		return formData
@@ -134,7 +165,7 @@ func (h *Handler) store(ctx context.Context, d Delivery, payload []byte) reply {
 	if err := json.Unmarshal(payload, &d.Event); err != nil {
 		return malformed(err)
 	}
-	if d.Event.Action == "" {
+	if d.Event.Action == "" && d.Kind != Status {
 		return malformed(errors.New("it names no action"))
 	}
 	if !d.concernsUs() {

@@ -37,6 +37,8 @@ type App struct {
 	transport *http.Transport
 	cache     *cache
 	client    *github.Client // acts as the App itself
+	shared    Coordinator    // may be nil
+	anHour    int
 	identity  atomic.Pointer[Identity]
 
 	mu            sync.Mutex
@@ -67,7 +69,7 @@ func New(settings config.App) (*App, error) {
 		id: settings.ID, key: key, base: base, cache: newCache(), installations: map[int64]*github.Client{},
 		transport: http.DefaultTransport.(*http.Transport).Clone(),
 	}
-	a.client = a.newClient(a.asApp(&gate{next: a.transport}))
+	a.client = a.newClient(a.asApp(&gate{app: a}))
 	return a, nil
 }
 
@@ -108,7 +110,7 @@ func (a *App) installation(id int64) *github.Client {
 		defer a.mu.Unlock()
 		delete(a.installations, id)
 	}
-	signedIn := ghinstallation.NewFromAppsTransport(a.asApp(&gate{next: a.transport, unauthorized: forget}), id)
+	signedIn := ghinstallation.NewFromAppsTransport(a.asApp(&gate{app: a, installation: id, unauthorized: forget}), id)
 	client := a.newClient(buffered(&httpcache.Transport{Cache: a.cache.of(id), Transport: revalidated(signedIn)}))
 	a.installations[id] = client
 	return client

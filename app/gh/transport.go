@@ -2,6 +2,7 @@ package gh
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -55,19 +56,20 @@ func revalidated(next http.RoundTripper) http.RoundTripper {
 
 // gate turns GitHub's rate limits into a LimitError, and sends nothing until the limit is over.
 type gate struct {
-	next         http.RoundTripper
+	app          *App
+	installation int64 // zero for the App itself
 	unauthorized func()
 	limit        atomic.Pointer[LimitError]
 }
 
 func (g *gate) RoundTrip(r *http.Request) (*http.Response, error) {
-	if limit := g.limit.Load(); limit != nil && time.Now().Before(limit.Until) {
+	if err := g.admit(r); err != nil {
 		if r.Body != nil {
 			_ = r.Body.Close()
 		}
-		return nil, limit
+		return nil, err
 	}
-	reply, err := g.next.RoundTrip(r)
+	reply, err := g.app.transport.RoundTrip(r)
 	if err != nil {
 		return nil, err
 	}
@@ -78,9 +80,23 @@ func (g *gate) RoundTrip(r *http.Request) (*http.Response, error) {
 		_ = reply.Body.Close()
 		limit := &LimitError{Until: time.Now().Add(pause)}
 		g.limit.Store(limit)
+		if shared := g.app.shared; shared != nil {
+			return nil, errors.Join(limit, shared.Pause(context.WithoutCancel(r.Context()), g.installation, limit.Until))
+		}
 		return nil, limit
 	}
 	return reply, nil
+}
+
+func (g *gate) admit(r *http.Request) error {
+	if limit := g.limit.Load(); limit != nil && time.Now().Before(limit.Until) {
+		return limit
+	}
+	until, err := g.app.notBefore(r, g.installation)
+	if err == nil && time.Now().Before(until) {
+		return &LimitError{Until: until}
+	}
+	return err
 }
 
 // pauseFor returns how long a reply asks the client to wait, or zero if it is no rate limit.

@@ -11,12 +11,13 @@ import (
 const maxSecretBytes = 4096
 
 type appSection struct {
-	ID                int64  `yaml:"id"`
-	PrivateKeyFile    string `yaml:"private_key_file"`
-	WebhookSecretFile string `yaml:"webhook_secret_file"`
-	APIURL            string `yaml:"api_url"`
-	ClientID          string `yaml:"client_id"`
-	ClientSecretFile  string `yaml:"client_secret_file"`
+	ID                 int64  `yaml:"id"`
+	PrivateKeyFile     string `yaml:"private_key_file"`
+	WebhookSecretFile  string `yaml:"webhook_secret_file"`
+	PreviousSecretFile string `yaml:"previous_webhook_secret_file"`
+	APIURL             string `yaml:"api_url"`
+	ClientID           string `yaml:"client_id"`
+	ClientSecretFile   string `yaml:"client_secret_file"`
 }
 
 func (s appSection) app(dir string, at *yamlfile.Node) (App, error) {
@@ -33,6 +34,9 @@ func (s appSection) app(dir string, at *yamlfile.Node) (App, error) {
 	app.WebURL, app.ClientID = WebURL(app.APIURL), strings.TrimSpace(s.ClientID)
 	var err error
 	if app.WebhookSecret, err = secret("FENCEPOST_WEBHOOK_SECRET", s.WebhookSecretFile, dir, at.Get("webhook_secret_file")); err != nil {
+		return App{}, err
+	}
+	if app.PreviousSecret, err = secret("FENCEPOST_PREVIOUS_WEBHOOK_SECRET", s.PreviousSecretFile, dir, at.Get("previous_webhook_secret_file")); err != nil {
 		return App{}, err
 	}
 	app.ClientSecret, err = secret("FENCEPOST_CLIENT_SECRET", s.ClientSecretFile, dir, at.Get("client_secret_file"))

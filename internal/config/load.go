@@ -41,6 +41,7 @@ type operatorFile struct {
 	Database  string            `yaml:"database"`
 	RootFS    string            `yaml:"rootfs"`
 	PublicURL string            `yaml:"public_url"`
+	Server    serverSection     `yaml:"server"`
 }
 
 type limitsSection struct {
@@ -81,7 +82,8 @@ func Load(path string) (*Operator, error) {
 	}
 	written := operatorFile{
 		Listen: defaultListen, Workers: defaultWorkers,
-		App: appSection{APIURL: defaultAPIURL},
+		Server: defaultServer,
+		App:    appSection{APIURL: defaultAPIURL},
 	}
 	if err := root.Decode(&written); err != nil {
 		return nil, err
@@ -128,6 +130,9 @@ func (w operatorFile) operator(dir string, root *yamlfile.Node) (*Operator, erro
 	if err := w.placeState(o, dir, root); err != nil {
 		return nil, err
 	}
+	if o.Server, err = w.Server.server(o, root.Get("server")); err != nil {
+		return nil, err
+	}
 	if o.RootFS, err = rootFS(w.RootFS, dir, root.Get("rootfs")); err != nil {
 		return nil, err
 	}
@@ -163,16 +168,22 @@ func reviewer(name string, holders map[string]Holder, at *yamlfile.Node) (string
 }
 
 func (w operatorFile) checkServer(root *yamlfile.Node) error {
-	_, port, splitErr := net.SplitHostPort(w.Listen)
-	if _, err := strconv.ParseUint(port, 10, 16); splitErr != nil || err != nil {
-		return root.Get("listen").Fault("is not a host and a port.").
-			Then("Write it as in `%s`, or `:8420` for every interface.", defaultListen)
+	if err := checkAddress(w.Listen, root.Get("listen")); err != nil {
+		return err
 	}
 	if w.Workers < 1 || w.Workers > maxWorkers {
 		return root.Get("workers").Fault("must be from 1 to %d.", maxWorkers).Then("Set it to the number of jobs to run at once.")
 	}
 	if w.PublicURL != "" {
 		return checkURL(w.PublicURL, root.Get("public_url"))
+	}
+	return nil
+}
+
+func checkAddress(address string, at *yamlfile.Node) error {
+	_, port, splitErr := net.SplitHostPort(address)
+	if _, err := strconv.ParseUint(port, 10, 16); splitErr != nil || err != nil {
+		return at.Fault("is not a host and a port.").Then("Write it as in `%s`, or `:8420` for every interface.", defaultListen)
 	}
 	return nil
 }

@@ -76,6 +76,9 @@ func TestNoFileGivesDefaults(t *testing.T) {
 	requireEqual(t, load(t, ""), &config.Operator{
 		Home: home + "/.local/share/fencepost", CacheDir: home + "/.cache/fencepost", Database: home + "/.local/share/fencepost/fencepost.db",
 		Listen: "127.0.0.1:8420", Workers: 2, Holders: map[string]config.Holder{}, Reviewer: config.OwnHolder,
+		Server: config.Server{
+			Drain: 20 * time.Second, Lease: 10 * time.Second, DailyCost: 100, InstallationJobs: 8, WritesAnHour: 500, Mirrors: 20 << 30, Cache: 20 << 30, Reserve: 256 << 20,
+		},
 		App: config.App{APIURL: "https://api.github.com", WebURL: "https://github.com"},
 	})
 }
@@ -97,12 +100,17 @@ accounts: [acme, "@Maintainer"]
 listen: ":80"
 public_url: https://fencepost.example/
 workers: 4
+server: { metrics_listen: ":81", drain: 1m, lease: 30s, daily_cost: $50, installation_daily_cost: 5, installation_jobs: 3, writes_an_hour: 90, mirrors: 1GB, cache: 2GB, reserve: 3GB }
 home: ~/state
 database: ../jobs.db
 `)
 	requireEqual(t, load(t, path), &config.Operator{
 		Home: home + "/state", CacheDir: home + "/state/cache", Database: home + "/jobs.db",
 		Listen: ":80", PublicURL: "https://fencepost.example", Workers: 4, Accounts: []string{"acme", "Maintainer"},
+		Server: config.Server{
+			MetricsListen: ":81", Drain: time.Minute, Lease: 30 * time.Second, DailyCost: 50, InstallationDailyCost: 5,
+			InstallationJobs: 3, WritesAnHour: 90, Mirrors: 1e9, Cache: 2e9, Reserve: 3e9,
+		},
 		Limits: config.Limits{
 			Bounds:  writ.Bounds{Rounds: 5, Cost: 2.5, WallClock: 20 * time.Minute},
 			Sandbox: sandbox.Limits{Time: 90 * time.Minute, Memory: 8 << 30, Processes: 100, Disk: 1e9, Output: 1 << 20},
@@ -170,6 +178,9 @@ func TestWhereStateGoes(t *testing.T) {
 	t.Setenv("FENCEPOST_HOME", "moved")
 	requireEqual(t, places(path), []string{home + "/moved", home + "/moved/cache", home + "/moved/fencepost.db"})
 
+	const shared = "postgres://db.example/jobs"
+	requireEqual(t, places(write(t, path, "database: "+shared)), []string{home + "/moved", home + "/moved/cache", shared})
+
 	t.Setenv("FENCEPOST_DATABASE", "/d.db")
 	t.Setenv("HOME", "")
 	requireEqual(t, places(""), []string{home + "/moved", home + "/moved/cache", "/d.db"})
@@ -193,7 +204,7 @@ func TestVariablesOverrideTheFile(t *testing.T) {
 
 	for variable, value := range map[string]string{
 		"FENCEPOST_LIMITS_WALL_CLOCK": "20", "FENCEPOST_WORKERS": "0", "FENCEPOST_ACCOUNTS": "acme/sizes",
-		"FENCEPOST_DATABASE": "postgres://u:hush@db.example/jobs", "FENCEPOST_APP_PRIVATE_KEY_FILE": "-----BEGIN PRIVATE KEY-----\nhush",
+		"FENCEPOST_DATABASE": "mysql://u:hush@db.example/jobs", "FENCEPOST_APP_PRIVATE_KEY_FILE": "-----BEGIN PRIVATE KEY-----\nhush",
 	} {
 		t.Run(variable, func(t *testing.T) {
 			t.Setenv(variable, value)
@@ -240,7 +251,10 @@ func TestMistakesAreNamedAndSecretsAreNot(t *testing.T) {
 		{"workers: 0", "1:10", "from 1 to 256"},
 		{"accounts: [acme, '*']", "1:18", "not the name of a GitHub user"},
 		{"home: ~stranger/state", "1:7", "your own home folder"},
-		{"database: postgres://u:hush@db.example/jobs", "1:11", "SQLite only"},
+		{"database: mysql://u:hush@db.example/jobs", "1:11", "not one of PostgreSQL's"},
+		{"server: {lease: 1s}", "1:17", "at least 2s"},
+		{"server: {daily_cost: 0}", "1:22", "more than zero"},
+		{"server: {metrics_listen: \"127.0.0.1:8420\"}", "1:26", "the same as `listen`"},
 		{"app: {webhook_secret: hush}", "1:7", "Did you mean `webhook_secret_file`?"},
 		{"app: {webhook_secret_file: hush}", "1:28", "cannot be read"},
 		{"app: {webhook_secret_file: empty}", "1:28", "empty file"},

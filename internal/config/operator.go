@@ -20,7 +20,7 @@ import (
 type Operator struct {
 	Home     string // the folder for state
 	CacheDir string
-	Database string // the SQLite file
+	Database string // a SQLite file, or PostgreSQL's URL, which may hold a password
 	RootFS   string // the system that sandboxes see; empty means the host's
 	Listen   string
 	Workers  int
@@ -32,6 +32,7 @@ type Operator struct {
 
 	Reviewer  string // a holder's name, or OwnHolder; empty turns review off
 	PublicURL string // where people reach the server, with no slash at the end; may be empty
+	Server    Server
 }
 
 // OwnHolder as the Reviewer has each job reviewed by the holder that writes it.
@@ -57,6 +58,8 @@ type App struct {
 	ID             int64
 	PrivateKeyFile string
 	WebhookSecret  string `json:"-"`
+	// PreviousSecret is a webhook secret that is still taken, while it is being replaced.
+	PreviousSecret string `json:"-"`
 	APIURL         string // with no slash at the end
 	WebURL         string // GitHub's own pages, likewise
 	ClientID       string // with ClientSecret, lets people sign in to a job's page

@@ -13,9 +13,12 @@ import (
 
 // placeState settles where the state, the caches and the database are.
 func (w operatorFile) placeState(o *Operator, dir string, root *yamlfile.Node) error {
-	if strings.Contains(w.Database, "://") {
-		return root.Get("database").Fault("is an address, and this version of Fencepost keeps its state in SQLite only.").
-			Then("Give the path of a file, or remove the setting.")
+	if scheme, _, isURL := strings.Cut(w.Database, "://"); isURL {
+		if scheme != "postgres" && scheme != "postgresql" {
+			return root.Get("database").Fault("is an address, and not one of PostgreSQL's.").
+				Then("Give the path of a SQLite file, or `postgres://USER:PASSWORD@HOST/DATABASE`.")
+		}
+		o.Database, w.Database = w.Database, ""
 	}
 	if err := cmp.Or(
 		resolve(&w.Home, dir, root.Get("home")),
@@ -33,7 +36,7 @@ func (w operatorFile) placeState(o *Operator, dir string, root *yamlfile.Node) e
 	}
 	o.Home = w.Home
 	o.CacheDir = cmp.Or(w.CacheDir, filepath.Join(w.Home, "cache"))
-	o.Database = cmp.Or(w.Database, filepath.Join(w.Home, "fencepost.db"))
+	o.Database = cmp.Or(o.Database, w.Database, filepath.Join(w.Home, "fencepost.db"))
 	return nil
 }
 

@@ -3,29 +3,126 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 )
 
-// deliveryMemory is how long a GUID is remembered. GitHub can send a delivery again for three days.
-const deliveryMemory = 7 * 24 * time.Hour
+const (
+	// deliveryMemory is how long a GUID is remembered. GitHub can send a delivery again for three days.
+	deliveryMemory = 7 * 24 * time.Hour
 
-var errSeen = errors.New("the delivery is already stored")
+	largestBatch = 256
+	// batchTimeout is long past the ten seconds that GitHub waits.
+	batchTimeout = time.Minute
+)
+
+// batcher lets the deliveries that arrive during one commit share the next, and its wait for the disk.
+type batcher struct {
+	committing sync.Mutex
+	mu         sync.Mutex
+	open       *batch
+}
+
+type batch struct {
+	tasks map[string]Task // by GUID
+	order []string
+	over  chan struct{}
+	fresh map[string]bool
+	err   error
+}
 
 // Accept stores a delivery's GUID and enqueues its task, durably and at once.
 // For a GUID that it has seen it does nothing and reports false.
 func (s *Store) Accept(ctx context.Context, guid string, task Task) (fresh bool, err error) {
-	err = s.commit(ctx, []Task{task}, func(tx *sql.Tx) error {
-		return changeOrElse(ctx, tx, errSeen, `INSERT INTO deliveries (guid, received_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`,
-			guid, time.Now().Unix())
-	})
-	if errors.Is(err, errSeen) {
-		return false, nil
+	// A payload that cannot be stored must not fail the others in its batch.
+	if task, err = task.encoded(); err != nil {
+		return false, err
 	}
-	return err == nil, err
+	b, first, repeated := s.intake.join(guid, task)
+	if first {
+		s.intake.committing.Lock()
+		s.intake.shut(b)
+		b.err = s.acceptAll(ctx, b)
+		s.intake.committing.Unlock()
+		close(b.over)
+	}
+	<-b.over
+	return b.err == nil && b.fresh[guid] && !repeated, b.err
+}
+
+func (i *batcher) join(guid string, task Task) (b *batch, first, repeated bool) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if first = i.open == nil || len(i.open.order) == largestBatch; first {
+		i.open = &batch{tasks: map[string]Task{}, fresh: map[string]bool{}, over: make(chan struct{})}
+	}
+	b = i.open
+	if _, repeated = b.tasks[guid]; !repeated {
+		b.tasks[guid], b.order = task, append(b.order, guid)
+	}
+	return b, first, repeated
+}
+
+func (i *batcher) shut(b *batch) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.open == b {
+		i.open = nil
+	}
+}
+
+func (s *Store) acceptAll(ctx context.Context, b *batch) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batchTimeout)
+	defer cancel()
+	var rows []string
+	args := []any{time.Now().Unix()}
+	for _, guid := range slices.Sorted(maps.Keys(b.tasks)) { // in one order, so that two machines cannot deadlock
+		args = append(args, guid)
+		rows = append(rows, fmt.Sprintf("($1, $%d)", len(args)))
+	}
+	return s.transact(ctx, func(tx *sql.Tx) (tasks []Task, err error) {
+		inserted, err := column[string](ctx, tx,
+			`INSERT INTO deliveries (received_at, guid) VALUES `+strings.Join(rows, ", ")+` ON CONFLICT DO NOTHING RETURNING guid`, args...)
+		for _, guid := range inserted {
+			b.fresh[guid] = true
+		}
+		for _, guid := range b.order {
+			if b.fresh[guid] {
+				tasks = append(tasks, b.tasks[guid])
+			}
+		}
+		return tasks, err
+	})
+}
+
+// Accepted reports whether a delivery is stored.
+func (s *Store) Accepted(ctx context.Context, guid string) (accepted bool, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM deliveries WHERE guid = $1)`, guid).Scan(&accepted)
+	return accepted, err
+}
+
+// SearchedUpTo returns the time before which none of an App's deliveries can be
+// missing. It starts at the first call: what came before was not for this database.
+func (s *Store) SearchedUpTo(ctx context.Context, app int64) (time.Time, error) {
+	var seconds int64
+	err := s.commit(ctx, nil, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO searches (app, up_to) VALUES ($1, $2) ON CONFLICT DO NOTHING`, app, time.Now().Unix()); err != nil {
+			return err
+		}
+		return tx.QueryRowContext(ctx, `SELECT up_to FROM searches WHERE app = $1`, app).Scan(&seconds)
+	})
+	return time.Unix(seconds, 0), err
+}
+
+// Searched moves that time on, and never back.
+func (s *Store) Searched(ctx context.Context, app int64, upTo time.Time) error {
+	return s.exec(ctx, `UPDATE searches SET up_to = $1 WHERE app = $2 AND up_to < $1`, upTo.Unix(), app)
 }
 
 func (s *Store) forgetDeliveries(ctx context.Context, now time.Time) error {
-	_, err := s.db.ExecContext(ctx, `DELETE FROM deliveries WHERE received_at < $1`, now.Add(-deliveryMemory).Unix())
-	return err
+	return s.exec(ctx, `DELETE FROM deliveries WHERE received_at < $1`, now.Add(-deliveryMemory).Unix())
 }

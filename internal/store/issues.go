@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"time"
 )
 
 // ErrBusy means that the issue already has an active job, or that the delivery has started one.
@@ -28,8 +29,8 @@ func (s *Store) Admit(ctx context.Context, job IssueJob, tasks ...Task) error {
 			return err
 		}
 		return changeOrElse(ctx, tx, ErrBusy, `
-			INSERT INTO issue_jobs (job, delivery, repository, issue, terms) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT DO NOTHING`, job.ID, job.Delivery, job.Repository, job.Issue, string(job.Terms))
+			INSERT INTO issue_jobs (job, delivery, repository, issue, terms, admitted_at) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT DO NOTHING`, job.ID, job.Delivery, job.Repository, job.Issue, string(job.Terms), time.Now().UnixMicro())
 	})
 }
 

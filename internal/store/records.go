@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,25 +39,31 @@ func (s *Store) Append(ctx context.Context, id string, event record.Event, tasks
 	if err != nil {
 		return err
 	}
-	return s.commit(ctx, tasks, func(tx *sql.Tx) error {
+	return s.transact(ctx, func(tx *sql.Tx) ([]Task, error) {
 		if err := changeOrElse(ctx, tx, ErrEnded, `UPDATE jobs SET ended = $1 WHERE id = $2 AND NOT ended`, event.Ending != nil, id); err != nil {
-			return err
+			return nil, err
 		}
 		if start := event.Start; start != nil {
 			if _, err := tx.ExecContext(ctx, `UPDATE jobs SET writ = $1, started_at = $2 WHERE id = $3`, start.Writ.Name, start.At.UnixMicro(), id); err != nil {
-				return err
+				return nil, err
 			}
 		}
-		_, err := tx.ExecContext(ctx, `
+		if _, err := tx.ExecContext(ctx, `
 			INSERT INTO events (job, position, body)
-			VALUES ($1, (SELECT COUNT(*) FROM events WHERE job = $1), $2)`, id, string(body))
-		return err
+			VALUES ($1, (SELECT COUNT(*) FROM events WHERE job = $1), $2)`, id, string(body)); err != nil {
+			return nil, err
+		}
+		if event.Ending == nil {
+			return tasks, advance(ctx, tx, id, event)
+		}
+		next, err := s.endTurn(ctx, tx, id, event.Ending)
+		return slices.Concat(tasks, next), err
 	})
 }
 
 // Record returns everything recorded of a job so far.
 func (s *Store) Record(ctx context.Context, id string) (record.Record, error) {
-	bodies, err := collect(ctx, s.db, func(rows *sql.Rows, body *[]byte) error { return rows.Scan(body) }, `
+	bodies, err := column[[]byte](ctx, s.db, `
 		SELECT COALESCE(events.body, '{}') FROM jobs LEFT JOIN events ON events.job = jobs.id
 		WHERE jobs.id = $1 ORDER BY events.position`, id)
 	if err != nil {
@@ -79,7 +86,7 @@ func (s *Store) Record(ctx context.Context, id string) (record.Record, error) {
 
 // UnderWrit returns the records of the newest jobs that started under a writ, newest first.
 func (s *Store) UnderWrit(ctx context.Context, name string, most int) ([]record.Record, error) {
-	ids, err := collect(ctx, s.db, func(rows *sql.Rows, id *string) error { return rows.Scan(id) },
+	ids, err := column[string](ctx, s.db,
 		`SELECT id FROM jobs WHERE writ = $1 AND started_at > 0 ORDER BY started_at DESC LIMIT $2`, name, most)
 	records := make([]record.Record, len(ids))
 	for i := 0; i < len(ids) && err == nil; i++ {

@@ -4,11 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/pressly/goose/v3"
@@ -18,8 +16,6 @@ import (
 
 	"github.com/fencepost/fencepost/internal/fault"
 )
-
-const dialect = goose.DialectSQLite3
 
 // sqlite is River's SQLite driver, with locks between processes and with
 // wake-ups that stay in memory. River's own listener polls a table every 50 ms;
@@ -32,11 +28,6 @@ type sqlite struct {
 }
 
 func openSQLite(path string) (*sqlite, error) {
-	if strings.Contains(path, "://") {
-		// The address is left out of the message: it may hold a password.
-		return nil, fault.New("The database is given as a URL, but this version keeps its data in SQLite only.").
-			Then("Set `database` to a file's path, or leave it out.")
-	}
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -66,8 +57,16 @@ func openSQLite(path string) (*sqlite, error) {
 	return &sqlite{Driver: riversqlite.New(db), db: db, path: path, woken: make(chan string, 256)}, nil
 }
 
-// lockSchema waits until no other process is migrating.
-func (b *sqlite) lockSchema() (unlock func(), err error) {
+func (b *sqlite) pool() *sql.DB        { return b.db }
+func (b *sqlite) close() error         { return b.db.Close() }
+func (*sqlite) dialect() goose.Dialect { return goose.DialectSQLite3 }
+func (*sqlite) shared() bool           { return false }
+
+// A transaction that writes has the whole database to itself.
+func (*sqlite) serialize(context.Context, *sql.Tx) error { return nil }
+func (*sqlite) keepRows() string                         { return "" }
+
+func (b *sqlite) lockSchema(context.Context) (unlock func(), err error) {
 	return lockFile(b.path+"-schema.lock", syscall.LOCK_EX)
 }
 
@@ -76,7 +75,7 @@ func (b *sqlite) lockQueue() (unlock func(), err error) {
 	unlock, err = lockFile(b.path+"-queue.lock", syscall.LOCK_EX|syscall.LOCK_NB)
 	if errors.Is(err, syscall.EWOULDBLOCK) {
 		return nil, fault.New("Another `fencepost serve` is using the database %s.", b.path).
-			Then("Stop it first, or give this one its own FENCEPOST_HOME.")
+			Then("Stop it first. Only PostgreSQL can serve several at once.")
 	}
 	return unlock, err
 }
@@ -97,14 +96,7 @@ func lockFile(path string, how int) (unlock func(), err error) {
 	}, nil
 }
 
-// rescue hands back the tasks of a process that died. The caller holds the queue's lock.
-func (b *sqlite) rescue(ctx context.Context) error {
-	_, err := b.db.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'`)
-	return err
-}
-
-// wake tells the queue's workers of a new task. A wake-up that is dropped is made up for by polling.
-func (b *sqlite) wake(queue string) {
+func (b *sqlite) wake(_ context.Context, queue string) {
 	select {
 	case b.woken <- queue:
 	default:
@@ -125,7 +117,7 @@ type wakeListener struct {
 func (l wakeListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
 	select {
 	case queue := <-l.woken:
-		return &riverdriver.Notification{Topic: "river_insert", Payload: fmt.Sprintf(`{"queue":%q}`, queue)}, nil
+		return &riverdriver.Notification{Topic: wakeTopic, Payload: wakeUp(queue)}, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

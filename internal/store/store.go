@@ -2,8 +2,12 @@
 // the commits that belong to them, and the queue.
 //
 // All of it lives in one database, so that a fact and the work that follows
-// from it are committed together. The queries are plain SQL that PostgreSQL
-// accepts too; what is particular to SQLite is in sqlite.go.
+// from it are committed together. The queries are plain SQL that SQLite and
+// PostgreSQL both take; what is particular to one is in sqlite.go or postgres.go.
+//
+// A process works the queue under a lease (lease.go). Every change that one of
+// its tasks makes checks that lease in the same transaction, so a process that
+// stalled and was replaced can change nothing.
 package store
 
 import (
@@ -13,9 +17,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
+	"strings"
+	"sync/atomic"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/fencepost/fencepost/internal/fault"
@@ -24,33 +33,78 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// Store is an open database. Several processes may hold the same one, but only
-// one of them may work its queue.
-type Store struct {
-	db       *sql.DB
-	backend  *sqlite
-	inserter *river.Client[*sql.Tx]
+// backend is what differs between the databases.
+type backend interface {
+	riverdriver.Driver[*sql.Tx]
+	pool() *sql.DB
+	close() error
+	dialect() goose.Dialect
+	// shared reports whether several processes may work the queue at once.
+	shared() bool
+	// lockSchema waits until no other process is migrating.
+	lockSchema(ctx context.Context) (unlock func(), err error)
+	// lockQueue fails if this process may not work the queue beside those that do.
+	lockQueue() (unlock func(), err error)
+	// serialize waits until no other transaction that has called it is open.
+	serialize(ctx context.Context, tx *sql.Tx) error
+	// keepRows is the clause by which a SELECT keeps its rows from deletion until the transaction ends.
+	keepRows() string
+	// wake tells the queue's workers of a new task. A wake-up that is lost is made up for by polling.
+	wake(ctx context.Context, queue string)
 }
 
-// Open opens the SQLite file at the path database, and creates or upgrades it
-// as needed. It refuses a database that a newer Fencepost has written.
+// Store is an open database. Several processes may hold the same one.
+type Store struct {
+	name     string
+	db       *sql.DB
+	backend  backend
+	inserter *river.Client[*sql.Tx]
+	intake   batcher
+	lease    atomic.Pointer[lease] // set while this process works the queue
+}
+
+// IsURL reports whether database names a server rather than a file.
+func IsURL(database string) bool { return strings.Contains(database, "://") }
+
+// Name returns what a database may be called in a message: its path, or its URL without any password.
+func Name(database string) string {
+	if !IsURL(database) {
+		return database
+	}
+	address, err := pgconn.ParseConfig(database)
+	if err != nil {
+		return "at the configured URL"
+	}
+	return fmt.Sprintf("%s on %s:%d", address.Database, address.Host, address.Port)
+}
+
+// Open opens a SQLite file or, given a URL, a PostgreSQL database, and creates
+// or upgrades its tables as needed. It refuses one that a newer Fencepost has written.
 func Open(ctx context.Context, database string) (*Store, error) {
 	s, err := open(ctx, database)
-	if _, worded := errors.AsType[*fault.Fault](err); err != nil && !worded {
-		return nil, fault.New("The database %s cannot be opened: %v.", database, err).
-			Then("Check that it is a Fencepost database and that this user may write to its folder.")
+	if _, worded := errors.AsType[*fault.Fault](err); err == nil || worded {
+		return s, err
 	}
-	return s, err
+	next := "Check that it is a Fencepost database, and that this user may write to its folder and there is room."
+	if IsURL(database) {
+		next = "Check that the server is up, that the database exists, and that its user may create tables."
+	}
+	return nil, fault.New("The database %s cannot be opened: %v.", Name(database), err).Then("%s", next)
 }
 
-func open(ctx context.Context, database string) (*Store, error) {
-	backend, err := openSQLite(database)
+func open(ctx context.Context, database string) (_ *Store, err error) {
+	s := &Store{name: Name(database)}
+	if IsURL(database) {
+		s.backend, err = openPostgres(ctx, database)
+	} else {
+		s.backend, err = openSQLite(database)
+	}
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db: backend.db, backend: backend}
+	s.db = s.backend.pool()
 	if err = s.migrate(ctx); err == nil {
-		s.inserter, err = river.NewClient(backend, &river.Config{})
+		s.inserter, err = river.NewClient(silent{s.backend}, &river.Config{})
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -58,14 +112,19 @@ func open(ctx context.Context, database string) (*Store, error) {
 	return s, nil
 }
 
+// silent leaves wake-ups to the backend. River drops those that follow closely on another.
+type silent struct{ riverdriver.Driver[*sql.Tx] }
+
+func (silent) SupportsListenNotify() bool { return false }
+
 // Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error { return s.backend.close() }
 
 // Ping reports whether the database answers.
 func (s *Store) Ping(ctx context.Context) error { return s.db.PingContext(ctx) }
 
 func (s *Store) migrate(ctx context.Context) error {
-	unlock, err := s.backend.lockSchema()
+	unlock, err := s.backend.lockSchema(ctx)
 	if err != nil {
 		return err
 	}
@@ -75,7 +134,7 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ours, err := goose.NewProvider(dialect, s.db, files)
+	ours, err := goose.NewProvider(s.backend.dialect(), s.db, files)
 	if err != nil {
 		return err
 	}
@@ -84,10 +143,10 @@ func (s *Store) migrate(ctx context.Context) error {
 		return err
 	}
 	if current > known {
-		return fault.New("The database %s has schema version %d, and this Fencepost knows versions up to %d.", s.backend.path, current, known).
+		return fault.New("The database %s has schema version %d, and this Fencepost knows versions up to %d.", s.name, current, known).
 			Then("Run the newer Fencepost that wrote it; the database was not changed.")
 	}
-	rivers, err := rivermigrate.New(s.backend, nil)
+	rivers, err := rivermigrate.New[*sql.Tx](s.backend, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err
 	}
@@ -100,26 +159,46 @@ func (s *Store) migrate(ctx context.Context) error {
 
 // commit runs change and enqueues the tasks in one transaction.
 func (s *Store) commit(ctx context.Context, tasks []Task, change func(*sql.Tx) error) error {
+	return s.transact(ctx, func(tx *sql.Tx) ([]Task, error) { return tasks, change(tx) })
+}
+
+// transact is commit for a change that works out its own tasks. Within a task,
+// it returns ErrLeaseLost if another process has taken over.
+func (s *Store) transact(ctx context.Context, change func(*sql.Tx) ([]Task, error)) error {
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	if err := change(tx); err != nil {
+	if err := leaseOf(ctx).fence(ctx, tx); err != nil {
 		return err
 	}
-	for _, task := range tasks {
-		if err := s.enqueue(ctx, tx, task); err != nil {
-			return err
-		}
+	tasks, err := change(tx)
+	if err != nil {
+		return err
+	}
+	if err := s.enqueue(ctx, tx, tasks); err != nil {
+		return err
 	}
 	if err := tx.Commit(); err != nil {
 		return err
 	}
+	woken := map[string]bool{}
 	for _, task := range tasks {
-		s.backend.wake(task.Queue)
+		if !woken[task.Queue] {
+			woken[task.Queue] = true
+			s.backend.wake(ctx, task.Queue)
+		}
 	}
 	return nil
+}
+
+// exec commits one statement.
+func (s *Store) exec(ctx context.Context, query string, args ...any) error {
+	return s.commit(ctx, nil, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, query, args...)
+		return err
+	})
 }
 
 // changeOrElse runs a statement, and returns otherwise if it changed no row.
@@ -134,8 +213,18 @@ func changeOrElse(ctx context.Context, tx *sql.Tx, otherwise error, query string
 	return otherwise
 }
 
+// querier is the database or one of its transactions.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// column runs a query of one column.
+func column[T any](ctx context.Context, db querier, query string, args ...any) ([]T, error) {
+	return collect(ctx, db, func(rows *sql.Rows, value *T) error { return rows.Scan(value) }, query, args...)
+}
+
 // collect runs a query and scans each row.
-func collect[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+func collect[T any](ctx context.Context, db querier, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err

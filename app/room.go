@@ -1,0 +1,125 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/disk"
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/git"
+)
+
+// mostPins is how many commits a mirror gathers before it is made afresh. Each slows every transfer a little.
+const mostPins = 2000
+
+// Only names that Fencepost gives are ever removed, whatever else an operator keeps in the same folders.
+var (
+	anyName     = regexp.MustCompile(``)
+	rootName    = regexp.MustCompile(`^rootfs-[0-9a-f]{32}$`)
+	cachedName  = regexp.MustCompile(`^[0-9a-f]{32}(\.json)?$`)
+	mirrorName  = regexp.MustCompile(`^\d+-[0-9a-f]{8}\.git$`)
+	scratchName = regexp.MustCompile(`^(fence-|` + disk.Partial + `)[A-Z2-7]{10}$`)
+)
+
+// room is a worker's disk. Nothing on it is the only copy of anything.
+type room struct {
+	limits         config.Server
+	mirrors, cache string
+	// boot ends each mirror's name. Git does not wait for the disk, so a mirror is not trusted after a power cut.
+	boot string
+
+	tidying                    sync.Mutex
+	mirrorsPruner, cachePruner disk.Pruner
+	mirrorsSize, cacheSize     atomic.Int64
+}
+
+func newRoom(cfg *config.Operator) (*room, error) {
+	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	if err != nil {
+		return nil, err
+	}
+	r := &room{
+		limits: cfg.Server, mirrors: filepath.Join(cfg.Home, "mirrors"), cache: cfg.CacheDir,
+		boot: fmt.Sprintf("-%.8s.git", boot), cachePruner: disk.Pruner{Unchanging: true},
+	}
+	if err := errors.Join(os.MkdirAll(r.mirrors, 0o700), os.MkdirAll(r.cache, 0o700)); err != nil {
+		return nil, fault.New("Fencepost cannot make its folders: %v.", err).Then("Check `home` and `cache_dir`.")
+	}
+	return r, nil
+}
+
+func (r *room) mirrorOf(repository int64) string {
+	return filepath.Join(r.mirrors, fmt.Sprint(repository, r.boot))
+}
+
+// free returns the least free space of the places that a job writes to, and which that is.
+func (r *room) free() (least int64, where string) {
+	least = math.MaxInt64
+	for _, dir := range []string{r.mirrors, r.cache, os.TempDir()} {
+		if free, err := disk.Free(dir); err == nil && free < least {
+			least, where = free, dir
+		}
+	}
+	return least, where
+}
+
+// toStart returns an error if there is too little room to start a job.
+func (r *room) toStart() error { return r.needs(r.limits.Reserve) }
+
+// toGoOn returns an error if there is so little room that a test might fail for want of it.
+func (r *room) toGoOn() error { return r.needs(r.limits.Reserve / 4) }
+
+func (r *room) needs(bytes int64) error {
+	if free, where := r.free(); free < bytes {
+		return fmt.Errorf("the disk is full: %s has %s free, and jobs wait until it has %s (server.reserve)",
+			where, humanize.IBytes(uint64(free)), humanize.IBytes(uint64(r.limits.Reserve)))
+	}
+	return nil
+}
+
+// tidy removes what dead processes left, and prunes to the limits. On a full disk it removes all that is not in use.
+func (r *room) tidy(log *slog.Logger) error {
+	r.tidying.Lock()
+	defer r.tidying.Unlock()
+	var cached []string
+	leftovers := disk.Find(r.mirrors, scratchName)
+	for _, cache := range append(disk.Find(r.cache, rootName), r.cache) {
+		leftovers = append(leftovers, disk.Find(cache, anyName, scratchName)...)
+		cached = append(cached, disk.Find(cache, anyName, cachedName)...)
+	}
+	mirrors := disk.Find(r.mirrors, mirrorName)
+	for _, mirror := range mirrors {
+		if !strings.HasSuffix(mirror, r.boot) || len(disk.Find(filepath.Join(mirror, git.PinRef("")), anyName)) > mostPins {
+			leftovers = append(leftovers, mirror)
+		}
+	}
+	removed, unswept := disk.Sweep(leftovers)
+	if removed > 0 {
+		log.Info("swept leftovers", "folders", removed)
+	}
+	return errors.Join(unswept,
+		r.prune(&r.cachePruner, cached, r.limits.Cache, &r.cacheSize),
+		r.prune(&r.mirrorsPruner, mirrors, r.limits.Mirrors, &r.mirrorsSize))
+}
+
+func (r *room) prune(pruner *disk.Pruner, paths []string, limit int64, size *atomic.Int64) error {
+	if r.toStart() != nil {
+		limit = 0
+	} else if limit == 0 {
+		return nil
+	}
+	left, err := pruner.Prune(paths, limit)
+	size.Store(left)
+	return err
+}
