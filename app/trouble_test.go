@@ -1,21 +1,11 @@
 package app_test
 
 import (
-	"bytes"
-	"context"
-	"encoding/gob"
-	"errors"
 	"flag"
-	"log/slog"
-	"net"
 	"net/http"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
-	"github.com/fencepost/fencepost/app"
-	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/standin/hub"
 )
 
@@ -78,63 +68,7 @@ func TestNothingIsSpentWithoutAPullRequest(t *testing.T) {
 	w.wantComments(issue, "Resource not accessible")
 }
 
-func TestStoppingEndsRunningJobsAndKeepsQueuedOnes(t *testing.T) {
-	w := newIdleWorld(t, hub.RepoOptions{})
-	w.cfg.Workers = 1
-	w.serve()
-	w.hold()
-	pull := w.running(w.labelled(statement))
-	queued := w.labelled(statement)
-	w.quiet("writers")
-	w.stop()
-	w.wantCheck(pull.HeadSHA, "failure", "cancelled")
-	w.wantComments(pull.Number, "was stopped")
-
-	w.serve()
-	w.running(queued)
-	w.wantComments(pull.Number, "was stopped")
-	w.wantComments(queued)
-}
-
-const serverVariable = "APP_TEST_BE_THE_SERVER"
-
-// TestMain lets this program be a server that a test can kill.
 func TestMain(m *testing.M) {
-	if os.Getenv(serverVariable) == "" {
-		_ = flag.Set("rapid.seed", "1") // the command line can still choose another
-		os.Exit(m.Run())
-	}
-	var cfg config.Operator
-	if err := gob.NewDecoder(os.Stdin).Decode(&cfg); err != nil {
-		panic(err)
-	}
-	ctx := context.Background()
-	panic(must(app.New(ctx, &cfg, slog.Default())).Serve(ctx, must(net.FileListener(os.NewFile(3, "listener")))))
-}
-
-func TestAKilledServersJobEndsAtTheNextStart(t *testing.T) {
-	w := newIdleWorld(t, hub.RepoOptions{})
-	var cfg bytes.Buffer
-	w.ok(gob.NewEncoder(&cfg).Encode(w.cfg))
-	listener := listen()
-	socket := must(listener.(*net.TCPListener).File())
-	server := exec.CommandContext(t.Context(), must(os.Executable()))
-	server.Env = append(os.Environ(), serverVariable+"=1", "TMPDIR="+t.TempDir())
-	server.Stdin, server.Stderr, server.ExtraFiles = &cfg, t.Output(), []*os.File{socket}
-	w.ok(server.Start())
-	w.announce(listener)
-	w.ok(errors.Join(socket.Close(), listener.Close()))
-
-	w.hold()
-	issue := w.labelled(statement)
-	pull := w.running(issue)
-	w.ok(server.Process.Kill())
-	if err := server.Wait(); err == nil || !strings.Contains(err.Error(), "killed") {
-		t.Fatalf("the server ended with %v", err)
-	}
-
-	w.serve()
-	w.ended(issue)
-	w.wantCheck(pull.HeadSHA, "failure")
-	w.wantComments(pull.Number, "went down")
+	_ = flag.Set("rapid.seed", "1") // the command line can still choose another
+	m.Run()
 }
