@@ -8,7 +8,6 @@ package likeness
 import (
 	"hash/maphash"
 	"maps"
-	"regexp"
 	"slices"
 )
 
@@ -24,7 +23,7 @@ type view struct {
 
 var views = [...]view{
 	{run: 8, least: 30, percent: 80},
-	{run: 14, least: 50, percent: 85, shaped: true},
+	{run: 12, least: 50, percent: 85, shaped: true},
 }
 
 // leastExact is how many tokens a file needs for a token-for-token copy to count.
@@ -124,7 +123,7 @@ func (x *Index) coverage(v view, runs []uint64, has map[uint64]bool) (own, held 
 	return own, held
 }
 
-func (v view) runsOf(tokens [][]byte) []uint64 {
+func (v view) runsOf(tokens []token) []uint64 {
 	var runs []uint64
 	for i := 0; i+v.run <= len(tokens); i++ {
 		runs = append(runs, hashOf(tokens[i:i+v.run], v.shaped))
@@ -134,28 +133,18 @@ func (v view) runsOf(tokens [][]byte) []uint64 {
 
 var seed = maphash.MakeSeed()
 
-// hashOf, when shaped, replaces each name by where it first stands among the
-// tokens. A renaming keeps that pattern; another way of writing the code does not.
-func hashOf(tokens [][]byte, shaped bool) uint64 {
+// hashOf, when shaped, replaces each name by where it first stands among
+// the tokens. A renaming keeps that pattern; another way of writing the code does not.
+func hashOf(tokens []token, shaped bool) uint64 {
 	var hash maphash.Hash
 	hash.SetSeed(seed)
-	for i, token := range tokens {
-		if shaped && isName(token) && (i == 0 || string(tokens[i-1]) != ".") {
-			first := 0
-			for string(tokens[first]) != string(token) {
-				first++
-			}
-			token = []byte{1, byte(first)}
+	for _, t := range tokens {
+		if shaped && t.name {
+			_, _ = hash.Write([]byte{1, byte(slices.Index(tokens, t))})
+		} else {
+			_, _ = hash.WriteString(t.text)
 		}
-		_, _ = hash.Write(token)
 		_ = hash.WriteByte(0)
 	}
 	return hash.Sum64()
 }
-
-func isName(token []byte) bool {
-	letter := token[0] | 0x20
-	return (letter >= 'a' && letter <= 'z' || token[0] == '_' || token[0] == '$' || token[0] >= 0x80) && !keyword.Match(token)
-}
-
-var keyword = regexp.MustCompile(`^(if|else|elif|for|while|in|range|return|switch|case|match|break|continue|try|catch|except|throw|raise|and|or|not|new|func|function|def|fn|class)$`)

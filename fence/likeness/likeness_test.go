@@ -60,6 +60,22 @@ func TestWhatTheBaseHadIsNoCopy(t *testing.T) {
 	})
 }
 
+func TestMembersCanBeRenamedToo(t *testing.T) {
+	const class = `class %[1]s:
+    def __init__(self, %[2]s):
+        self.%[3]s = list(%[2]s)
+        self.%[4]s = 0
+    def next(self):
+        self.%[4]s = (self.%[4]s + 1) %% len(self.%[3]s)
+        return self.%[3]s[self.%[4]s]
+`
+	var index likeness.Index
+	index.Add("spike.py", fmt.Appendf(nil, class, "Ring", "items", "items", "at"))
+	if name, percent := index.Match("wheel.py", fmt.Appendf(nil, class, "Wheel", "values", "_slots", "_cursor"), true); name == "" {
+		t.Errorf("got %d%%", percent)
+	}
+}
+
 func TestShortFiles(t *testing.T) {
 	var index likeness.Index
 	index.Add("empty", nil)
