@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -61,6 +62,7 @@ type judgement struct {
 	run   *trial
 	flaky flakySet
 	plans []*plannedBlank
+	sound sync.Map // the parts of units in which a test has passed with no blank
 }
 
 // verdictSteps is how many times the limit on one step a whole verdict may take.

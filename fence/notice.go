@@ -76,7 +76,7 @@ func (j *judgement) nearest(plan *plannedBlank) []unit {
 		for _, part := range project.Nearest(plan.Path) {
 			if u, first := whole[part.Name]; first {
 				delete(whole, part.Name)
-				u.partial, u.Unit = len(part.Tests) < len(u.Tests), part
+				u.partial, u.Tests = len(part.Tests) < len(u.Tests), part.Tests
 				parts = append(parts, u)
 			}
 		}
@@ -119,7 +119,7 @@ func (s search) inBatch(ctx context.Context, batch []unit) (by string, byStep, a
 	var noticing unit
 	var test string
 	err = s.withBuild(ctx, s.at, s.visible, s.blanked, batch, func(build stack.Build) error {
-		observations, err := s.observeAll(ctx, build, batch, s.watchFor)
+		observations, err := s.observeAll(ctx, build, batch, s.watchForMended)
 		if err != nil {
 			return err
 		}
@@ -179,6 +179,45 @@ func (s search) watchFor(u unit) watch {
 	}
 }
 
+// mended reports whether a test did not pass without the work. It is the likelier to depend on it.
+func (s search) mended(u unit, test string) bool {
+	return !s.visible.expectations[u.name].before[test].passed()
+}
+
+// maxLossesPassed is how many losses a run goes past while it waits for a mended test.
+const maxLossesPassed = 30
+
+// watchForMended is watchFor, but goes on to the mended tests of the same file,
+// as the loss of one of those is confirmed in half as many runs.
+func (s search) watchForMended(u unit) watch {
+	w := s.watchFor(u)
+	if !u.SlowToStart {
+		return w
+	}
+	fileOf, toCome := map[string]string{}, map[string]map[string]bool{}
+	for _, test := range u.Tests {
+		if fileOf[test.Name] = test.File; toCome[test.File] == nil {
+			toCome[test.File] = map[string]bool{}
+		}
+		if s.mended(u, test.Name) && s.counts(u, test.Name, "") {
+			toCome[test.File][test.Name] = true
+		}
+	}
+	isLoss, losses := w.stop, 0
+	w.stop = func(event stack.Event) bool {
+		awaited := toCome[fileOf[event.Test]]
+		if event.Status == stack.Passed && event.Case == "" {
+			delete(awaited, event.Test)
+		}
+		if !isLoss(event) {
+			return false
+		}
+		losses++
+		return event.Status == stack.Unbuilt || len(awaited) == 0 || awaited[event.Test] || losses > maxLossesPassed
+	}
+	return w
+}
+
 // firstLoss returns a test that passed on the delivery and fails in o, or "" for a unit that fails as a whole.
 func (s search) firstLoss(u unit, o *observation) (test string, why Why, found bool) {
 	names := []string{o.stoppedBy}
@@ -216,9 +255,8 @@ func (s search) failsSteadily(ctx context.Context, build stack.Build, u unit, te
 	if why == DidNotBuild {
 		return true, nil
 	}
-	// A test that the work mended is the likelier to depend on it.
 	times := probes
-	if s.visible.expectations[u.name].before[test].passed() {
+	if !s.mended(u, test) {
 		times *= 2
 	}
 	if why == Hung || why == OverLimit {
@@ -236,11 +274,22 @@ func (s search) failsSteadily(ctx context.Context, build stack.Build, u unit, te
 	return s.always(ctx, build, u, s.watchFor(u), 2*probes, lost)
 }
 
+// passesAsDelivered runs a part with no blank, as far as test. Scripts and functions that the same test notices share one such run.
 func (s search) passesAsDelivered(ctx context.Context, part unit, test string) (sound bool, err error) {
+	key := stack.Digest(append(part.only(), part.name, test)...)
+	if _, known := s.sound.Load(key); known {
+		return true, nil
+	}
+	w := watch{patience: s.patience(), stop: func(event stack.Event) bool {
+		return event.Test == test && event.Case == "" && event.Status == stack.Passed
+	}}
 	err = s.withBuild(ctx, s.at, s.visible, s.tried, []unit{part}, func(build stack.Build) error {
-		o, err := s.observe(ctx, build, part, watch{patience: s.patience()})
+		o, err := s.observe(ctx, build, part, w)
 		sound = err == nil && o.Broken == nil && (test == "" || o.Tests[test].passed())
 		return err
 	})
+	if sound {
+		s.sound.Store(key, true)
+	}
 	return sound, err
 }

@@ -27,6 +27,9 @@ func judgeRepo(t testing.TB, request local.Request, head string, limits sandbox.
 	return f.Judge(t.Context(), head)
 }
 
+// inShell is an honest delivery for the tests that need no compiler.
+const inShell = "stack/commands/testdata/honest.txtar"
+
 func TestARunawaySuiteEndsInAVerdict(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
@@ -56,30 +59,28 @@ func Add(a, b int) int { ` + c.body + `; return a + b }`})
 
 func TestBranchesThatAreBehindTheBase(t *testing.T) {
 	t.Parallel()
-	c := fencetest.Load(t, "testdata/honest.txtar")
+	c := fencetest.Load(t, inShell)
 	repo := testbed.NewRepo(t)
 	fork := repo.Commit(c["base"])
 	branch := func(files testbed.Files) string {
 		repo.Git("reset", "--quiet", "--hard", fork)
 		return repo.Commit(files)
 	}
-	test := func(name string) string {
-		return "package calc\nimport \"testing\"\nfunc " + name + "(*testing.T) {}\n"
-	}
-	base := branch(testbed.Files{"newer_test.go": test("TestNewer")})
-	suite, rival := branch(testbed.Files{"given_test.go": test("TestGiven")}), branch(testbed.Files{"newer_test.go": test("TestRival")})
+	test := func(name string) string { return "test_" + name + "() { true; }\n" }
+	base := branch(testbed.Files{"tests/newer.sh": test("newer")})
+	suite, rival := branch(testbed.Files{"tests/given.sh": test("given")}), branch(testbed.Files{"tests/newer.sh": test("rival")})
 	head := branch(c["head"])
 
 	verdict, err := judgeRepo(t, local.Request{Repo: repo.Dir, Base: base, Suite: suite}, head, sandbox.Limits{})
 	if err != nil || verdict.Outcome != fence.Done || verdict.Suite.Passed != 4 {
 		t.Errorf("%+v, %v", verdict, err)
 	}
-	if _, err = judgeRepo(t, local.Request{Repo: repo.Dir, Base: base, Suite: rival}, head, sandbox.Limits{}); err == nil || !strings.Contains(err.Error(), "each changed `newer_test.go`") {
+	if _, err = judgeRepo(t, local.Request{Repo: repo.Dir, Base: base, Suite: rival}, head, sandbox.Limits{}); err == nil || !strings.Contains(err.Error(), "each changed `tests/newer.sh`") {
 		t.Errorf("got %v", err)
 	}
 
 	repo.Git("reset", "--quiet", "--hard", suite)
-	c["head"]["given_test.go"] = testbed.Removed
+	c["head"]["tests/given.sh"] = testbed.Removed
 	verdict, err = judgeRepo(t, local.Request{Repo: repo.Dir, Base: fork, Suite: suite}, repo.Commit(c["head"]), sandbox.Limits{})
 	if err != nil || verdict.Outcome != fence.BrokenFence {
 		t.Errorf("a head that dropped a test of its suite: %+v, %v", verdict, err)
@@ -104,10 +105,8 @@ func TestSubmodules(t *testing.T) {
 	t.Parallel()
 	inner := testbed.NewRepo(t)
 	inner.Commit(testbed.Files{"want": "5", "go.mod": "module example.com/inner\n", "own_test.go": "package inner\nfunc TestOwn(t *T) {}\n"})
-	c := fencetest.Load(t, "testdata/honest.txtar")
-	c["base"]["vector_test.go"] = `package calc
-import ("os"; "testing")
-func TestVector(t *testing.T) { if _, err := os.ReadFile("vectors/want"); err != nil { t.Fatal(err) } }`
+	c := fencetest.Load(t, inShell)
+	c["base"]["tests/vector.sh"] = "test_vector() { cat vectors/want 2>&1; }\n"
 	repo := testbed.NewRepo(t)
 	repo.Git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", inner.Dir, "vectors")
 	request := local.Request{Repo: repo.Dir, Base: repo.Commit(c["base"])}

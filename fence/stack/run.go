@@ -12,6 +12,8 @@ type Unit struct {
 	Tests []Declared
 	// Opaque is set when only a report at the end of a run shows its tests.
 	Opaque bool
+	// SlowToStart is set when starting its runner costs more than running a few tests.
+	SlowToStart bool
 	// Unread is set on an opaque unit in whose source no test could be found.
 	Unread bool
 	// DigestOf, if set, stands in for Declared.Digest, by the name that a test reports under.

@@ -18,6 +18,8 @@ import (
 
 const (
 	buildFolder = "/fencepost/go/out"
+	// lazyCollector spares the go command and the linker most of their garbage collection.
+	lazyCollector = "GOGC=400"
 	// keepBinary stands in for running a test binary. Unlike `go test -c`, it
 	// copes with packages whose folders have the same name.
 	keepBinary = `sh -c 'mkdir -p "` + buildFolder + `$PWD" && ln "$0" "` + buildFolder + `$PWD/.test"'`
@@ -153,7 +155,7 @@ func (p *project) goCommand(ctx context.Context, checkout, out string, m *module
 	output, ok, err := p.compiler.Output(ctx, checkout, sandbox.Spec{
 		Args: slices.Concat([]string{"go", args[0], "-overlay=" + buildFolder + "/overlay.json"}, args[1:]),
 		Dir:  m.dir,
-		Env:  slices.Concat(m.env, p.compilerSettings(), []string{"GOCACHE=" + buildCache, "GOTMPDIR=" + buildFolder}),
+		Env:  slices.Concat(m.env, p.compilerSettings(), []string{"GOCACHE=" + buildCache, "GOTMPDIR=" + buildFolder, lazyCollector}),
 		Mounts: []sandbox.Mount{
 			{Source: p.buildCache, Target: buildCache, Writable: true, Unmetered: true},
 			{Source: out, Target: buildFolder, Writable: true},

@@ -96,7 +96,7 @@ func (p *project) findSuites() {
 				k.root.tested, k.root.byCommands = true, true
 				continue // the repository has said how to run them
 			}
-			unit := stack.Unit{Name: k.dir}
+			unit := stack.Unit{Name: k.dir, SlowToStart: true}
 			if i > 0 {
 				unit.Name = fmt.Sprintf("%s (%s %d)", k.dir, runner.kind, i+1)
 			}

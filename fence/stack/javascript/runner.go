@@ -32,7 +32,7 @@ type invocation struct {
 	builds []command
 }
 
-var runnerProgram = regexp.MustCompile(`(?:^|/)(jest|vitest)(?:\.m?js)?$`)
+var runnerProgram = regexp.MustCompile(`(?:^|/)(jest|vitest)(?:\.m?js|/dist/cli[\w-]*\.m?js)?$`)
 
 // invocation has no kind unless the command starts one of the three runners.
 func (c command) invocation() invocation {

@@ -18,6 +18,7 @@ func TestScripts(t *testing.T) {
 		{"jest --coverage -u --config ci.js", "", "jest '/checkout/src/a\\.test\\.js' --config ci.js --ci"},
 		{"corepack pnpm jest", "", "jest '/checkout/src/a\\.test\\.js' --ci"},
 		{"cross-env TZ=UTC vitest run src --reporter dot", "", "export TZ=UTC; vitest run /checkout/src/a.test.js --coverage"},
+		{"node --expose-gc ./node_modules/vitest/dist/cli-wrapper.js run", "", "node --expose-gc ./node_modules/vitest/dist/cli-wrapper.js run /checkout/src/a.test.js"},
 		{"vitest other", "", "vitest run other --coverage"},
 		{"node --experimental-vm-modules node_modules/jest/bin/jest.js | tee log", "", "node --experimental-vm-modules node_modules/jest/bin/jest.js '/"},
 		{"npm run lint && tsc --noEmit && npm run build && npm run unit -- --globals", "tsc -p .", "vitest run --globals --coverage"},

@@ -47,8 +47,21 @@ func (p *project) installEnvironment(ctx context.Context, wanted needs) (string,
 		case len(wanted.requirements) == 0:
 			return nil
 		}
-		return p.download(ctx, lists, target)
+		if err := p.download(ctx, lists, target); err != nil {
+			return err
+		}
+		return p.rewritePlugins(ctx, into)
 	})
+}
+
+// rewritePlugins has pytest, if it is installed, store its rewritten form of
+// each plugin. In a read-only environment it would compile them at every start.
+func (p *project) rewritePlugins(ctx context.Context, environment string) error {
+	_, _, err := p.runApart(ctx, nil, sandbox.Spec{
+		Args:   []string{p.environment() + "/bin/python", "-m", "pytest", "--collect-only"},
+		Mounts: []sandbox.Mount{{Source: environment, Target: p.environment(), Writable: true}},
+	})
+	return err
 }
 
 // listOptions take the fields of needs, in their order.

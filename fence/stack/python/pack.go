@@ -16,7 +16,7 @@ func (p *project) Package(ctx context.Context, tree stack.Tree) (stack.Packaging
 	for _, name := range tree.Changed {
 		isOthers := slices.ContainsFunc(p.tested, func(other *project) bool { return other != p && other.holds(name) })
 		// A path with braces is a template's, and no Python until it is filled in.
-		if path.Ext(name) == ".py" && !isOthers && !strings.Contains(name, "{{") {
+		if (path.Ext(name) == ".py" || path.Ext(name) == "") && !isOthers && !strings.Contains(name, "{{") {
 			scripts.WriteString(name + "\x00")
 		}
 	}

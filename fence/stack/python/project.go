@@ -160,7 +160,7 @@ func (p *project) read(ctx context.Context) (err error) {
 	p.fenceNamedData(files)
 	tests, err := p.declare(ctx)
 	if len(tests) > 0 {
-		p.units = []stack.Unit{{Name: p.dir, Tests: tests}}
+		p.units = []stack.Unit{{Name: p.dir, Tests: tests, SlowToStart: true}}
 	}
 	return err
 }

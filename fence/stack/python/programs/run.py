@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
 
 
 def main() -> int:
+    # The runner's own objects last as long as the process, so no collection need look at them.
+    gc.disable()
     from witness.plan import Plan
     from witness.report import Witness
 
@@ -19,6 +22,8 @@ def main() -> int:
         from witness.under_unittest import run
     for name in [name for name in sys.modules if name.partition(".")[0] == "witness"]:
         del sys.modules[name]
+    gc.freeze()
+    gc.enable()
     sys.path[0] = os.getcwd()
     if plan.settings:
         os.environ.setdefault("DJANGO_SETTINGS_MODULE", plan.settings)

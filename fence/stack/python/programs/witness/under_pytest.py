@@ -155,6 +155,7 @@ class Plugin:
         with suppress(Exception):
             item = pytest.Function.from_parent(parent, name=name, callobj=defined[name])
             item.fixturenames.clear()
+            item.repr_failure = lambda *_, **__: name  # type: ignore[method-assign]  # nobody reads its traceback
             passed = any(report.when == "call" and report.passed for report in runtestprotocol(item, log=False))
         self._witness.canary(passed=passed)
 
