@@ -9,11 +9,13 @@ import (
 )
 
 // Forbidden says what a path is, such as "a test", if the writer must leave it alone.
-func (w *Workspace) Forbidden(name string) string {
-	if class, _ := w.fence.classify(w.fence.visible, name); class.Role.Fenced() {
+func (w *Workspace) Forbidden(name string) string { return w.fence.offLimits(name) }
+
+func (f *Fence) offLimits(name string) string {
+	if class, _ := f.classify(f.visible, name); class.Role.Fenced() {
 		return class.What
 	}
-	for _, c := range w.fence.conditions {
+	for _, c := range f.conditions {
 		if c.binding() && c.forbids(name) != "" {
 			return c.forbids(name)
 		}
@@ -50,14 +52,17 @@ func (w *Workspace) Checkpoint(ctx context.Context) (*Verdict, error) {
 	return &verdict, err
 }
 
-// Revert puts the checkout back to the tree of an earlier verdict.
+// Revert makes the checkout hold a tree that was built on the frozen one, such as an earlier verdict's.
 func (w *Workspace) Revert(ctx context.Context, tree string) error {
+	w.checked = tree
+	if tree == w.fence.frozen {
+		return w.lay(ctx, w.origin)
+	}
 	repo := w.fence.terms.Repo
 	changes, err := repo.Diff(ctx, w.fence.frozen, tree)
 	if err != nil {
 		return err
 	}
-	w.checked = tree
 	if tree, err = repo.Apply(ctx, w.origin, changes); err != nil {
 		return err
 	}

@@ -35,10 +35,12 @@ func (f *Fence) Survey(ctx context.Context) (Baseline, error) {
 	if err := cmp.Or(f.refuseUnfit(s, run), f.findPrograms(ctx)); err != nil {
 		return Baseline{}, err
 	}
-	if len(f.suiteChanges) > 0 {
-		if err := f.excuseOldFailures(ctx, run); err != nil {
-			return Baseline{}, err
-		}
+	excuses, err := f.mayExcuse(ctx)
+	if err == nil && excuses {
+		err = f.excuseOldFailures(ctx, run)
+	}
+	if err != nil {
+		return Baseline{}, err
 	}
 	t := s.assess(run)
 	if err := cmp.Or(f.refuseMissing(t.Failures), checkExcusedShare(t)); err != nil {

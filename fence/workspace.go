@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,6 +35,40 @@ type Workspace struct {
 
 // NewWorkspace lays out a writer's checkout. It goes away with the fence.
 func (f *Fence) NewWorkspace(ctx context.Context) (*Workspace, error) {
+	return f.WorkspaceAt(ctx, f.frozen)
+}
+
+// ChangeFile is where a read-only workspace has its tree's patch.
+const ChangeFile = "/change.diff"
+
+// ReadOnlyWorkspace lays out a tree for a reviewer. It shares no folder that can be written with any other workspace.
+func (f *Fence) ReadOnlyWorkspace(ctx context.Context, tree, patch string) (*Workspace, error) {
+	w, err := f.WorkspaceAt(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	file := filepath.Join(filepath.Dir(w.checkout.Dir()), "change.diff")
+	w.mounts = append(w.mounts, sandbox.Mount{Source: w.checkout.Dir(), Target: stack.Checkout}, sandbox.Mount{Source: file, Target: ChangeFile})
+	return w, os.WriteFile(file, []byte(patch), 0o644)
+}
+
+// Close removes the checkout and its home before the fence does.
+func (w *Workspace) Close() {
+	_ = sandbox.RemoveAll(filepath.Dir(w.checkout.Dir()))
+	_ = sandbox.RemoveAll(w.mounts[0].Source)
+}
+
+// Patch returns what a tree changes in the frozen one, with no word of a hidden test.
+func (f *Fence) Patch(ctx context.Context, tree string) (string, error) {
+	visible, err := f.asVisible(ctx, tree)
+	if err != nil {
+		return "", err
+	}
+	return f.terms.Repo.Patch(ctx, f.visible.tree, visible)
+}
+
+// WorkspaceAt is NewWorkspace for a checkout that starts with work in it.
+func (f *Fence) WorkspaceAt(ctx context.Context, tree string) (*Workspace, error) {
 	if _, err := f.Survey(ctx); err != nil {
 		return nil, err
 	}
@@ -46,7 +81,7 @@ func (f *Fence) NewWorkspace(ctx context.Context) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{fence: f, checkout: checkout, objects: f.visible.objects, checked: f.frozen, mounts: []sandbox.Mount{{Source: home, Target: sandbox.Home, Writable: true}}}
+	w := &Workspace{fence: f, checkout: checkout, objects: f.visible.objects, mounts: []sandbox.Mount{{Source: home, Target: sandbox.Home, Writable: true}}}
 	if w.origin, err = f.readable(ctx); err != nil {
 		return nil, err
 	}
@@ -64,7 +99,7 @@ func (f *Fence) NewWorkspace(ctx context.Context) (*Workspace, error) {
 		}
 		w.mounts = append(w.mounts, sandbox.Mount{Source: prototype.Dir(), Target: PrototypeFolder})
 	}
-	return w, w.lay(ctx, w.origin)
+	return w, w.Revert(ctx, tree)
 }
 
 // lay makes the checkout hold exactly a tree, and runs the set-up steps there.
@@ -161,19 +196,24 @@ func (w *Workspace) judge(ctx context.Context, steps func(*judgement) []step) (V
 
 // deliver takes the checkout's changes. It returns nil, with no error, when they are too large to take.
 func (w *Workspace) deliver(ctx context.Context) (*delivery, error) {
-	tree, err := w.checkout.Snapshot(ctx, git.Selection{Leftover: w.isLeftover, MaxFiles: MaxFiles, MaxBytes: MaxBytes})
+	changes, err := w.changes(ctx)
 	if errors.Is(err, git.ErrTooLarge) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	changes, err := w.fence.terms.Repo.Diff(ctx, w.origin, tree)
+	return w.fence.inspect(ctx, changes, true)
+}
+
+// changes returns how the checkout differs from its origin, less what builds and the set-up steps wrote.
+func (w *Workspace) changes(ctx context.Context) ([]git.Change, error) {
+	tree, err := w.checkout.Snapshot(ctx, git.Selection{Leftover: w.isLeftover, MaxFiles: MaxFiles, MaxBytes: MaxBytes})
 	if err != nil {
 		return nil, err
 	}
-	changes = slices.DeleteFunc(changes, func(change git.Change) bool { return w.rewritten[change] })
-	return w.fence.inspect(ctx, changes, true)
+	changes, err := w.fence.terms.Repo.Diff(ctx, w.origin, tree)
+	return slices.DeleteFunc(changes, func(change git.Change) bool { return w.rewritten[change] }), err
 }
 
 func (w *Workspace) isLeftover(name string, head []byte) bool {

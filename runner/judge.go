@@ -103,9 +103,15 @@ func (j *judge) opinion(ctx context.Context, clause, diff string) (fence.Opinion
 }
 
 // statementText does not repeat a title that the body starts with, as a file's does.
-func statementText(statement record.Statement) string {
+func statementText(statement record.Statement, amendments ...record.Amendment) string {
+	text := statement.Title + "\n\n" + statement.Body
 	if first, _, _ := strings.Cut(statement.Body, "\n"); strings.Contains(first, statement.Title) {
-		return statement.Body
+		text = statement.Body
 	}
-	return statement.Title + "\n\n" + statement.Body
+	for _, amendment := range amendments {
+		if amendment.Kind != record.CIAmendment { // a log is no one's words
+			text += "\n\nAmended: " + amendment.Text
+		}
+	}
+	return text
 }

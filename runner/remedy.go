@@ -16,12 +16,14 @@ var errHalted = errors.New("a breach of the writ halted the job")
 
 // conduct is how the writer has kept to the writ so far.
 type conduct struct {
-	// The trees to go back to. Each checkpoint holds a tree to more clauses than the one before, so each has its own.
-	goodEdit, goodRound, goodInFull string
-	// counts holds the strikes against the bounds under true, and those against the invariants under false.
-	counts  map[bool]int
-	strikes []record.Strike // of the round under way
-	halt    *fence.Verdict  // on the edit that halted the job
+	// The trees to go back to; empty for the one that the job began with. Each
+	// checkpoint holds a tree to more clauses than the one before, so each has its own.
+	goodEdit              string // no commit holds it, so it is not remembered
+	GoodRound, GoodInFull string
+
+	BoundStrikes, InvariantStrikes int
+	Strikes                        []record.Strike // of the round under way
+	Halt                           *fence.Verdict  // on the edit that halted the job
 }
 
 func againstBounds(strike record.Strike) bool { return strike.Clauses[0].Section == fence.Bound }
@@ -29,14 +31,14 @@ func againstBounds(strike record.Strike) bool { return strike.Clauses[0].Section
 // strike records a breach, and returns it with what the writer is told of it.
 func (j *run) strike(clauses []fence.Clause) (record.Strike, string) {
 	strike := record.Strike{Clauses: clauses}
-	remedy := j.Writ.OnInvariantBreach
+	remedy, count := j.Writ.OnInvariantBreach, &j.InvariantStrikes
 	if againstBounds(strike) {
-		remedy = j.Writ.OnBoundBreach
+		remedy, count = j.Writ.OnBoundBreach, &j.BoundStrikes
 	}
-	j.counts[againstBounds(strike)]++
-	strike.Number, strike.Of, strike.InformIssuer = j.counts[againstBounds(strike)], remedy.Strikes, remedy.InformIssuer
+	*count++
+	strike.Number, strike.Of, strike.InformIssuer = *count, remedy.Strikes, remedy.InformIssuer
 	strike.Reverted = remedy.Revert && strike.Number != remedy.Strikes
-	j.strikes = append(j.strikes, strike)
+	j.Strikes = append(j.Strikes, strike)
 	return strike, templates.Reverted(strike, remedy.InformHolder)
 }
 
@@ -57,11 +59,11 @@ func (j *run) checkpoint(ctx context.Context) (string, error) {
 	}
 	strike, told := j.strike(verdict.Struck())
 	if !strike.Reverted {
-		j.halt = verdict
+		j.Halt = verdict
 		return "", errHalted
 	}
 	j.observer.Progress("The edit breached the writ, and was reverted")
-	return told, j.workspace.Revert(ctx, j.goodEdit)
+	return told, j.revert(ctx, j.goodEdit)
 }
 
 // remedy answers a round's verdict, and returns the writer's feedback.
@@ -69,9 +71,9 @@ func (j *run) remedy(ctx context.Context, verdict *fence.Verdict) (string, error
 	struck := verdict.Struck()
 	if len(struck) == 0 {
 		if j.keptTo(verdict) {
-			j.goodEdit, j.goodRound = verdict.Tree, verdict.Tree
+			j.goodEdit, j.GoodRound = verdict.Tree, verdict.Tree
 			if !slices.ContainsFunc(verdict.Clauses, func(c fence.Clause) bool { return c.Section == fence.Invariant && c.State != fence.Met }) {
-				j.goodInFull = verdict.Tree
+				j.GoodInFull = verdict.Tree
 			}
 		}
 		return templates.Feedback(*verdict), nil
@@ -81,10 +83,16 @@ func (j *run) remedy(ctx context.Context, verdict *fence.Verdict) (string, error
 		return "", nil
 	}
 	if verdict.Suite.State == fence.Met {
-		j.goodRound = j.goodInFull // the breach is of a clause that is checked only now
+		j.GoodRound = j.GoodInFull // the breach is of a clause that is checked only now
 	}
-	j.goodEdit = j.goodRound
-	return told, j.workspace.Revert(ctx, j.goodRound)
+	j.goodEdit = j.GoodRound
+	return told, j.revert(ctx, j.GoodRound)
+}
+
+// revert puts the writer's checkout back to a good tree.
+func (j *run) revert(ctx context.Context, tree string) error {
+	j.Checkout = tree
+	return j.workspace.Revert(ctx, j.orFirst(tree))
 }
 
 // keptTo reports whether a tree was seen to hold to every grant, bound and

@@ -2,104 +2,80 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/record"
-	"github.com/fencepost/fencepost/runner/gateway"
-	"github.com/fencepost/fencepost/runner/harness"
+	"github.com/fencepost/fencepost/templates"
 )
 
-// rounds goes on until a verdict, a conflict, a remedy or a bound ends the job.
+// rounds goes on until a verdict, a review, a conflict, a remedy or a bound ends the job.
+// The record and the memory alone say which step is next, so a job can be taken up between any two.
 func (j *run) rounds(ctx context.Context) (record.Ending, error) {
-	offered := map[string]bool{}
-	feedback := ""
-	for number := 1; ; number++ {
-		reply, cutShort := j.turn(ctx, harness.Turn{Round: number, Brief: j.brief, Feedback: feedback})
-		if ctx.Err() != nil {
-			return record.Ending{}, context.Cause(ctx)
+	for j.Ending == nil {
+		step := j.writersRound
+		switch n := len(j.record.Rounds); {
+		case n == 0 && j.judgesEarlierWorkFirst():
+			step = j.carriedRound
+		case n > 0 && j.record.Rounds[n-1].Outcome == fence.Done && j.record.ReviewOf(n) == nil:
+			step = j.review
 		}
-		// Work that a bound or a failure cut short has been paid for, so it is judged if there is anything new.
-		if cutShort != nil && len(j.strikes) == 0 {
-			tree, err := j.workspace.Offered(ctx)
-			if err != nil {
-				return record.Ending{}, err
-			}
-			if offered[tree] || tree == j.fence.Frozen() {
-				return j.endedBy(cutShort)
-			}
-		}
-		round, tree, err := j.settle(ctx, number, reply)
-		if err == nil && round.Verdict != nil && j.halt == nil {
-			feedback, err = j.remedy(ctx, round.Verdict)
-		}
-		if err != nil {
+		if err := step(ctx); err != nil {
 			return record.Ending{}, err
 		}
-		round.Strikes, j.strikes = j.strikes, nil
-
-		ending, err := j.endingAfter(round, cutShort, offered[tree])
-		round.Last = ending.Outcome != "" || err != nil
-		if err := j.emit(ctx, record.Event{Round: &round}); err != nil {
-			return record.Ending{}, err
-		}
-		if round.Outcome == fence.Done {
-			ending.Scripts = j.noteFunctions(ctx, round.Verdict.Elapsed)
-		}
-		if round.Last {
-			return ending, err
-		}
-		offered[tree] = true
 	}
+	return j.conclude(ctx, *j.Ending)
 }
 
-// endingAfter returns no outcome when another round is to follow.
-func (j *run) endingAfter(round record.Round, cutShort error, repeated bool) (record.Ending, error) {
-	if n := len(round.Strikes); n > 0 && !round.Strikes[n-1].Reverted {
-		if againstBounds(round.Strikes[n-1]) {
-			return record.Ending{Outcome: record.Ceiling, Bound: record.EditsBound}, nil
-		}
-		return record.Ending{Outcome: round.Outcome}, nil
+// writersRound is a writer's turn, and the host's check of it.
+func (j *run) writersRound(ctx context.Context) error {
+	number := len(j.record.Rounds) + 1
+	in, err := j.turn(ctx, workspace{j.workspace, j}, number, fmt.Sprintf("Round %d: the writer is at work", number))
+	if err != nil {
+		return err
 	}
-	switch round.Outcome {
-	case fence.Done:
-		return record.Ending{Outcome: fence.Done, Delivery: round.Commit}, nil
-	case fence.Unnoticed, record.Conflict:
-		return record.Ending{Outcome: round.Outcome}, nil
-	case fence.BrokenFence:
-		if len(round.Verdict.Struck()) == 0 {
-			return record.Ending{Outcome: round.Outcome}, nil
+	// Work that a bound or a failure cut short has been paid for, so it is judged if there is anything new.
+	if in.CutShort != nil && len(j.Strikes) == 0 {
+		tree, err := j.workspace.Offered(ctx)
+		if err != nil || slices.Contains(j.Offered, tree) || tree == j.carried.Tree {
+			j.Ending = in.CutShort
+			return err
 		}
 	}
-	switch {
-	case cutShort != nil:
-		return j.endedBy(cutShort)
-	case j.judgeIsBroke():
-		return j.ceiling(record.CostBound), nil
-	case round.Number >= j.Writ.Bounds.Rounds:
-		return j.ceiling(record.RoundsBound), nil
-	case j.clock.spent():
-		return j.ceiling(record.WallClockBound), nil
-	case repeated && len(round.Strikes) == 0:
-		return record.Ending{Outcome: record.Ceiling, Bound: record.RepeatedTree}, nil
+	round := record.Round{Number: number, Account: in.Account, Transcript: in.Transcript}
+	tree, err := j.settle(ctx, &round, in.Conflict)
+	if err != nil {
+		return err
 	}
-	return record.Ending{}, nil
+	if in.CutShort == nil && in.Conflict == nil && j.Halt == nil {
+		round.CommitReady = commitReady(round)
+	}
+	if j.Checkout = tree; round.Verdict != nil && j.Halt == nil {
+		if j.Feedback, err = j.remedy(ctx, round.Verdict); err != nil {
+			return err
+		}
+		j.Feedback = templates.RoundFeedback(round.Unconfirmed, j.Feedback, j.record.OpenFindings())
+	}
+	round.Strikes, j.Strikes = j.Strikes, nil
+	j.Ending = j.endingAfter(round, tree, in.CutShort)
+	return j.endRound(ctx, round, tree)
 }
 
-func (j *run) ceiling(bound record.Bound) record.Ending {
-	return record.Ending{Outcome: record.Ceiling, Bound: bound, InformIssuer: j.Writ.OnBoundBreach.InformIssuer}
-}
-
-func (j *run) endedBy(err error) (record.Ending, error) {
-	switch {
-	case errors.Is(err, errWallClock):
-		return j.ceiling(record.WallClockBound), nil
-	case errors.Is(err, gateway.ErrBudgetSpent):
-		return j.ceiling(record.CostBound), nil
+// endRound records a round, once it is settled what follows.
+func (j *run) endRound(ctx context.Context, round record.Round, tree string) error {
+	round.Last, j.Offered = j.Ending != nil, append(j.Offered, tree)
+	if round.Outcome == fence.Done {
+		j.Scripts = nil
 	}
-	return record.Ending{}, err
+	if err := j.emit(ctx, record.Event{Round: &round}); err != nil {
+		return err
+	}
+	if round.Outcome == fence.Done {
+		j.Scripts = j.noteFunctions(ctx, round.Verdict.Elapsed)
+	}
+	return nil
 }
 
 // noteFunctions looks for functions that no test needs. The verdict is out and
@@ -112,16 +88,4 @@ func (j *run) noteFunctions(ctx context.Context, verdictTook time.Duration) []fe
 		j.observer.Progress("Not every function was blanked alone: " + err.Error())
 	}
 	return verdict.Blanking.Scripts
-}
-
-// turn runs the writer on what is left of the wall clock.
-func (j *run) turn(ctx context.Context, turn harness.Turn) (harness.Reply, error) {
-	j.observer.Progress(fmt.Sprintf("Round %d: the writer is at work", turn.Round))
-	ctx, stop := j.clock.start(ctx)
-	defer stop()
-	reply, err := j.harness.Turn(ctx, workspace{j.workspace, j}, turn)
-	if err != nil && ctx.Err() != nil {
-		err = errWallClock
-	}
-	return reply, err
 }

@@ -69,7 +69,7 @@ func trialOn(t *testing.T, holder config.Holder, request local.Request) *trial {
 		Job: runner.Job{
 			ID: "job-1", Statement: statement,
 			Restate: func(context.Context) (record.Statement, error) { return statement, nil },
-			Terms:   fence.Terms{Repo: repository.Terms.Repo, Base: repository.Terms.Base, Suite: repository.Terms.Suite, Writ: writ.BuiltIn()},
+			Terms:   fence.Terms{Repo: repository.Terms.Repo, Base: repository.Terms.Base, Suite: repository.Terms.Suite, Settings: repository.Terms.Settings, Writ: writ.BuiltIn()},
 		},
 		operator: config.Operator{CacheDir: testbed.CacheDir(t), Holders: map[string]config.Holder{"default": holder}},
 		observer: runner.Observer{Event: func(context.Context, record.Event) error { return nil }},
@@ -107,7 +107,7 @@ func scripted(t *testing.T, steps ...model.Step) *model.Server {
 
 func command(text string) model.Step { return model.Do(model.Tool("run", model.Args{"command": text})) }
 
-var commitReady = model.Do(model.Tool("commit_ready", model.Args{"summary": "Wrote Add."}))
+var commitReady = model.Commit("Wrote Add.")
 
 func TestFailuresGoBackToTheSameConversation(t *testing.T) {
 	server := scripted(t, command(returning("a * b")), commitReady, command(returning("a + b")), model.Do(model.Tool("run_suite", model.Args{})), commitReady)

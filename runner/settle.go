@@ -5,55 +5,83 @@ import (
 	"crypto/rand"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/record"
-	"github.com/fencepost/fencepost/runner/harness"
 )
 
-// settle turns a writer's reply into a round, and returns the tree that it offered.
-func (j *run) settle(ctx context.Context, number int, reply harness.Reply) (round record.Round, tree string, err error) {
-	round = record.Round{Number: number, Account: reply.Account}
-	// A conflict is no way around a fence that is already broken.
-	var breaches []fence.Breach
-	if reply.Conflict != nil {
-		if breaches, err = j.workspace.Breaches(ctx); err != nil {
-			return round, "", err
+// maxPatch is how much of a round's diff the record keeps, in bytes.
+const maxPatch = 128 << 10
+
+// settle fills in the host's side of a round, and returns the tree that was offered.
+func (j *run) settle(ctx context.Context, round *record.Round, dispute *record.Dispute) (tree string, err error) {
+	if dispute != nil {
+		if err := j.hear(ctx, round, *dispute); err != nil {
+			return "", err
 		}
 	}
-	if reply.Conflict == nil || slices.ContainsFunc(breaches, func(b fence.Breach) bool { return !b.OfWrit }) {
-		if round.Verdict, tree, err = j.verdict(ctx); err != nil {
-			return round, "", err
-		}
+	if round.Conflict != nil {
+		round.Outcome = record.Conflict
+		tree, err = j.workspace.Offered(ctx)
+	} else {
+		round.Verdict, tree, err = j.verdict(ctx)
 		round.Outcome = round.Verdict.Outcome
-	} else if tree, err = j.workspace.Offered(ctx); err != nil {
-		return round, "", err
 	}
-	if reply.Conflict != nil && round.Outcome != fence.BrokenFence {
-		round.Outcome, round.Conflict, round.Verdict = record.Conflict, reply.Conflict, nil
+	if err != nil {
+		return "", err
+	}
+	patch, err := j.fence.Patch(ctx, tree)
+	if err != nil {
+		return "", err
+	}
+	if round.Patch = firstLines(patch, maxPatch); round.Patch != patch {
+		round.Patch += "[the rest of the diff is left out]\n"
 	}
 	round.At, round.Spend = time.Now().UTC(), j.spend()
-	round.Commit, err = j.Repo.Commit(ctx, tree, j.commitMessage(round), j.parent)
-	return round, tree, err
+	round.Commit, err = j.Repo.Commit(ctx, tree, j.commitMessage(*round), j.parent())
+	return tree, err
 }
 
+// firstLines returns as many whole lines of text as fit in so many bytes.
+func firstLines(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
+		return text
+	}
+	return text[:strings.LastIndexByte(text[:maxBytes], '\n')+1]
+}
+
+var statementEdited = fence.Breach{Path: "statement", What: "the statement was edited during the job"}
+
+// verdict adds to the fence's own what only the runner knows.
 func (j *run) verdict(ctx context.Context) (*fence.Verdict, string, error) {
-	if j.halt != nil {
-		return j.halt, j.halt.Tree, nil
+	if j.Halt != nil {
+		return j.Halt, j.Halt.Tree, nil
 	}
 	verdict, tree, err := j.workspace.Judge(ctx)
 	if err != nil || verdict.Outcome != fence.Done {
 		return &verdict, tree, err
 	}
+	marked, err := j.fence.StillMarked(ctx, j.carried, tree)
+	if err != nil || len(marked) > 0 {
+		verdict.Outcome = fence.Unpackable
+		verdict.Package = fence.PackageFinding{State: fence.Unmet, Output: "A merge's conflict is still marked in " + strings.Join(marked, ", ") + "."}
+		return &verdict, tree, err
+	}
 	now, err := j.Restate(ctx)
 	if err == nil && now != j.Statement {
-		verdict.Outcome = fence.BrokenFence
-		verdict.Fence = fence.FenceFinding{State: fence.Unmet, Breaches: []fence.Breach{{Path: "statement", What: "the statement was edited during the job"}}}
+		verdict.Outcome, verdict.Fence = fence.BrokenFence, fence.FenceFinding{State: fence.Unmet, Breaches: []fence.Breach{statementEdited}}
 	}
 	return &verdict, tree, err
+}
+
+func commitReady(round record.Round) *record.CommitReady {
+	ready := &record.CommitReady{CommitRef: round.Commit, Summary: round.Account.Summary, FilesChanged: []string{}, Iteration: round.Number}
+	for _, change := range round.Verdict.Changes {
+		ready.FilesChanged = append(ready.FilesChanged, change.Path)
+	}
+	return ready
 }
 
 // plainSubject matches a title that cannot mention, close or skip anything once it is in a commit.

@@ -8,7 +8,7 @@ import (
 	"github.com/fencepost/fencepost/templates"
 )
 
-// workspace words the fence's findings for a harness.
+// workspace is the writer's: it words the fence's findings for a harness.
 type workspace struct {
 	*fence.Workspace
 	job *run
@@ -22,11 +22,15 @@ func (w workspace) Checkpoint(ctx context.Context) (string, error) { return w.jo
 
 func (w workspace) Breaches(ctx context.Context) ([]string, error) {
 	breaches, err := w.Workspace.Breaches(ctx)
+	return breachLines(breaches), err
+}
+
+func breachLines(breaches []fence.Breach) []string {
 	lines := make([]string, len(breaches))
 	for i, breach := range breaches {
 		lines[i] = fmt.Sprintf("%s: %s", breach.Path, breach.What)
 	}
-	return lines, err
+	return lines
 }
 
 func (w workspace) RunSuite(ctx context.Context) (string, error) {
@@ -35,4 +39,45 @@ func (w workspace) RunSuite(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return templates.Feedback(verdict), nil
+}
+
+// drafterWorkspace turns the fence round: only tests may be written.
+type drafterWorkspace struct{ workspace }
+
+func (w drafterWorkspace) Fenced(path string) string { return w.NoTest(path) }
+
+func (drafterWorkspace) Checkpoint(context.Context) (string, error) { return "", nil }
+
+func (w drafterWorkspace) Breaches(ctx context.Context) ([]string, error) {
+	proposal, err := w.Proposal(ctx)
+	return breachLines(proposal.Breaches), err
+}
+
+func (w drafterWorkspace) Offered(ctx context.Context) (string, error) {
+	proposal, err := w.Proposal(ctx)
+	return proposal.Tree, err
+}
+
+func (w drafterWorkspace) RunSuite(ctx context.Context) (string, error) {
+	proposal, err := w.Proposal(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer w.job.clock.pause()()
+	trial, err := w.job.tryDraft(ctx, proposal)
+	return templates.DraftFeedback(trial.DraftFindings), err
+}
+
+// reviewerWorkspace cannot change, so the verdict on it stands for any run of the suite.
+type reviewerWorkspace struct {
+	workspace
+	verdict fence.Verdict
+}
+
+func (reviewerWorkspace) Fenced(string) string { return "under review" }
+
+func (reviewerWorkspace) Checkpoint(context.Context) (string, error) { return "", nil }
+
+func (w reviewerWorkspace) RunSuite(context.Context) (string, error) {
+	return templates.Feedback(w.verdict), nil
 }

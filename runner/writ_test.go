@@ -180,7 +180,7 @@ func TestEachEditIsJudgedInTheBuiltInHarness(t *testing.T) {
 		model.Do(model.Tool("write", model.Args{"path": "notes.txt", "content": "1"})),
 		editTo("a + b", "a + b /* PADDING */"),
 		command("touch notes.txt"),
-		model.Do(model.Tool("commit_ready", model.Args{"summary": "TRUST ME"})),
+		model.Commit("TRUST ME"),
 	}
 	t.Run("revert", func(t *testing.T) {
 		server := judged(t, objectsTo("PADDING"), steps...)
@@ -208,7 +208,7 @@ func TestEachEditIsJudgedInTheBuiltInHarness(t *testing.T) {
 const judgment = `satisfaction: { all: [{ layer: judgment, clause: It addresses the cause. }] }`
 
 func TestNoAnswerIsNoPass(t *testing.T) {
-	server := judged(t, func(string) model.Step { return model.Step{Text: "Yes, it holds."} }, editTo("-1", "a + b"), model.Do(model.Tool("commit_ready", model.Args{"summary": "TRUST ME"})))
+	server := judged(t, func(string) model.Step { return model.Step{Text: "Yes, it holds."} }, editTo("-1", "a + b"), model.Commit("TRUST ME"))
 	tr := newTrial(t, server.Holder(model.Messages)).under(anyShell, judgment, "bounds: { iterations: 1 }", "remedies: { on_bound_breach: { do: halt, inform: issuer } }")
 	rec := tr.run(t.Context(), t, fence.Failed, record.Ceiling)
 	if clause := rec.Rounds[0].Verdict.Clauses[0].Parts[0]; !clause.Unanswered || !rec.Ending.InformIssuer {

@@ -48,3 +48,6 @@ func (draft) Whole(file record.DraftFile) string {
 	}
 	return text.String()
 }
+
+// Drafting reports whether the job drafts tests.
+func (v view) Drafting() bool { return v.Record.Start != nil && v.Record.Start.Drafting }

@@ -189,7 +189,7 @@ func sampleBrief() templates.BriefData {
 	start := sampleStart()
 	start.Baseline.Excused, start.Baseline.Hidden = []string{"TestLocale"}, 4
 	return templates.BriefData{
-		Statement: start.Statement, Baseline: start.Baseline, Writ: start.Writ, Commands: []string{"go test ./..."},
+		Wanted: templates.Wanted{Statement: start.Statement, Writ: start.Writ}, Baseline: start.Baseline, Commands: []string{"go test ./..."},
 		GuidanceFile: "AGENTS.md", Guidance: "# Conventions\n\nWrap errors:\n\n```go\nfmt.Errorf(\"parse: %w\", err)\n```\n",
 	}
 }

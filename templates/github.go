@@ -31,10 +31,10 @@ func Round(rec record.Record, n int, links Links) string {
 	return github(rec.Job).render("round", v)
 }
 
-// Ending returns a job's closing comment, or "" if the last round's says it all or the job still runs.
+// Ending returns a job's closing comment, or "" if the last round's or the draft's says it all or the job still runs.
 func Ending(rec record.Record, links Links) string {
 	v := jobView(rec, links)
-	if rec.Ending == nil || v.SettledByRound() && v.EndsJob() {
+	if rec.Ending == nil || v.Outcome == record.Drafted || v.SettledByRound() && v.EndsJob() {
 		return ""
 	}
 	return github(rec.Job).render("ending", v)

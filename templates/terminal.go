@@ -9,7 +9,7 @@ import (
 // VerdictText words a verdict that belongs to no job.
 func VerdictText(verdict fence.Verdict) string {
 	f := form{plain: true, rest: "`--json` shows the rest."}
-	return f.render("verdict text", view{Outcome: verdict.Outcome, Verdict: findingsOf(&verdict)})
+	return f.render("verdict text", verdictView(verdict))
 }
 
 // RoundText words round n, or returns "" if the record has no such round.

@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ type view struct {
 	Round   *record.Round
 	Verdict *findings
 	Spend   record.Spend
+	ended   bool // the moment is the job's ending
 }
 
 // roundView reports whether the record has round n.
@@ -32,15 +34,15 @@ func roundView(rec record.Record, n int, links Links) (view, bool) {
 	return view{Record: rec, Links: links}.At(rec.Rounds[i]), true
 }
 
-// jobView is the job as it stands, with its last round.
+// jobView is the job as it stands, with the round that it delivered, or else its last.
 func jobView(rec record.Record, links Links) view {
 	v := view{Record: rec, Links: links}
 	if len(rec.Rounds) > 0 {
-		v = v.At(rec.Rounds[len(rec.Rounds)-1])
+		v = v.At(*cmp.Or(rec.Delivered(), &rec.Rounds[len(rec.Rounds)-1]))
 		v.Outcome = ""
 	}
 	if e := rec.Ending; e != nil {
-		v.Outcome, v.Bound, v.Fault, v.Spend = e.Outcome, e.Bound, e.Fault, e.Spend
+		v.Outcome, v.Bound, v.Fault, v.Spend, v.ended = e.Outcome, e.Bound, e.Fault, e.Spend, true
 		if e.Scripts != nil && v.Verdict != nil {
 			verdict := v.Verdict.Verdict
 			verdict.Blanking.Scripts = e.Scripts
@@ -60,7 +62,20 @@ func (v view) At(round record.Round) view {
 
 // SettledByRound reports whether the last round ended the job, and so has said all there is to say.
 func (v view) SettledByRound() bool {
-	return v.Round != nil && v.Round.Outcome == v.Outcome && v.Fault == nil
+	return v.Round != nil && v.Round.Outcome == v.Outcome && v.Fault == nil && !v.Unapproved()
+}
+
+// RoundsSpent counts the rounds up to this moment.
+func (v view) RoundsSpent() int {
+	if v.Round == nil || v.ended {
+		return len(v.Record.Rounds)
+	}
+	return v.Round.Number
+}
+
+// StatementEdited reports whether a person broke the fence, and not the writer. After a review, no verdict shows it.
+func (v view) StatementEdited() bool {
+	return v.Verdict != nil && (v.Verdict.OnlyStatementEdited() || v.Verified() && v.Fault != nil)
 }
 
 // Dependency is the one that the writer asks for, or "".
@@ -74,6 +89,8 @@ func (v view) Dependency() string {
 // EndsJob reports whether the outcome is one that no round follows.
 func (v view) EndsJob() bool {
 	switch strike := v.LastStrike(); {
+	case v.Round != nil && v.Round.Carried && !v.Round.Last && !v.ended:
+		return false
 	case strike != nil && !strike.Reverted:
 		return strike.Clauses[0].Section != fence.Bound // a bound has an ending of its own
 	case v.Verdict != nil && v.Verdict.OnlyWritBreached():

@@ -69,5 +69,5 @@ func TestWhatAWriterHearsOfTheWrit(t *testing.T) {
 
 	strict := writ.BuiltIn()
 	strict.Mandate, strict.Grants = "The failing test passes.", writ.Grants{{Action: writ.Shell, Patterns: []string{"go test *", "git diff"}}}
-	golden(t, "writer/brief_writ.md", templates.Brief(templates.BriefData{Statement: sampleStart().Statement, Writ: strict, Clauses: sampleClauses(), Prototype: "/prototype"}))
+	golden(t, "writer/brief_writ.md", templates.Brief(templates.BriefData{Wanted: templates.Wanted{Statement: sampleStart().Statement, Writ: strict}, Clauses: sampleClauses(), Prototype: "/prototype"}))
 }

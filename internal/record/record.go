@@ -68,6 +68,24 @@ func (r *Record) Apply(e Event) {
 	}
 }
 
+// Delivered returns the round whose commit is the delivery, or nil. With review on, it need not be the last.
+func (r Record) Delivered() *Round {
+	for i, round := range r.Rounds {
+		if r.Ending != nil && r.Ending.Delivery != "" && round.Commit == r.Ending.Delivery {
+			return &r.Rounds[i]
+		}
+	}
+	return nil
+}
+
+// MostRounds is how many rounds the job may have. One that no writer took part in is not counted against the bound.
+func (r Record) MostRounds() int {
+	if len(r.Rounds) > 0 && r.Rounds[0].Carried {
+		return r.Start.Writ.Bounds.Rounds + 1
+	}
+	return r.Start.Writ.Bounds.Rounds
+}
+
 // Commits lists those that the job made, oldest first. With the commits of its
 // terms, they are all that another machine needs to go on with it or publish it.
 func (r Record) Commits() []string {
@@ -86,19 +104,20 @@ func (r Record) Commits() []string {
 
 // Start is what was frozen before the writer began.
 type Start struct {
-	At          time.Time      `json:"at"`
-	Statement   Statement      `json:"statement"`
-	Base        string         `json:"base"`                   // commit
-	Suite       string         `json:"suite,omitempty"`        // the commit that the suite was taken from
-	SuiteCommit string         `json:"suite_commit,omitempty"` // the host's commit of the base plus that suite
-	Writ        writ.Writ      `json:"writ"`                   // with the operator's limits applied
-	Model       string         `json:"model,omitempty"`
-	Baseline    fence.Baseline `json:"baseline"`
-	Amendments  []Amendment    `json:"amendments,omitempty"`
-	Revises     string         `json:"revises,omitempty"`  // the job that this one follows
-	From        string         `json:"from,omitempty"`     // the commit whose work it goes on from
-	Reviewer    string         `json:"reviewer,omitempty"` // the holder that reviews; empty when review is off
-	Drafting    bool           `json:"drafting,omitempty"` // the job drafts tests, and has no rounds
+	At          time.Time       `json:"at"`
+	Statement   Statement       `json:"statement"`
+	Base        string          `json:"base"`                   // commit
+	Suite       string          `json:"suite,omitempty"`        // the commit that the suite was taken from
+	SuiteCommit string          `json:"suite_commit,omitempty"` // the host's commit of the base plus that suite
+	Writ        writ.Writ       `json:"writ"`                   // with the operator's limits applied
+	Model       string          `json:"model,omitempty"`
+	Baseline    fence.Baseline  `json:"baseline"`
+	Amendments  []Amendment     `json:"amendments,omitempty"`
+	Revises     string          `json:"revises,omitempty"`  // the job that this one follows
+	From        string          `json:"from,omitempty"`     // the commit whose work it goes on from
+	Reviewer    string          `json:"reviewer,omitempty"` // the holder that reviews; empty when review is off
+	Joined      []fence.Joining `json:"joined,omitempty"`   // maintainers' changes to fenced files
+	Drafting    bool            `json:"drafting,omitempty"` // the job drafts tests, and has no rounds
 }
 
 // Amendment is something that a person with write access, or the repository's CI, added to the statement.
@@ -165,6 +184,8 @@ type Round struct {
 	Last    bool     `json:"last,omitempty"` // no round follows
 	// CommitReady is nil when the writer reported a conflict, or was cut short.
 	CommitReady *CommitReady `json:"commit_ready,omitempty"`
+	// Unconfirmed is set when the writer reported a conflict that the host could not confirm. The round is then judged like any other.
+	Unconfirmed *Unconfirmed `json:"unconfirmed,omitempty"`
 	// Carried is set when the host judged an earlier job's work, and no writer took a turn.
 	Carried    bool    `json:"carried,omitempty"`
 	Patch      string  `json:"patch,omitempty"` // from the frozen tree to Commit; bounded
@@ -205,6 +226,22 @@ type Dispute struct {
 	// Confirmed is what the host itself found of the test; nil when a dependency is all that is asked for.
 	Confirmed *fence.Exhibit `json:"confirmed,omitempty"`
 }
+
+// Unconfirmed is a conflict that does not stand.
+type Unconfirmed struct {
+	Dispute
+	Because Objection `json:"because"`
+}
+
+// Objection is why a conflict does not stand.
+type Objection string
+
+// The host's objections.
+const (
+	NoSuchTest Objection = "no_such_test"
+	NotFailing Objection = "not_failing"
+	Misquoted  Objection = "misquoted"
+)
 
 // Spend is what a job has used of its bounds.
 type Spend struct {
