@@ -45,7 +45,7 @@ func TestAStrangersStatementWaitsForAssent(t *testing.T) {
 	}
 	w.wantPassing(delivery)
 	w.wantCheck(delivery, "success")
-	w.wantComments(start.Number, "done", "/fencepost assent", "only command", "maintainer")
+	w.wantComments(start.Number, "done", "/fencepost assent", "not one of", "maintainer")
 }
 
 func TestAStrangersSuiteWaitsAndCanBeWithdrawn(t *testing.T) {

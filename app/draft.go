@@ -86,7 +86,7 @@ func (e *event) answered(ctx context.Context, said shown.Text) error {
 		case statementNow(issue) != latest.Statement:
 			return errEditedSinceDraft
 		case len(latest.Amendments) >= maxAnswers:
-			return e.replyOnce(ctx, latest.ID, templates.Refusal(fault.New("This draft has had %d answers, and comments no longer start a new one.", maxAnswers).
+			return e.replyOnce(ctx, latest.ID, templates.Declined(fault.New("This draft has had %d answers, and comments no longer start a new one.", maxAnswers).
 				Then("Put `/fencepost draft` on the first line of your next.")))
 		}
 		next := latest.successor()

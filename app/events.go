@@ -89,10 +89,14 @@ func (e *event) dispatch(ctx context.Context, d webhook.Delivery) error {
 		return e.checkPull(ctx)
 	}
 	err := e.steer(ctx, d.Kind)
-	if why, worded := errors.AsType[*fault.Fault](err); worded && e.number() != 0 {
+	why, worded := errors.AsType[*fault.Fault](err)
+	switch {
+	case !worded || e.number() == 0:
+		return err
+	case d.Kind == webhook.Issues:
 		return e.refuse(ctx, why)
 	}
-	return err
+	return e.reply(ctx, templates.Declined(why))
 }
 
 // steer handles what may start, turn or end a job. A fault is an answer for the sender.

@@ -55,7 +55,7 @@ func TestAWritWithEveryFieldFixesAPytestProject(t *testing.T) {
 			do("write", model.Args{"path": "src/words/extra.py", "content": "def needless():\n    return 1\n"}),
 			do("edit", model.Args{"path": script, "old_text": `split(" ")`, "new_text": "split()"}),
 			do("run", model.Args{"command": "pytest -q"}),
-			do("commit_ready", model.Args{"summary": "Split on any run of spaces."}),
+			model.Commit("Split on any run of spaces."),
 		}},
 	}}))
 	t.Cleanup(server.Close)

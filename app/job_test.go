@@ -190,10 +190,10 @@ func TestLabellingAgain(t *testing.T) {
 
 	t.Log("a running job gives way, even when the events come late")
 	send := w.hub.HoldWebhooks()
-	w.ok(w.maintainer.Edit(issue, "Double whole numbers", statement))
+	w.nextSecond()
 	w.relabel(issue)
 	send()
-	w.until("the third job has started", func() bool { return strings.Contains(w.repo.Pull(first.Number).Title, "whole") })
+	w.until("the third job has started", func() bool { return w.repo.Pull(first.Number).HeadSHA != second.HeadSHA })
 	third := w.running(issue)
 	w.wantCheck(second.HeadSHA, "failure", "cancelled")
 	w.wantComments(first.Number, "done", "labelled again")

@@ -104,5 +104,9 @@ func (j *job) thread() int {
 func (j *job) pull() int { return cmp.Or(j.Pull, j.Thread) }
 
 func (j *job) links() templates.Links {
-	return templates.Links{Repository: j.Details.HTMLURL}
+	links := templates.Links{Repository: j.Details.HTMLURL}
+	if j.operator.PublicURL != "" {
+		links.Page = j.operator.PublicURL + "/jobs/" + j.ID
+	}
+	return links
 }

@@ -80,7 +80,7 @@ func newIdleWorld(t *testing.T, options hub.RepoOptions) *world {
 	w.cfg = operator(t, w.hub)
 	w.cfg.Holders = map[string]config.Holder{"default": {
 		Harness: "command", Mounts: []string{w.writerDir},
-		Command: []string{"sh", "-c", fmt.Sprintf("while [ -e %[1]s/hold ]; do sleep 0.05; done; . %[1]s/plan", w.writerDir)},
+		Command: []string{"sh", "-c", fmt.Sprintf("while [ -e %[1]s/hold ]; do sleep 0.05; done; . %[1]s/${FENCEPOST_ROLE:-writer}", w.writerDir)},
 	}}
 	w.ok(os.Chmod(w.writerDir, 0o755))
 	w.plan(solve)
@@ -139,7 +139,12 @@ func (w *world) announce(listener net.Listener) {
 	w.hub.SetWebhookURL(w.url + "/webhook")
 }
 
-func (w *world) plan(script string) { testbed.Write(w, w.writerDir, testbed.Files{"plan": script}) }
+// plan says what the writer does from now on.
+func (w *world) plan(script string) { w.planFor("writer", script) }
+
+func (w *world) planFor(role, script string) {
+	testbed.Write(w, w.writerDir, testbed.Files{role: script})
+}
 
 // hold keeps the writer from starting its round until release is called.
 func (w *world) hold() (release func()) {
@@ -156,6 +161,11 @@ func (w *world) labelled(body string) int {
 func (w *world) relabel(issue int) {
 	w.ok(w.maintainer.Unlabel(issue, "fencepost"))
 	w.ok(w.maintainer.Label(issue, "fencepost"))
+}
+
+// nextSecond lets GitHub's clock, which counts whole seconds, tell what follows from what went before.
+func (w *world) nextSecond() {
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 }
 
 func (w *world) until(what string, holds func() bool) {
@@ -247,12 +257,7 @@ func (w *world) says(what, text string, words ...string) {
 // wantComments makes sure that the App's comments there are as many as words, and that each says its own.
 func (w *world) wantComments(number int, words ...string) {
 	w.Helper()
-	var bodies []string
-	for _, comment := range w.repo.Issue(number).Comments {
-		if comment.Author == w.hub.App().Login {
-			bodies = append(bodies, comment.Body)
-		}
-	}
+	bodies := w.ownComments(number)
 	if len(bodies) != len(words) {
 		w.Fatalf("#%d has %d comments by the App, want %d:\n%s", number, len(bodies), len(words), strings.Join(bodies, "\n=====\n"))
 	}

@@ -1,5 +1,7 @@
 package templates
 
+import "github.com/fencepost/fencepost/internal/fault"
+
 // Help lists the commands. unknown says that it answers a word that is none of them.
 func Help(unknown bool) string { return github("").render("help", unknown) }
 
@@ -37,3 +39,6 @@ func CIFailed(checks []string, resumed bool) string {
 func ImagesLeftOut(missing, most int) string {
 	return github("").render("images left out", struct{ Missing, Most int }{missing, most})
 }
+
+// Declined says why a command was not carried out.
+func Declined(why *fault.Fault) string { return github("").render("declined", why) }

@@ -20,7 +20,7 @@ type File struct {
 const aPath = `[\pL\pN_.][\pL\pN_./@+\[\]-]{0,250}\.[A-Za-z][A-Za-z0-9]{0,11}`
 
 var (
-	titleLine    = regexp.MustCompile(`(?i)^(?:(?:new )?(?:test )?(?:file(?: ?name)?|path)` + marks + `\pZ*:?` + marks + `\pZ+)?(\S+?):?$`)
+	titleLine    = regexp.MustCompile(`(?i)^(?:` + marks + `(?:new )?(?:test )?(?:file(?: ?name)?|path)` + marks + `\pZ*:?` + marks + `\pZ+)?(\S+?):?$`)
 	titleComment = regexp.MustCompile(`^(?://|#|--|/\*)\s*(.+?)\s*(?:\*/)?$`)
 	titleInfo    = regexp.MustCompile(`(?:^|[\s:]|(?:title|file|filename|name|path)=["']?)(` + aPath + `)["'}]*(?:\s|$)`)
 	wholePath    = regexp.MustCompile(`^` + aPath + `$`)
