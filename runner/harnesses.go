@@ -7,22 +7,35 @@ import (
 	"github.com/fencepost/fencepost/runner/gateway"
 	"github.com/fencepost/fencepost/runner/harness"
 	"github.com/fencepost/fencepost/runner/harness/builtin"
+	"github.com/fencepost/fencepost/runner/harness/claudecode"
+	"github.com/fencepost/fencepost/runner/harness/codex"
 	"github.com/fencepost/fencepost/runner/harness/command"
 )
 
+// harnesses has a line for each folder under harness that holds one.
+var harnesses = map[string]harness.Kind{
+	"builtin":     builtin.Kind,
+	"claude-code": claudecode.Kind,
+	"codex":       codex.Kind,
+	"command":     command.Kind,
+}
+
+func init() {
+	for name := range harnesses {
+		config.RegisterHarness(name)
+	}
+}
+
 // newHarness takes a holder that the configuration has validated.
 func newHarness(setup harness.Setup) (harness.Harness, error) {
-	if setup.Holder.Harness == "command" {
-		return command.New(setup)
-	}
-	return builtin.New(setup)
+	return harnesses[setup.Holder.Harness].New(setup)
 }
 
 // checkGrants refuses a writ that the named holder's harness cannot keep to in that role.
 func checkGrants(name string, holder config.Holder, role harness.Role, w writ.Writ) error {
-	if holder.Harness == "command" && role != harness.Reviewer && !w.Grants.HasAnyCommand() {
+	if harnesses[holder.Harness].UnseenCommands && role != harness.Reviewer && !w.Grants.HasAnyCommand() {
 		return fault.New("The holder `%s` is a program whose commands the host cannot see, so it cannot keep to the shell grant of the writ `%s`.", name, w.Name).
-			Then("Grant `shell: { commands: [\"*\"] }`, or use a holder with the `builtin` harness.")
+			Then("Grant `shell: { commands: [\"*\"] }`, or use a holder with another harness.")
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,7 +11,7 @@ import (
 
 // Holder is a harness plus a model, under a name that writs can use.
 type Holder struct {
-	Harness string `yaml:"harness"` // "builtin" or "command"
+	Harness string `yaml:"harness"`
 
 	Provider      string `yaml:"provider"` // "anthropic" or "openai"
 	Model         string `yaml:"model"`
@@ -19,6 +20,8 @@ type Holder struct {
 	Price         *Price `yaml:"price"`          // nil: the built-in table must know the model
 	ContextTokens int64  `yaml:"context_tokens"` // zero: the built-in table's, or a cautious default
 	MaxImages     *int   `yaml:"max_images"`     // nil: none, unless the built-in table knows the model
+
+	Program string `yaml:"program"` // an outside agent's path; empty: it is found on PATH
 
 	Command []string `yaml:"command"`
 	Mounts  []string `yaml:"mounts"` // shown read-only, each at its own path
@@ -37,12 +40,21 @@ var (
 	// Some providers' keys would be legal as names. Those have small letters, or a long unbroken run.
 	keyVariable = regexp.MustCompile(`^[A-Z][A-Z0-9]{0,23}(_+[A-Z0-9]{1,24}){0,8}$`)
 
+	modelKeys   = []string{"harness", "provider", "model", "api_key_env", "base_url", "price"}
 	harnessKeys = map[string][]string{
-		"builtin": {"harness", "provider", "model", "api_key_env", "base_url", "price", "context_tokens", "max_images"},
-		"command": {"harness", "command", "mounts"},
+		"builtin": slices.Concat(modelKeys, []string{"context_tokens", "max_images"}),
+		"command": slices.Concat(modelKeys, []string{"command", "mounts"}),
 	}
 	providerKeyVariables = map[string]string{"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 )
+
+// RegisterHarness lets holders name a harness. One that this package does not know drives an
+// outside agent, and takes the built-in one's settings and a `program`. It is for init functions.
+func RegisterHarness(name string) {
+	if harnessKeys[name] == nil {
+		harnessKeys[name] = slices.Concat(harnessKeys["builtin"], []string{"program"})
+	}
+}
 
 // settle checks a holder as written, and applies its defaults.
 func (h *Holder) settle(dir string, at *yamlfile.Node) error {
@@ -52,7 +64,7 @@ func (h *Holder) settle(dir string, at *yamlfile.Node) error {
 	h.Harness = strings.ToLower(h.Harness)
 	keys, known := harnessKeys[h.Harness]
 	if !known {
-		return notAmong(at.Get("harness"), h.Harness, "builtin", "command")
+		return notAmong(at.Get("harness"), h.Harness, slices.Sorted(maps.Keys(harnessKeys))...)
 	}
 	for _, field := range at.Children() {
 		if !slices.Contains(keys, field.Key()) {
@@ -60,7 +72,15 @@ func (h *Holder) settle(dir string, at *yamlfile.Node) error {
 		}
 	}
 	if h.Harness == "command" {
-		return h.settleCommand(dir, at)
+		wantsModel := slices.ContainsFunc(modelKeys[1:], func(key string) bool { return at.Get(key).Present() })
+		if err := h.settleCommand(dir, at); err != nil || !wantsModel {
+			return err
+		}
+	}
+	if strings.Contains(h.Program, "/") { // a bare name is found on PATH
+		if err := resolve(&h.Program, dir, at.Get("program")); err != nil {
+			return err
+		}
 	}
 	return h.settleModel(at)
 }

@@ -241,7 +241,7 @@ func TestMistakesAreNamedAndSecretsAreNot(t *testing.T) {
 		{model + "base_url: https://u:hush@model.example", "6:15", "a password"},
 		{model + "price: {input: 1}", "6:12", "`holders.a.price.output` is missing"},
 		{model + "price:", "6:11", "`holders.a.price.input` is missing"},
-		{command + "model: m", "5:5", "does not apply to the `command` harness"},
+		{command + "program: p", "5:5", "does not apply to the `command` harness"},
 		{command + "mounts: [/opt, ~/]", "5:20", "home folder"},
 		{command + "mounts: [$HOME/agent]", "5:14", "not expanded"},
 		{"reviewer: default", "1:11", "does not name a holder"},

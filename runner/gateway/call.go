@@ -58,32 +58,51 @@ var defaultPatience = patience{
 // attemptsUnreached is lower, since a server that was never reached is most likely a wrong address.
 const attemptsUnreached = 3
 
-// ask gets one reply, retrying failures that may pass. The SDKs' own retries
+// ask gets one reply.
+func (m *Model) ask(ctx context.Context, c *Conversation) (reply Reply, seen tally, err error) {
+	terms := terms{prompt: c.size, maxOutput: m.maxOutput, leastOutput: leastOutput}
+	err = m.retry(ctx, func() (err error) {
+		seen, err = m.metered(ctx, terms, func(ctx context.Context, client *http.Client, maxOutput int64, seen *tally) (err error) {
+			reply, err = m.protocol.stream(ctx, request{c, maxOutput, client}, seen)
+			return err
+		})
+		return err
+	})
+	switch {
+	case conclusive(err):
+		return reply, seen, err
+	case ctx.Err() != nil:
+		return Reply{}, seen, context.Cause(ctx)
+	case diagnose(err) == overflowed:
+		return Reply{}, seen, ErrContextFull
+	}
+	return Reply{}, seen, m.explain(diagnose(err), err)
+}
+
+// conclusive reports whether an attempt ended in a way that is no trouble of the provider's.
+func conclusive(err error) bool {
+	return err == nil || errors.Is(err, ErrBudgetSpent) || errors.Is(err, ErrReplyTooLong) || errors.Is(err, ErrContextFull)
+}
+
+// retry repeats an attempt whose failure may pass. The SDKs' own retries
 // are off: they miss a stream that breaks, and each attempt must be metered.
-func (m *Model) ask(ctx context.Context, c *Conversation) (Reply, tally, error) {
-	for attempt := 1; ; attempt++ {
-		reply, seen, err := m.attempt(ctx, c)
-		switch {
-		case err == nil, errors.Is(err, ErrBudgetSpent), errors.Is(err, ErrReplyTooLong), errors.Is(err, ErrContextFull):
-			return reply, seen, err
-		case ctx.Err() != nil:
-			return Reply{}, seen, context.Cause(ctx)
+func (m *Model) retry(ctx context.Context, attempt func() error) error {
+	for n := 1; ; n++ {
+		err := attempt()
+		if conclusive(err) || ctx.Err() != nil {
+			return err
 		}
-		trouble := diagnose(err)
-		if trouble == overflowed {
-			return Reply{}, seen, ErrContextFull
-		}
-		delay, again := m.retryDelay(attempt, err)
-		if !again || !trouble.passing() {
-			return Reply{}, seen, m.explain(trouble, err)
+		delay, again := m.retryDelay(n, err)
+		if !again || !diagnose(err).passing() {
+			return err
 		}
 		if m.progress != nil {
-			m.progress(fmt.Sprintf("the model's server failed; attempt %d in %s", attempt+1, delay.Round(100*time.Millisecond)))
+			m.progress(fmt.Sprintf("the model's server failed; attempt %d in %s", n+1, delay.Round(100*time.Millisecond)))
 		}
 		select {
 		case <-time.After(delay):
 		case <-ctx.Done():
-			return Reply{}, seen, context.Cause(ctx)
+			return context.Cause(ctx)
 		}
 	}
 }
@@ -101,21 +120,29 @@ func (m *Model) retryDelay(attempt int, err error) (delay time.Duration, again b
 	return delay - rand.N(delay/4), true
 }
 
-// attempt reserves the cost of one request, makes it, and settles.
-func (m *Model) attempt(ctx context.Context, c *Conversation) (Reply, tally, error) {
+// terms are what must be known of a request before it is made.
+type terms struct {
+	prompt                 size
+	maxOutput, leastOutput int64 // the reply's limit, and how far it may be lowered
+	document               bool  // the answer is to be one JSON document, and no stream
+}
+
+// metered reserves the cost of one request, has send make it, and settles.
+func (m *Model) metered(ctx context.Context, t terms, send func(ctx context.Context, client *http.Client, maxOutput int64, seen *tally) error) (tally, error) {
 	if ctx.Err() != nil {
-		return Reply{}, tally{}, context.Cause(ctx)
+		return tally{}, context.Cause(ctx)
 	}
-	held, err := m.meter.reserve(m.price, c.size.atMost(), m.maxOutput)
+	held, err := m.meter.reserve(m.price, t.prompt.atMost(), t.leastOutput, t.maxOutput)
 	if err != nil {
-		return Reply{}, tally{}, err
+		return tally{}, err
 	}
 	ctx, line := watch(ctx, m.patience.silence)
 	defer line.close()
+	line.document = t.document
 
 	var seen tally
 	start := time.Now()
-	reply, err := m.protocol.stream(ctx, request{c, held.maxOutput, &http.Client{Transport: line}}, &seen)
+	err = send(ctx, &http.Client{Transport: line}, held.maxOutput, &seen)
 
 	_, rejected := errors.AsType[*rejection](err)
 	used := seen.usage
@@ -124,9 +151,9 @@ func (m *Model) attempt(ctx context.Context, c *Conversation) (Reply, tally, err
 	case !line.sent.Load(), rejected && seen == tally{}:
 		// No model ran.
 	case err == nil:
-		used = seen.estimate(c.size, 0, held.maxOutput)
+		used = seen.estimate(t.prompt, 0, held.maxOutput)
 	default:
-		used = seen.estimate(c.size, time.Since(start), held.maxOutput)
+		used = seen.estimate(t.prompt, time.Since(start), held.maxOutput)
 	}
 	m.meter.settle(held, m.price, used)
 
@@ -136,7 +163,7 @@ func (m *Model) attempt(ctx context.Context, c *Conversation) (Reply, tally, err
 	if err != nil && errors.Is(context.Cause(ctx), errStalled) {
 		err = errStalled
 	}
-	return reply, seen, err
+	return seen, err
 }
 
 // unseenTokensPerSecond is how fast a model is assumed to have been thinking,

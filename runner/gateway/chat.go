@@ -24,8 +24,8 @@ type chatAPI struct {
 	wantsNewLimit atomic.Bool
 }
 
-func newChat(baseURL, key string) *chatAPI {
-	return &chatAPI{service: openai.NewChatCompletionService(openAIOptions(baseURL, key)...)}
+func newChat(address, key string) *chatAPI {
+	return &chatAPI{service: openai.NewChatCompletionService(openAIOptions(address, key)...)}
 }
 
 func (a *chatAPI) stream(ctx context.Context, req request, seen *tally) (Reply, error) {
@@ -40,9 +40,7 @@ func (a *chatAPI) stream(ctx context.Context, req request, seen *tally) (Reply, 
 	for chunks.Next() {
 		chunk := chunks.Current()
 		if u := chunk.Usage; u.PromptTokens > 0 {
-			// Some servers count thinking in the total alone.
-			output := max(u.CompletionTokens, u.TotalTokens-u.PromptTokens)
-			seen.usage = openAIUsage(u.PromptTokens, u.PromptTokensDetails.CachedTokens, u.PromptTokensDetails.CacheWriteTokens, output)
+			seen.usage = chatUsage(u.PromptTokens, u.PromptTokensDetails.CachedTokens, u.PromptTokensDetails.CacheWriteTokens, u.CompletionTokens, u.TotalTokens)
 		}
 		for _, choice := range chunk.Choices {
 			seen.streamedBytes += int64(draft.add(choice))
@@ -60,6 +58,11 @@ func (a *chatAPI) stream(ctx context.Context, req request, seen *tally) (Reply, 
 	return draft.reply()
 }
 
+// chatUsage allows for the servers that count thinking in the total alone.
+func chatUsage(prompt, cacheRead, cacheWrite, completion, total int64) usage {
+	return openAIUsage(prompt, cacheRead, cacheWrite, max(completion, total-prompt))
+}
+
 func (a *chatAPI) params(req request) openai.ChatCompletionNewParams {
 	params := openai.ChatCompletionNewParams{
 		Model:         req.model.name,
@@ -73,7 +76,7 @@ func (a *chatAPI) params(req request) openai.ChatCompletionNewParams {
 	}
 	for _, tool := range req.tools {
 		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{
-			Name: tool.Name, Description: openai.String(tool.Description), Parameters: tool.schema(),
+			Name: tool.Name, Description: openai.String(tool.Description), Parameters: tool.Schema(),
 		}))
 	}
 	for _, e := range req.exchanges {

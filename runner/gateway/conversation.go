@@ -33,7 +33,8 @@ type Parameter struct {
 	Items             []Parameter // makes an "array" hold objects with these members
 }
 
-func (t Tool) schema() map[string]any { return objectSchema(t.Parameters) }
+// Schema is the JSON Schema of the tool's arguments.
+func (t Tool) Schema() map[string]any { return objectSchema(t.Parameters) }
 
 func objectSchema(parameters []Parameter) map[string]any {
 	properties, required := map[string]any{}, []string{}
@@ -124,7 +125,7 @@ func (m *Model) Converse(system string, tools []Tool) *Conversation {
 	c := &Conversation{model: m, id: rand.Text(), system: system, tools: tools, exchanges: make([]exchange, 1)}
 	c.size.addedBytes = int64(requestFraming + len(system))
 	for _, tool := range tools {
-		schema, _ := json.Marshal(tool.schema()) // strings alone cannot fail
+		schema, _ := json.Marshal(tool.Schema()) // strings alone cannot fail
 		c.size.addedBytes += int64(messageFraming + len(tool.Name) + len(tool.Description) + len(schema))
 	}
 	return c

@@ -78,8 +78,7 @@ func near(a, b float64) bool { return math.Abs(a-b) < 1e-9 }
 func billed(server *model.Server) float64 {
 	var total float64
 	for _, r := range server.Requests() {
-		u := r.Usage
-		total += (3*float64(u.Input) + 0.3*float64(u.CacheRead) + 3.75*float64(u.CacheWrite) + 15*float64(u.Output)) / 1e6
+		total += r.Usage.Dollars()
 	}
 	return total
 }

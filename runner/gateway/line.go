@@ -21,14 +21,15 @@ var (
 	errNoStream = errors.New("the server answered with a document instead of a stream")
 )
 
-// line carries one request beneath either SDK. It ends a request that goes
+// line carries one request beneath either SDK or the proxy. It ends a request that goes
 // silent, bounds the answer, and gives every provider's errors one shape. A
 // redirect is such an error, so a key goes to no other address.
 type line struct {
-	silence time.Duration
-	alarm   *time.Timer
-	cancel  context.CancelCauseFunc
-	sent    atomic.Bool // the request left this host, so it may be billed
+	silence  time.Duration
+	document bool // JSON is expected, in place of a stream
+	alarm    *time.Timer
+	cancel   context.CancelCauseFunc
+	sent     atomic.Bool // the request left this host, so it may be billed
 }
 
 func watch(ctx context.Context, silence time.Duration) (context.Context, *line) {
@@ -51,7 +52,7 @@ func (l *line) RoundTrip(req *http.Request) (*http.Response, error) {
 		body, _ := io.ReadAll(io.LimitReader(res.Body, maxRejectionBytes)) // the status is enough to go on
 		return nil, errors.Join(&rejection{res.StatusCode, res.Header, string(body)}, res.Body.Close())
 	}
-	if media, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type")); media == "text/html" || media == "application/json" {
+	if media, _, _ := mime.ParseMediaType(res.Header.Get("Content-Type")); media == "text/html" || media == "application/json" && !l.document {
 		return nil, errors.Join(errNoStream, res.Body.Close())
 	}
 	res.Body = watchedBody{http.MaxBytesReader(nil, res.Body, maxStreamBytes), l}

@@ -15,12 +15,9 @@ import (
 // messagesAPI speaks Anthropic's Messages protocol.
 type messagesAPI struct{ service anthropic.MessageService }
 
-func newMessages(baseURL, key string) *messagesAPI {
-	options := []option.RequestOption{option.WithoutEnvironmentDefaults(), option.WithoutOpenTelemetry(), option.WithMaxRetries(0)}
-	if baseURL != "" {
-		// The SDK adds the version itself, where OpenAI's expects it in the address.
-		options = append(options, option.WithBaseURL(strings.TrimSuffix(strings.TrimRight(baseURL, "/"), "/v1")))
-	}
+func newMessages(address, key string) *messagesAPI {
+	options := []option.RequestOption{option.WithoutEnvironmentDefaults(), option.WithoutOpenTelemetry(), option.WithMaxRetries(0),
+		option.WithBaseURL(strings.TrimSuffix(address, "/v1"))}
 	if key != "" {
 		options = append(options, option.WithAPIKey(key))
 	}
@@ -98,7 +95,7 @@ func messagesParams(req request) anthropic.MessageNewParams {
 		params.Tools = append(params.Tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{
 			Name:        tool.Name,
 			Description: anthropic.String(tool.Description),
-			InputSchema: param.Override[anthropic.ToolInputSchemaParam](tool.schema()),
+			InputSchema: param.Override[anthropic.ToolInputSchemaParam](tool.Schema()),
 		}})
 	}
 	for i, e := range req.exchanges {

@@ -75,7 +75,7 @@ type reservation struct {
 
 // reserve sets aside the most that a call can cost, shortening the reply to
 // what the bound still allows. A cache can always miss, so no discount is assumed.
-func (m *Meter) reserve(p price, maxPrompt, maxOutput int64) (held reservation, err error) {
+func (m *Meter) reserve(p price, maxPrompt, leastOutput, maxOutput int64) (held reservation, err error) {
 	r := p.at(maxPrompt)
 	promptCost := float64(maxPrompt) * max(r.input, r.cacheRead, r.cacheWrite) / million
 	err = m.change(func() error {

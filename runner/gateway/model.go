@@ -1,6 +1,7 @@
 // Package gateway is the host's only way to a model. It holds the key, speaks
 // each provider's protocol behind one kind of conversation, retries what can
-// be retried, and reserves the cost of each call before making it.
+// be retried, and reserves the cost of each call before making it. A
+// program in a sandbox gets the same through a Proxy.
 package gateway
 
 import (
@@ -32,6 +33,9 @@ const (
 // Model is a holder's model, metered for one job.
 type Model struct {
 	name      string
+	provider  string
+	address   string // of the API, with its version
+	hosted    bool   // at the provider's own address
 	key       string
 	protocol  protocol
 	price     price
@@ -41,6 +45,7 @@ type Model struct {
 	meter     *Meter
 	progress  func(string)
 	patience  patience
+	prompts   counted     // of the proxy's calls
 	reached   atomic.Bool // a request has got through to the server
 }
 
@@ -55,7 +60,10 @@ func Open(holder config.Holder, meter *Meter, progress func(string)) (*Model, er
 		return nil, fault.New("The holder's `context_tokens` is %d, too few to work in.", holder.ContextTokens).
 			Then("In the operator's configuration, set it to %d or more, or leave it out.", leastContext)
 	}
-	m := &Model{name: holder.Model, meter: meter, progress: progress, patience: defaultPatience}
+	m := &Model{
+		name: holder.Model, provider: holder.Provider, address: address(holder), hosted: holder.BaseURL == "",
+		meter: meter, progress: progress, patience: defaultPatience,
+	}
 
 	listed, known := lookUp(holder.Provider, holder.Model)
 	switch {
@@ -83,13 +91,22 @@ func Open(holder config.Holder, meter *Meter, progress func(string)) (*Model, er
 
 	switch {
 	case holder.Provider == providerAnthropic:
-		m.protocol = newMessages(holder.BaseURL, m.key)
-	case holder.BaseURL == "" || listed.responsesOnly:
-		m.protocol = newResponses(holder.BaseURL, m.key)
+		m.protocol = newMessages(m.address, m.key)
+	case m.hosted || listed.responsesOnly:
+		m.protocol = newResponses(m.address, m.key)
 	default:
-		m.protocol = newChat(holder.BaseURL, m.key)
+		m.protocol = newChat(m.address, m.key)
 	}
 	return m, nil
+}
+
+// address takes a base URL as its provider's SDK would: Anthropic's adds the version, and OpenAI's expects it there.
+func address(holder config.Holder) string {
+	base := strings.TrimRight(holder.BaseURL, "/")
+	if holder.Provider == providerAnthropic {
+		return strings.TrimSuffix(cmp.Or(base, "https://api.anthropic.com"), "/v1") + "/v1"
+	}
+	return cmp.Or(base, "https://api.openai.com/v1")
 }
 
 // readKey returns the holder's key. A server of the operator's own choosing
@@ -108,6 +125,9 @@ func readKey(holder config.Holder) (string, error) {
 	return "", fault.New("The model's key is missing: the environment variable %s is empty or not set.", variable).
 		Then("Set it where Fencepost runs, or name another in the holder's `api_key_env`.")
 }
+
+// Name is the model's, as its provider's API has it.
+func (m *Model) Name() string { return m.name }
 
 // ContextTokens is how many tokens a conversation with the model may hold.
 func (m *Model) ContextTokens() int64 { return m.context }

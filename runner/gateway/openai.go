@@ -9,12 +9,8 @@ import (
 
 // openAIOptions are for a single service of the SDK. Its whole client would add
 // keys, headers and an address from the environment.
-func openAIOptions(baseURL, key string) []option.RequestOption {
-	address := option.WithEnvironmentProduction()
-	if baseURL != "" {
-		address = option.WithBaseURL(baseURL)
-	}
-	return []option.RequestOption{address, option.WithAPIKey(key), option.WithMaxRetries(0)}
+func openAIOptions(address, key string) []option.RequestOption {
+	return []option.RequestOption{option.WithBaseURL(address), option.WithAPIKey(key), option.WithMaxRetries(0)}
 }
 
 // openAIUsage takes the cached tokens out of the prompt's, which include them.

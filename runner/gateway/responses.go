@@ -14,8 +14,8 @@ import (
 // current models both reason and call tools.
 type responsesAPI struct{ service responses.ResponseService }
 
-func newResponses(baseURL, key string) *responsesAPI {
-	return &responsesAPI{responses.NewResponseService(openAIOptions(baseURL, key)...)}
+func newResponses(address, key string) *responsesAPI {
+	return &responsesAPI{responses.NewResponseService(openAIOptions(address, key)...)}
 }
 
 func (a *responsesAPI) stream(ctx context.Context, req request, seen *tally) (Reply, error) {
@@ -78,7 +78,7 @@ func responsesParams(req request) responses.ResponseNewParams {
 		Store:           openai.Bool(false),
 	}
 	for _, tool := range req.tools {
-		function := responses.ToolParamOfFunction(tool.Name, tool.schema(), false)
+		function := responses.ToolParamOfFunction(tool.Name, tool.Schema(), false)
 		function.OfFunction.Description = openai.String(tool.Description)
 		params.Tools = append(params.Tools, function)
 	}

@@ -96,14 +96,18 @@ func diagnose(err error) trouble {
 // explain wraps a fault, which is public and so quotes nothing from the
 // provider, together with the detail for the operator's log.
 func (m *Model) explain(t trouble, err error) error {
-	detail := err.Error()
-	if m.key != "" {
-		detail = strings.ReplaceAll(detail, m.key, "[key]")
-	}
+	detail := m.redact(err.Error())
 	if t == badRequest {
 		return fmt.Errorf("%w (%w: %s)", m.fault(t), errRejected, detail)
 	}
 	return fmt.Errorf("%w (%s)", m.fault(t), detail)
+}
+
+func (m *Model) redact(text string) string {
+	if m.key == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, m.key, "[key]")
 }
 
 func (m *Model) fault(t trouble) *fault.Fault {

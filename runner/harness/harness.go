@@ -31,6 +31,14 @@ type Setup struct {
 	Progress   func(string) // gets a short line for each tool call
 }
 
+// Kind is one way to drive a model.
+type Kind struct {
+	// New makes no network call, and its errors are faults.
+	New func(Setup) (Harness, error)
+	// UnseenCommands is set when the host cannot hold its commands to a shell grant.
+	UnseenCommands bool
+}
+
 // MaxMemory is the most that Memory returns, in bytes.
 const MaxMemory = 8 << 20
 

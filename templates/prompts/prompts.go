@@ -10,14 +10,16 @@ import (
 )
 
 var (
-	// Writer, Reviewer and Drafter open the built-in harness's conversations. Each
-	// is the same for every job, so that providers can cache it.
 	//go:embed writer.md
-	Writer string
+	writer string
 	//go:embed reviewer.md
-	Reviewer string
+	reviewer string
 	//go:embed drafter.md
-	Drafter string
+	drafter string
+
+	// InProgram follows the system prompt in a program that has tools of its own.
+	//go:embed in-program.md
+	InProgram string
 
 	// Compact asks for the notes that replace a full conversation.
 	//go:embed compact.md
@@ -36,6 +38,11 @@ var (
 	resume     = template.Must(template.New("resume").Parse(resumeText))
 )
 
+// System opens a role's conversations. It is the same for every job, so that providers can cache it.
+func System(role string) string {
+	return map[string]string{"writer": writer, "reviewer": reviewer, "drafter": drafter}[role]
+}
+
 // Nudges for a model that is getting nowhere.
 const (
 	NoCall = "You called no tool, so nothing happened, and nobody is here to answer questions. " +
@@ -45,6 +52,8 @@ const (
 	Repeated = "You have made this call before and tried nothing new since. " +
 		"Change your approach, or end your turn."
 	WrapUp   = "Your turn is nearly over. Finish what is in hand and call the tool that ends it; say in the summary what is left."
+	GoOn     = "Go on with your work."
+	NoReview = "You have not given your review. Call submit_review now."
 	Untested = "Refused: the checkout has changed since the suite last ran. Call run_suite, read its result, and then call commit_ready again."
 )
 
@@ -83,4 +92,23 @@ func execute(t *template.Template, data any) (string, error) {
 	var text strings.Builder
 	err := t.Execute(&text, data)
 	return text.String(), err
+}
+
+// ImageFiles tells a command where the statement's images are. It is empty for none.
+func ImageFiles(paths []string) string {
+	if len(paths) == 0 {
+		return ""
+	}
+	return "The statement's images, in order, are in these files:\n" + strings.Join(paths, "\n")
+}
+
+// Join makes one text of the parts that are not blank.
+func Join(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part = strings.TrimSpace(part); part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, "\n\n")
 }

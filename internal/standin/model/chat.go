@@ -48,7 +48,7 @@ func (c chat) parse(data []byte, r *Request) error {
 		return errOldLimit
 	}
 	for _, tool := range body.Tools {
-		if err := c.addTool(r, tool.Function); err != nil {
+		if err := c.addTools(r, "", tool.Function); err != nil {
 			return err
 		}
 	}

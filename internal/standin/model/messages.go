@@ -126,6 +126,8 @@ func (messages) add(r *Request, role string, b block) error {
 			return errors.New("text content blocks must contain non-whitespace text")
 		}
 		r.addText(role, b.Text)
+	case "system text":
+		r.addText("user", b.Text)
 	case "user image":
 	case "assistant thinking":
 		if b.Signature != r.sign(b.Thinking) {
@@ -152,7 +154,7 @@ func (messages) add(r *Request, role string, b block) error {
 func (messages) events(a answer) []event {
 	events := []event{
 		typed("message_start", object{"message": object{
-			"id": "msg_scripted", "type": "message", "role": "assistant", "model": a.model, "content": []any{},
+			"id": "msg_" + a.id, "type": "message", "role": "assistant", "model": a.model, "content": []any{},
 			"stop_reason": nil, "stop_sequence": nil,
 			"usage": object{"input_tokens": a.usage.Input, "output_tokens": 1,
 				"cache_read_input_tokens": a.usage.CacheRead, "cache_creation_input_tokens": a.usage.CacheWrite},

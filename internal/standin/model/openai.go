@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -11,18 +12,32 @@ type openAI struct{}
 
 // function is a tool's definition, or a call to it.
 type function struct {
-	Name, Description, Arguments string
-	Parameters                   object
+	Type, Name, Description, Arguments string
+	Parameters                         object
+	Tools                              []function // of a namespace
 }
 
 func (openAI) key(h http.Header) string { return strings.TrimPrefix(h.Get("Authorization"), "Bearer ") }
 
-func (openAI) addTool(r *Request, f function) error {
-	if f.Name == "" || f.Parameters["type"] != "object" {
-		return fmt.Errorf("invalid schema for function %q", f.Name)
+// addTools names a tool in a namespace "namespace.tool".
+func (o openAI) addTools(r *Request, prefix string, tools ...function) error {
+	for _, f := range tools {
+		switch {
+		case f.Type == "namespace":
+			if err := o.addTools(r, strings.TrimPrefix(f.Name+".", "functions."), f.Tools...); err != nil {
+				return err
+			}
+			continue
+		case f.Type == "custom":
+			r.freeform = append(r.freeform, prefix+f.Name)
+		case cmp.Or(f.Type, "function") != "function":
+			f.Name = f.Type
+		case f.Name == "" || f.Parameters["type"] != "object":
+			return fmt.Errorf("invalid schema for function %q", f.Name)
+		}
+		r.Tools = append(r.Tools, prefix+f.Name)
+		r.extend(f, false)
 	}
-	r.Tools = append(r.Tools, f.Name)
-	r.extend(f, false)
 	return nil
 }
 

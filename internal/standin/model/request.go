@@ -25,6 +25,7 @@ type Request struct {
 	Usage Usage
 
 	prefixes     []prefix
+	freeform     []string // the tools that take text in place of JSON
 	wantsNoUsage bool
 }
 
@@ -78,7 +79,7 @@ func (r *Request) addText(role, text string) {
 
 func (r *Request) addResult(callID, text string) error {
 	m := r.message("user")
-	if m.Text != "" {
+	if m.Text != "" && r.Protocol != Responses {
 		return errors.New("tool results must come before any text")
 	}
 	m.Results = append(m.Results, Result{callID, text})

@@ -5,16 +5,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 )
 
 // responses is OpenAI's Responses API, with nothing stored.
 type responses struct{ openAI }
 
 type item struct {
-	Type, Role, Name, Arguments string
-	CallID                      string `json:"call_id"`
-	Encrypted                   string `json:"encrypted_content"`
-	Content, Output, Summary    blocks
+	Type, Role, Name, Arguments, Input string
+	Tools                              []function
+	CallID                             string `json:"call_id"`
+	Encrypted                          string `json:"encrypted_content"`
+	Content, Output, Summary           blocks
 }
 
 func (p responses) parse(data []byte, r *Request) error {
@@ -32,10 +36,8 @@ func (p responses) parse(data []byte, r *Request) error {
 	if !body.Stream {
 		return errNotStreamed
 	}
-	for _, tool := range body.Tools {
-		if err := p.addTool(r, tool); err != nil {
-			return err
-		}
+	if err := p.addTools(r, "", body.Tools...); err != nil {
+		return err
 	}
 	r.extend(body.Instructions, true)
 	for i, it := range body.Input {
@@ -47,9 +49,18 @@ func (p responses) parse(data []byte, r *Request) error {
 	return nil
 }
 
-func (responses) add(r *Request, it item) error {
+func (p responses) add(r *Request, it item) error {
 	switch cmp.Or(it.Type, "message") {
+	case "additional_tools":
+		return p.addTools(r, "", it.Tools...)
 	case "message":
+		if it.Role == "developer" && len(r.Messages) == 0 {
+			r.System += it.Content.String()
+			return nil
+		}
+		if it.Role == "developer" {
+			it.Role = "user"
+		}
 		if text := it.Content.String(); text != "" {
 			r.addText(it.Role, text)
 		}
@@ -59,10 +70,10 @@ func (responses) add(r *Request, it item) error {
 			return errors.New("the encrypted content could not be verified")
 		}
 		r.message("assistant").thinking = it.Summary.String()
-	case "function_call":
+	case "function_call", "custom_tool_call":
 		m := r.message("assistant")
-		m.Calls = append(m.Calls, Call{it.CallID, it.Name, it.Arguments})
-	case "function_call_output":
+		m.Calls = append(m.Calls, Call{it.CallID, it.Name, it.Arguments + it.Input})
+	case "function_call_output", "custom_tool_call_output":
 		return r.addResult(it.CallID, it.Output.String())
 	default:
 		return fmt.Errorf("invalid type %q", it.Type)
@@ -78,13 +89,15 @@ func (responses) events(a answer) []event {
 	}
 	output := []object{}
 	response := func(status string, usage, incomplete any) object {
-		return object{"response": object{"id": "resp_scripted", "object": "response", "model": a.model, "status": status,
+		return object{"response": object{"id": "resp_" + a.id, "object": "response", "model": a.model, "status": status,
 			"output": output, "usage": usage, "error": nil, "incomplete_details": incomplete}}
 	}
 	emit := func(kind, deltaEvent, text string, whole object) {
 		index := len(output)
-		id := fmt.Sprintf("item_%d", index)
-		send("response.output_item.added", object{"output_index": index, "item": object{"id": id, "type": kind}})
+		id := fmt.Sprintf("item_%s_%d", a.id, index)
+		begun := object{"id": id, "type": kind}
+		maps.Copy(begun, map[string]object{"message": {"role": "assistant", "content": []any{}}, "reasoning": {"summary": []any{}}}[kind])
+		send("response.output_item.added", object{"output_index": index, "item": begun})
 		for piece := range pieces(text) {
 			send(deltaEvent, object{"output_index": index, "item_id": id, "delta": piece})
 		}
@@ -103,8 +116,17 @@ func (responses) events(a answer) []event {
 			object{"role": "assistant", "status": "completed", "content": []object{{"type": "output_text", "text": a.Text, "annotations": []any{}}}})
 	}
 	for _, call := range a.Calls {
-		emit("function_call", "response.function_call_arguments.delta", call.Arguments,
-			object{"call_id": call.ID, "name": call.Name, "arguments": call.Arguments, "status": "completed"})
+		whole := object{"call_id": call.ID, "name": call.Name, "status": "completed"}
+		if namespace, name, ok := strings.Cut(call.Name, "."); ok {
+			whole["namespace"], whole["name"] = namespace, name
+		}
+		if slices.Contains(a.freeform, call.Name) {
+			whole["input"] = call.Arguments
+			emit("custom_tool_call", "response.custom_tool_call_input.delta", call.Arguments, whole)
+		} else {
+			whole["arguments"] = call.Arguments
+			emit("function_call", "response.function_call_arguments.delta", call.Arguments, whole)
+		}
 	}
 	u := a.usage
 	usage := object{"input_tokens": u.prompt(), "input_tokens_details": cacheDetails(u), "output_tokens": u.Output, "total_tokens": u.prompt() + u.Output}

@@ -55,7 +55,7 @@ type Step struct {
 
 // Call is a call to a tool.
 type Call struct {
-	ID, Name  string // the server gives the ID
+	ID, Name  string // the server gives the ID; over Responses, a name may be "namespace.tool"
 	Arguments string // sent as it is, so it need not be valid
 }
 
@@ -100,6 +100,11 @@ const (
 type Usage struct{ Input, CacheRead, CacheWrite, Output int64 }
 
 func (u Usage) prompt() int64 { return u.Input + u.CacheRead + u.CacheWrite }
+
+// Dollars is the usage at the price of a server's Holder.
+func (u Usage) Dollars() float64 {
+	return (3*float64(u.Input) + 0.3*float64(u.CacheRead) + 3.75*float64(u.CacheWrite) + 15*float64(u.Output)) / 1e6
+}
 
 // Protocol is one of the APIs that the server speaks.
 type Protocol string

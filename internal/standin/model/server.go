@@ -6,6 +6,7 @@ package model
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -53,8 +54,9 @@ type dialect interface {
 // answer is a step made ready to send.
 type answer struct {
 	Step
-	model, signature string
-	usage            Usage
+	id, model, signature string
+	usage                Usage
+	freeform             []string
 }
 
 // failure is an HTTP error, before it is put in a provider's words.
@@ -207,7 +209,7 @@ func (s *Server) prepare(req Request, step Step) answer {
 	if step.Stop == OutOfTokens {
 		step = step.half()
 	}
-	return answer{step, req.Model, req.sign(step.Thinking), usage}
+	return answer{step, rand.Text(), req.Model, req.sign(step.Thinking), usage, req.freeform}
 }
 
 // count splits a prompt into what the cache held, what it now takes in, and the rest.

@@ -11,6 +11,7 @@ import (
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/runner/gateway"
 	"github.com/fencepost/fencepost/runner/harness"
+	"github.com/fencepost/fencepost/runner/harness/toolbox"
 	"github.com/fencepost/fencepost/templates/prompts"
 )
 
@@ -25,49 +26,47 @@ const (
 // agent is what lasts from one turn to the next.
 type agent struct {
 	role         harness.Role
-	tools        []tool
 	model        *gateway.Model
 	progress     func(string)
 	conversation *gateway.Conversation
 	memory
 }
 
-var systemPrompts = map[harness.Role]string{harness.Writer: prompts.Writer, harness.Reviewer: prompts.Reviewer, harness.Drafter: prompts.Drafter}
+// Kind is the built-in harness.
+var Kind = harness.Kind{New: newAgent}
 
-// New returns a harness for one job. It makes no network call, and its errors are faults.
-func New(s harness.Setup) (harness.Harness, error) {
+func newAgent(s harness.Setup) (harness.Harness, error) {
 	model, err := gateway.Open(s.Holder, s.Meter, s.Progress)
 	if err != nil {
 		return nil, err
 	}
-	return &agent{role: s.Role, tools: toolsOf(s.Role), model: model, progress: s.Progress}, nil
+	return &agent{role: s.Role, model: model, progress: s.Progress}, nil
 }
 
 // work is one turn in progress.
 type work struct {
 	*agent
-	ws         harness.Workspace
+	box        *toolbox.Box
 	turn       harness.Turn
 	seen       history
-	tested     string // the tree that the turn began with, or that the suite last ran on
 	transcript harness.Transcript
-	ending     *harness.Reply // set by one of the role's endings
 }
 
 func (a *agent) Turn(ctx context.Context, ws harness.Workspace, turn harness.Turn) (harness.Reply, error) {
-	w := &work{agent: a, ws: ws, turn: turn, seen: history{}}
+	box, err := toolbox.Open(ctx, ws, a.role, a.model.ContextTokens())
+	if err != nil {
+		return harness.Reply{}, err
+	}
+	w := &work{agent: a, box: box, turn: turn, seen: history{}}
 	reply, err := w.converse(ctx)
 	reply.Transcript = w.transcript.Entries()
 	return reply, err
 }
 
 // open starts the conversation, or goes on with it.
-func (w *work) open(ctx context.Context) (err error) {
-	if w.tested, err = w.tree(ctx); err != nil {
-		return err
-	}
+func (w *work) open(ctx context.Context) error {
 	if w.Conversation != nil {
-		w.conversation = w.model.Resume(systemPrompts[w.role], definitions(w.tools), w.turn.Images, w.Conversation)
+		w.conversation = w.model.Resume(prompts.System(string(w.role)), toolbox.Definitions(w.role), w.turn.Images, w.Conversation)
 		w.Conversation = nil
 	}
 	switch {
@@ -102,8 +101,8 @@ func (w *work) converse(ctx context.Context) (harness.Reply, error) {
 		switch {
 		case err != nil:
 			return harness.Reply{}, err
-		case w.ending != nil:
-			return *w.ending, nil
+		case w.box.Ending() != nil:
+			return *w.box.Ending(), nil
 		case useful:
 			idle = 0
 		default:
@@ -120,7 +119,7 @@ func (w *work) converse(ctx context.Context) (harness.Reply, error) {
 }
 
 func (w *work) begin() {
-	w.conversation = w.model.Converse(systemPrompts[w.role], definitions(w.tools))
+	w.conversation = w.model.Converse(prompts.System(string(w.role)), toolbox.Definitions(w.role))
 	w.conversation.Say(w.turn.Brief)
 	w.conversation.Show(w.turn.Images)
 }
@@ -141,8 +140,8 @@ func (w *work) step(ctx context.Context) (words string, useful bool, err error) 
 	}
 	for i, call := range reply.Calls {
 		switch {
-		case w.ending != nil || err != nil:
-			w.conversation.Answer(call, "Not run: your turn had already ended.", true)
+		case w.box.Ending() != nil || err != nil:
+			w.conversation.Answer(call, toolbox.TurnOver.Text, true)
 		case i >= maxCallsPerReply:
 			w.conversation.Answer(call, fmt.Sprintf("Not run: a reply may hold at most %d calls.", maxCallsPerReply), true)
 		default:
@@ -152,6 +151,26 @@ func (w *work) step(ctx context.Context) (words string, useful bool, err error) 
 		}
 	}
 	return reply.Text, useful, err
+}
+
+// perform runs one call and answers it. A fresh call was well formed and no repeat.
+func (w *work) perform(ctx context.Context, call gateway.Call) (fresh bool, err error) {
+	line := toolbox.Label(call)
+	w.progress(line)
+	w.transcript.Add(record.CallEntry, call.Name+" "+call.Arguments)
+
+	result, err := w.box.Perform(ctx, call)
+	repeated := result.Ran && w.seen.repeats(call)
+	if repeated && w.box.Ending() == nil {
+		result.Text += "\n\n" + prompts.Repeated
+	}
+	if result.Failed {
+		line += " (failed)"
+	}
+	w.remember(line)
+	w.transcript.Add(record.ResultEntry, result.Text)
+	w.conversation.Answer(call, result.Text, result.Failed)
+	return result.Ran && !repeated, err
 }
 
 // cutOff hands in whatever is in the checkout, for the host to judge like any other round.

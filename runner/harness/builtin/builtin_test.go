@@ -50,7 +50,7 @@ func start(t *testing.T, protocol model.Protocol, script model.Script, adjust ..
 		f(&holder)
 	}
 	j := &job{server: server}
-	if j.Harness, err = builtin.New(harness.Setup{Holder: holder, Role: harness.Writer, Meter: gateway.NewMeter(5), Progress: func(line string) { j.progress = append(j.progress, line) }}); err != nil {
+	if j.Harness, err = builtin.Kind.New(harness.Setup{Holder: holder, Role: harness.Writer, Meter: gateway.NewMeter(5), Progress: func(line string) { j.progress = append(j.progress, line) }}); err != nil {
 		t.Fatal(err)
 	}
 	return j
@@ -78,14 +78,7 @@ func eachProtocol(t *testing.T, test func(*testing.T, model.Protocol)) {
 	}
 }
 
-func wantIn(t *testing.T, got string, all ...string) {
-	t.Helper()
-	for _, want := range all {
-		if !strings.Contains(got, want) {
-			t.Errorf("want %q in:\n%.2000s", want, got)
-		}
-	}
-}
+var wantIn = harnesstest.WantIn
 
 func edit(path, oldText, newText string) model.Call {
 	return model.Tool("edit", model.Args{"path": path, "old_text": oldText, "new_text": newText})

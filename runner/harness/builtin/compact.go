@@ -56,15 +56,15 @@ func (w *work) takeNotes(ctx context.Context) error {
 func (w *work) compact(ctx context.Context) error {
 	w.progress("compacting the conversation")
 	w.transcript.Add(record.HostEntry, "[The conversation was started again from notes.]")
-	limit := w.outputLimit()
-	status, err := w.program(ctx, nil, limit/8, "git", "status", "--short")
+	limit := w.box.OutputLimit()
+	changes, err := w.box.Changes(ctx)
 	if err != nil {
 		return err
 	}
 	handover, err := prompts.Resume(prompts.Handover{
 		Notes:    harness.Clip(w.Notes, limit),
 		Calls:    w.LatestCalls,
-		Changes:  strings.TrimRight(status.output, "\n"),
+		Changes:  changes,
 		Feedback: harness.Clip(w.turn.Feedback, limit),
 	})
 	if err != nil {

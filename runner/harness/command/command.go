@@ -1,47 +1,51 @@
 // Package command is the harness for any program that the operator names. The
-// program starts once a round, in the sandbox, with the prompt on standard input.
+// program starts once a turn, in the sandbox, with the prompt on standard input.
 package command
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/internal/sandbox"
+	"github.com/fencepost/fencepost/runner/gateway"
 	"github.com/fencepost/fencepost/runner/harness"
+	"github.com/fencepost/fencepost/runner/harness/program"
 	"github.com/fencepost/fencepost/templates/prompts"
 )
 
 const (
-	replyDir  = "/run/fencepost-reply" // inside the sandbox
+	replyDir  = program.Dir + "/reply"
 	replyName = "reply.json"
 
 	maxOutputBytes = 3000
-	// noTimeLimit leaves it to the context, which ends with the job's wall clock.
-	noTimeLimit = math.MaxInt64 / 2
 )
 
-type program struct {
+// Kind is the harness.
+var Kind = harness.Kind{New: newCommand, UnseenCommands: true}
+
+type command struct {
+	program.State
 	role   harness.Role
 	args   []string
 	mounts []sandbox.Mount
+	model  *gateway.Model // nil when the holder names none
 }
 
-// New checks the holder's command and mounts. Its errors are faults.
-func New(s harness.Setup) (harness.Harness, error) {
-	holder := s.Holder
-	if len(holder.Command) == 0 || holder.Command[0] == "" {
+func newCommand(s harness.Setup) (_ harness.Harness, err error) {
+	if len(s.Holder.Command) == 0 || s.Holder.Command[0] == "" {
 		return nil, fault.New("The holder has no `command` to run.").
 			Then("In the operator's configuration, give it as a list, such as `command: [\"/opt/agent/run\"]`.")
 	}
-	p := &program{role: s.Role, args: holder.Command}
-	for _, path := range holder.Mounts {
+	c := &command{role: s.Role, args: s.Holder.Command}
+	for _, path := range s.Holder.Mounts {
 		if !filepath.IsAbs(path) {
 			return nil, fault.New("The holder's mount %q is not an absolute path.", path).
 				Then("In the operator's configuration, give it in full, starting with `/`.")
@@ -51,79 +55,120 @@ func New(s harness.Setup) (harness.Harness, error) {
 				Then("Create it, or correct `mounts` in the operator's configuration."), err)
 		}
 		path = filepath.Clean(path)
-		p.mounts = append(p.mounts, sandbox.Mount{Source: path, Target: path})
+		c.mounts = append(c.mounts, sandbox.Mount{Source: path, Target: path})
+		// A program elsewhere may be only in the sandbox's own root filesystem.
+		if strings.HasPrefix(c.args[0], path+"/") {
+			if _, err := os.Stat(c.args[0]); err != nil {
+				return nil, c.cannotStart(err)
+			}
+		}
 	}
-	return p, nil
+	if s.Holder.Provider != "" {
+		if c.model, err = gateway.Open(s.Holder, s.Meter, s.Progress); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
 }
 
-func (p *program) Turn(ctx context.Context, ws harness.Workspace, turn harness.Turn) (harness.Reply, error) {
+func (c *command) cannotStart(err error) error {
+	return fmt.Errorf("%w (%w)", fault.New("The holder's command %q could not be started in the sandbox.", c.args[0]).
+		Then("The operator should check that it is executable, and that it and its interpreter are system programs or under the holder's `mounts`."), err)
+}
+
+func (c *command) Turn(ctx context.Context, ws harness.Workspace, turn harness.Turn) (harness.Reply, error) {
 	dir, err := os.MkdirTemp("", "fencepost-reply-")
 	if err != nil {
 		return harness.Reply{}, err
 	}
 	defer func() { _ = sandbox.RemoveAll(dir) }()
-
-	ending, err := prompts.ReplyFile(string(p.role))
+	l, prompt, err := c.launch(turn, dir)
 	if err != nil {
 		return harness.Reply{}, err
 	}
-	output := sandbox.NewCapture(maxOutputBytes)
-	result, err := ws.RunCommand(ctx, sandbox.Spec{
-		Args:   p.args,
-		Env:    []string{"FENCEPOST_ROUND=" + strconv.Itoa(turn.Round), "FENCEPOST_ROLE=" + string(p.role), "FENCEPOST_REPLY=" + replyDir + "/" + replyName},
-		Mounts: append([]sandbox.Mount{{Source: dir, Target: replyDir, Writable: true}}, p.mounts...),
-		Limits: sandbox.Limits{Time: noTimeLimit},
-		Stdin:  strings.NewReader(prompt(turn) + ending),
-		Stdout: output, Stderr: output,
-	})
-	switch {
-	case errors.Is(err, sandbox.ErrNoProgram):
-		return harness.Reply{}, fmt.Errorf("%w (%w)", fault.New("The holder's command %q could not be started in the sandbox.", p.args[0]).
-			Then("The operator should check that it is executable, and that it and its interpreter are system programs or under the holder's `mounts`."), err)
-	case err != nil:
-		return harness.Reply{}, err
-	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	output, file := sandbox.NewCapture(maxOutputBytes), filepath.Join(dir, replyName)
+	l.Stdout, l.Stderr, l.Answered = output, output, c.awaitReply(ctx, file)
 
-	said, err := readReply(filepath.Join(dir, replyName))
-	if err != nil {
-		return harness.Reply{}, err
+	var reply harness.Reply
+	exit, err := c.Run(ctx, ws.RunCommand, l)
+	if errors.Is(err, sandbox.ErrNoProgram) {
+		err = c.cannotStart(err)
 	}
-	if p.role == harness.Reviewer {
-		reply, err := harness.Review(ws.Dir(), said.Verdict, said.Summary, said.Findings)
-		if err != nil {
-			return reply, harness.NoReview(err.Error())
-		}
-		return reply, nil
+	if err == nil {
+		reply, err = c.conclude(ws, l.Proxy, file, mishap(exit, output.String()))
 	}
-	if said.Event == conflictEvent {
-		return harness.Conflict(said.Test, said.Why, said.Words, said.Dependency), nil
-	}
-	return harness.CommitReady(said.Summary+"\n\n"+mishap(result, output.String()), said.Unsettled), nil
+	var transcript harness.Transcript
+	transcript.Add(record.HostEntry, prompt)
+	transcript.Add(record.ResultEntry, output.String())
+	reply.Transcript = transcript.Entries()
+	return reply, err
 }
 
-func (p *program) Memory() ([]byte, error) { return nil, nil }
-func (p *program) Recall([]byte) error     { return nil }
-func (p *program) Close()                  {}
-
-func prompt(turn harness.Turn) string {
-	var text strings.Builder
-	for _, part := range []string{turn.Brief, turn.Feedback} {
-		if part = strings.TrimSpace(part); part != "" {
-			text.WriteString(part + "\n\n")
-		}
+func (c *command) launch(turn harness.Turn, replies string) (l program.Launch, prompt string, err error) {
+	l.Args, l.Keep = c.args, "**"
+	l.Mounts = append([]sandbox.Mount{{Source: replies, Target: replyDir, Writable: true}}, c.mounts...)
+	l.Env = []string{
+		"FENCEPOST_ROLE=" + string(c.role), "FENCEPOST_ROUND=" + strconv.Itoa(turn.Round),
+		"FENCEPOST_REPLY=" + replyDir + "/" + replyName, "FENCEPOST_STATE=" + program.StateDir,
 	}
-	return text.String()
+	if c.model != nil {
+		l.Proxy, l.Env = c.model.Proxy(), append(l.Env, c.model.Variables(program.Gateway)...)
+	}
+	ending, err := prompts.ReplyFile(string(c.role))
+	prompt = prompts.Join(turn.Brief, prompts.ImageFiles(l.AddImages(turn.Images)), turn.Feedback, ending)
+	l.Stdin = strings.NewReader(prompt + "\n")
+	return l, prompt, err
+}
+
+// awaitReply returns a channel that is closed once the program has written a whole reply.
+func (c *command) awaitReply(ctx context.Context, file string) <-chan struct{} {
+	written := make(chan struct{})
+	go func() {
+		for tick := time.Tick(time.Second); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+			}
+			if said, err := readReply(file, c.role); err == nil && said.Event != "" {
+				close(written)
+				return
+			}
+		}
+	}()
+	return written
+}
+
+func (c *command) conclude(ws harness.Workspace, proxy *gateway.Proxy, file, mishap string) (harness.Reply, error) {
+	said, err := readReply(file, c.role)
+	switch {
+	case err != nil:
+		return harness.Reply{}, err
+	case proxy != nil && proxy.Err() != nil && said.Event != reviewEvent:
+		// No further round could reach the model either. The work so far is judged all the same.
+		return harness.CommitReady(said.Summary, said.Unsettled), proxy.Err()
+	case said.Event == conflictEvent:
+		return harness.Conflict(said.Test, said.Why, said.Words, said.Dependency), nil
+	case c.role != harness.Reviewer:
+		return harness.CommitReady(said.Summary+"\n\n"+mishap, said.Unsettled), nil
+	case said.Event == "":
+		return harness.Reply{}, harness.NoReview("its command wrote no reply").With(mishap)
+	}
+	reply, err := harness.Review(ws.Dir(), said.Verdict, said.Summary, said.findings())
+	if err != nil {
+		return reply, harness.NoReview(err.Error())
+	}
+	return reply, nil
 }
 
 // mishap words a bad exit for the account. The work is judged all the same.
-func mishap(result sandbox.Result, output string) string {
-	if result.ExitCode == 0 {
+func mishap(exit program.Exit, output string) string {
+	if exit.ExitCode == 0 && !exit.Hung {
 		return ""
 	}
-	text := fmt.Sprintf("The holder's command exited with status %d.", result.ExitCode)
-	if result.Exceeded != "" {
-		text = fmt.Sprintf("The holder's command was stopped at the sandbox's limit on %s.", result.Exceeded)
-	}
+	text := fmt.Sprintf("The holder's command %s.", exit)
 	if strings.TrimSpace(output) != "" {
 		text += " Its output:\n\n" + output
 	}

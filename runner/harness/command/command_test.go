@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/fencepost/fencepost/internal/config"
-	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/internal/sandbox"
 	"github.com/fencepost/fencepost/runner/harness"
@@ -23,7 +22,7 @@ var firstTurn = harness.Turn{Round: 1, Brief: "The brief."}
 
 func start(t *testing.T, holder config.Holder) harness.Harness {
 	t.Helper()
-	h, err := command.New(harness.Setup{Holder: holder, Role: harness.Writer})
+	h, err := command.Kind.New(harness.Setup{Holder: holder, Role: harness.Writer})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,11 +31,12 @@ func start(t *testing.T, holder config.Holder) harness.Harness {
 
 func shell(script string) config.Holder { return config.Holder{Command: []string{"sh", "-c", script}} }
 
-func wantFault(t *testing.T, err error, words string) {
-	t.Helper()
-	if f, ok := errors.AsType[*fault.Fault](err); !ok || !strings.Contains(f.Cause, words) || f.Next == "" {
-		t.Errorf("got %v, want a fault with %q and a next step", err, words)
-	}
+var wantFault = harnesstest.WantFault
+
+// bare is a reply less its transcript.
+func bare(reply harness.Reply) harness.Reply {
+	reply.Transcript = nil
+	return reply
 }
 
 func TestTheProgramGetsItsPromptRoundAndMounts(t *testing.T) {
@@ -50,7 +50,7 @@ func TestTheProgramGetsItsPromptRoundAndMounts(t *testing.T) {
 	h := start(t, config.Holder{Command: []string{program, "$HOME; a b"}, Mounts: []string{dir + "/"}})
 
 	reply, err := h.Turn(t.Context(), ws, harness.Turn{Round: 2, Brief: "The brief.", Feedback: "The feedback."})
-	if err != nil || !reflect.DeepEqual(reply, harness.Reply{}) {
+	if err != nil || !reflect.DeepEqual(bare(reply), harness.Reply{}) {
 		t.Fatalf("got %+v, %v", reply, err)
 	}
 	if got := ws.Shell("cat round"); got != "2 $HOME; a b\nread-only\n" {
@@ -75,7 +75,7 @@ func TestReplies(t *testing.T) {
 		"nothing added": {`{"event":"commit_ready","summary":null}`, harness.Reply{}},
 	} {
 		holder := config.Holder{Command: []string{"sh", "-c", `printf %s "$0" > "$FENCEPOST_REPLY"`, c.file}}
-		if got, err := start(t, holder).Turn(t.Context(), ws, firstTurn); err != nil || !reflect.DeepEqual(got, c.want) {
+		if got, err := start(t, holder).Turn(t.Context(), ws, firstTurn); err != nil || !reflect.DeepEqual(bare(got), c.want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
@@ -137,7 +137,7 @@ func TestAProgramThatCannotStart(t *testing.T) {
 		}
 	}
 	ws := harnesstest.New(t, nil, "")
-	for _, program := range []string{dir + "/no-interpreter", dir + "/not-executable", dir + "/missing", "no-such-program"} {
+	for _, program := range []string{dir + "/no-interpreter", dir + "/not-executable", "no-such-program"} {
 		_, err := start(t, config.Holder{Command: []string{program}, Mounts: []string{dir}}).Turn(t.Context(), ws, firstTurn)
 		wantFault(t, err, "could not be started")
 	}
@@ -165,11 +165,12 @@ func TestOnlyTheContextLimitsTime(t *testing.T) {
 
 func TestNewRefuses(t *testing.T) {
 	for words, holder := range map[string]config.Holder{
-		"no `command`":   {},
-		"absolute":       {Command: []string{"sh"}, Mounts: []string{"agent"}},
-		"does not exist": {Command: []string{"sh"}, Mounts: []string{filepath.Join(t.TempDir(), "missing")}},
+		"no `command`":         {},
+		"could not be started": {Command: []string{"/usr/missing"}, Mounts: []string{"/usr"}},
+		"absolute":             {Command: []string{"sh"}, Mounts: []string{"agent"}},
+		"does not exist":       {Command: []string{"sh"}, Mounts: []string{filepath.Join(t.TempDir(), "missing")}},
 	} {
-		_, err := command.New(harness.Setup{Holder: holder, Role: harness.Writer})
+		_, err := command.Kind.New(harness.Setup{Holder: holder, Role: harness.Writer})
 		wantFault(t, err, words)
 	}
 }

@@ -2,12 +2,14 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -19,10 +21,18 @@ import (
 const (
 	commitEvent   = "commit_ready"
 	conflictEvent = "conflict"
+	reviewEvent   = "review"
 
 	maxReplyBytes  = 1 << 20
 	maxQuotedBytes = 1000
 )
+
+// events holds those with which each role may end its turn.
+var events = map[harness.Role][]string{
+	harness.Writer:   {commitEvent, conflictEvent},
+	harness.Drafter:  {commitEvent},
+	harness.Reviewer: {reviewEvent},
+}
 
 // reply is the reply file. Other members, such as commit_ref, are the host's to work out.
 type reply struct {
@@ -35,36 +45,50 @@ type reply struct {
 	Words      string           `json:"words"`
 	Verdict    string           `json:"verdict"`
 	Findings   []record.Finding `json:"findings"`
+	// Comments is the pair protocol's form of findings. To pass them over could turn a refusal into an approval.
+	Comments []struct {
+		record.Finding
+		Comment string `json:"comment"`
+	} `json:"comments"`
+}
+
+func (r reply) findings() []record.Finding {
+	findings := r.Findings
+	for _, c := range r.Comments {
+		c.Claim = cmp.Or(c.Claim, c.Comment)
+		findings = append(findings, c.Finding)
+	}
+	return findings
 }
 
 // readReply opens a path that the program controlled, so it follows no link and waits on no pipe.
-func readReply(path string) (reply, error) {
+func readReply(path string, role harness.Role) (reply, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return reply{}, nil
 	}
 	if err != nil {
-		return reply{}, badReply("is not a regular file that can be read")
+		return reply{}, badReply(role, "is not a regular file that can be read")
 	}
 	defer func() { _ = file.Close() }()
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return reply{}, badReply("is not a regular file that can be read")
+		return reply{}, badReply(role, "is not a regular file that can be read")
 	}
 	data, err := io.ReadAll(io.LimitReader(file, maxReplyBytes+1))
 	if err != nil {
 		return reply{}, fmt.Errorf("read the holder's reply: %w", err)
 	}
 	if len(data) > maxReplyBytes {
-		return reply{}, badReply(fmt.Sprintf("is over %d MiB", maxReplyBytes>>20))
+		return reply{}, badReply(role, fmt.Sprintf("is over %d MiB", maxReplyBytes>>20))
 	}
-	said, problem := parseReply(data)
+	said, problem := parseReply(data, role)
 	if problem != "" {
-		return reply{}, badReply(problem).With(harness.Clip(string(data), maxQuotedBytes))
+		return reply{}, badReply(role, problem).With(harness.Clip(string(data), maxQuotedBytes))
 	}
 	return said, nil
 }
 
-func parseReply(data []byte) (said reply, problem string) {
+func parseReply(data []byte, role harness.Role) (said reply, problem string) {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
 	if len(data) == 0 {
 		return said, ""
@@ -74,18 +98,24 @@ func parseReply(data []byte) (said reply, problem string) {
 		return said, fmt.Sprintf("has the wrong type of value for `%s`", wrong.Field)
 	}
 	said.Event = strings.ToLower(strings.TrimSpace(said.Event))
+	if said.Event == "" && said.Verdict != "" {
+		said.Event = reviewEvent // as the pair protocol writes it
+	}
 	switch {
 	case err != nil:
 		return said, "is not one JSON object"
-	case said.Event != commitEvent && said.Event != conflictEvent && said.Event != "review":
-		return said, "has no `event` of `commit_ready` or `conflict`"
+	case !slices.Contains(events[role], said.Event):
+		return said, "has no `event` of `" + strings.Join(events[role], "` or `") + "`"
 	case said.Event == conflictEvent && strings.TrimSpace(said.Test+said.Why+said.Dependency) == "":
 		return said, "reports a conflict with no `test` and no `why`"
 	}
 	return said, ""
 }
 
-func badReply(problem string) *fault.Fault {
+func badReply(role harness.Role, problem string) *fault.Fault {
+	if role == harness.Reviewer {
+		return harness.NoReview("the reply file that its command wrote " + problem)
+	}
 	return fault.New("The reply file that the holder's command wrote %s.", problem).
 		Then("Have it write `%s` or `%s` to `$FENCEPOST_REPLY`, or nothing at all.",
 			`{"event":"commit_ready","summary":"…","unsettled":["…"]}`, `{"event":"conflict","test":"…","why":"…"}`)

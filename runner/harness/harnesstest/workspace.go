@@ -3,6 +3,8 @@ package harnesstest
 
 import (
 	"context"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -93,9 +95,19 @@ func (w *Workspace) Breaches(ctx context.Context) ([]string, error) {
 }
 
 // Offered implements harness.Workspace.
-func (w *Workspace) Offered(ctx context.Context) (string, error) {
-	output, _, err := w.shell(ctx, "find . -name .git -prune -o -type f -size -1000k -print0 | sort -z | xargs -0r cksum | cksum")
-	return output, err
+func (w *Workspace) Offered(context.Context) (string, error) {
+	var listing strings.Builder
+	err := filepath.Walk(w.Root, func(path string, info fs.FileInfo, err error) error {
+		switch {
+		case err != nil:
+		case info.Name() == ".git":
+			return filepath.SkipDir
+		case !info.IsDir():
+			fmt.Fprintln(&listing, path, info.Size(), info.ModTime())
+		}
+		return err
+	})
+	return listing.String(), err
 }
 
 // RunSuite implements harness.Workspace.

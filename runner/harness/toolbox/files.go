@@ -1,4 +1,4 @@
-package builtin
+package toolbox
 
 import (
 	"context"
@@ -14,6 +14,8 @@ const (
 	maxLineRunes = 2000
 	maxReadLines = 2000
 )
+
+const errOutside = mistake("Refused: that is not a file inside the checkout. A scratch file can be made and used within one run command.")
 
 const loadScript = `
 [ -e "$1" ] || { echo "there is no such file; find it with list or search" >&2; exit 1; }
@@ -35,8 +37,8 @@ cat >"$draft"
 chmod "$mode" "$draft"
 mv -fT "$draft" "$1"`
 
-func (w *work) load(ctx context.Context, name string) (string, error) {
-	out, err := w.program(ctx, nil, maxFileBytes, "sh", "-c", loadScript, "sh", operand(name))
+func (b *Box) load(ctx context.Context, name string) (string, error) {
+	out, err := b.program(ctx, nil, maxFileBytes, "sh", "-c", loadScript, "sh", operand(name))
 	switch {
 	case err != nil:
 		return "", err
@@ -51,8 +53,8 @@ func (w *work) load(ctx context.Context, name string) (string, error) {
 }
 
 // save writes a file whose name came from writable.
-func (w *work) save(ctx context.Context, name, content string) error {
-	out, err := w.program(ctx, strings.NewReader(content), 0, "sh", "-c", saveScript, "sh", operand(name))
+func (b *Box) save(ctx context.Context, name, content string) error {
+	out, err := b.program(ctx, strings.NewReader(content), 0, "sh", "-c", saveScript, "sh", operand(name))
 	if err == nil && out.exitCode != 0 {
 		return mistakef("Cannot write %s: %s.", name, out.stderr)
 	}
@@ -61,8 +63,8 @@ func (w *work) save(ctx context.Context, name, content string) error {
 
 // writable follows a path's links, in the sandbox, and returns where in the
 // checkout a write to it would land. It refuses a place that may not be written.
-func (w *work) writable(ctx context.Context, name string) (string, error) {
-	out, err := w.program(ctx, nil, 2*maxArgument, "realpath", "--canonicalize-missing", "--zero", w.ws.Dir(), operand(name))
+func (b *Box) writable(ctx context.Context, name string) (string, error) {
+	out, err := b.program(ctx, nil, 2*maxArgument, "realpath", "--canonicalize-missing", "--zero", b.ws.Dir(), operand(name))
 	if err != nil {
 		return "", err
 	}
@@ -73,7 +75,7 @@ func (w *work) writable(ctx context.Context, name string) (string, error) {
 	root, target := resolved[0], resolved[1]
 	inside, ok := strings.CutPrefix(target, root+"/")
 	if !ok {
-		return "", mistakef("Refused: %q is not a file inside the checkout, which is %s. A scratch file can be made and used within one run command.", name, root)
+		return "", errOutside
 	}
 	subject := inside
 	if inside != path.Clean(name) && target != name {
@@ -82,14 +84,14 @@ func (w *work) writable(ctx context.Context, name string) (string, error) {
 	if strings.Contains(strings.ToLower("/"+inside+"/"), "/.git/") {
 		return "", mistakef("Refused: %s is git's own, and no part of a delivery.", subject)
 	}
-	if kind := w.ws.Fenced(inside); kind != "" {
-		return "", mistake(prompts.Fenced(string(w.role), subject, kind))
+	if kind := b.ws.Fenced(inside); kind != "" {
+		return "", mistake(prompts.Fenced(string(b.role), subject, kind))
 	}
 	return inside, nil
 }
 
-func (w *work) read(ctx context.Context, args arguments) (string, error) {
-	content, err := w.load(ctx, args.Path)
+func (b *Box) read(ctx context.Context, args arguments) (string, error) {
+	content, err := b.load(ctx, args.Path)
 	if err != nil {
 		return "", err
 	}
@@ -105,19 +107,19 @@ func (w *work) read(ctx context.Context, args arguments) (string, error) {
 		return "", mistakef("There are no such lines: %s has lines 1 to %d.", args.Path, total)
 	}
 	lines := numbered(content, first, min(last, first+maxReadLines-1))
-	lines = lines[:w.fitting(lines)]
+	lines = lines[:b.fitting(lines)]
 	if len(lines) < total {
 		lines = append(lines, fmt.Sprintf("[Lines %d to %d of %d.]", first, first+len(lines)-1, total))
 	}
 	return strings.Join(lines, "\n"), nil
 }
 
-func (w *work) write(ctx context.Context, args arguments) (string, error) {
-	name, err := w.writable(ctx, args.Path)
+func (b *Box) write(ctx context.Context, args arguments) (string, error) {
+	name, err := b.writable(ctx, args.Path)
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), name), w.save(ctx, name, args.Content)
+	return fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), name), b.save(ctx, name, args.Content)
 }
 
 // lineAt returns the number, from 1, of the line that holds the byte at offset.

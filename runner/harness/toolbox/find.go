@@ -1,4 +1,4 @@
-package builtin
+package toolbox
 
 import (
 	"context"
@@ -20,11 +20,11 @@ const (
 	maxContextLines = 50
 )
 
-func (w *work) list(ctx context.Context, args arguments) (string, error) {
+func (b *Box) list(ctx context.Context, args arguments) (string, error) {
 	if !doublestar.ValidatePattern(args.Glob) {
 		return "", mistakef("%q is not a valid glob.", args.Glob)
 	}
-	out, err := w.program(ctx, nil, maxListingBytes,
+	out, err := b.program(ctx, nil, maxListingBytes,
 		"find", "-H", operand(args.Path), "-name", ".git", "-prune", "-o", "!", "-type", "d", "-printf", `%P\0`)
 	if err != nil {
 		return "", err
@@ -49,7 +49,7 @@ func (w *work) list(ctx context.Context, args arguments) (string, error) {
 		}
 		lines = deeper
 	}
-	return w.firstLines(lines, out.cut, "Narrow the path or the glob."), nil
+	return b.firstLines(lines, out.cut, "Narrow the path or the glob."), nil
 }
 
 func matches(glob, name string) bool {
@@ -79,7 +79,7 @@ func fold(root string, names []string, depth int) []string {
 	return lines
 }
 
-func (w *work) search(ctx context.Context, args arguments) (string, error) {
+func (b *Box) search(ctx context.Context, args arguments) (string, error) {
 	grep := []string{"grep", "--recursive", "--with-filename", "--line-number", "--perl-regexp",
 		"--binary-files=without-match", "--devices=skip", "--exclude-dir=.git"}
 	if args.Glob != "" {
@@ -92,7 +92,7 @@ func (w *work) search(ctx context.Context, args arguments) (string, error) {
 	if args.ContextLines > 0 {
 		grep = append(grep, "--context="+strconv.Itoa(min(args.ContextLines, maxContextLines)))
 	}
-	out, err := w.program(ctx, nil, maxMatchBytes, append(grep, "-e", args.Pattern, operand(path.Clean(args.Path)))...)
+	out, err := b.program(ctx, nil, maxMatchBytes, append(grep, "-e", args.Pattern, operand(path.Clean(args.Path)))...)
 	switch {
 	case err != nil:
 		return "", err
@@ -105,12 +105,12 @@ func (w *work) search(ctx context.Context, args arguments) (string, error) {
 	for line := range strings.Lines(out.output) {
 		lines = append(lines, shorten(strings.TrimRight(strings.TrimPrefix(strings.TrimPrefix(line, "./"), "./"), "\r\n"), maxMatchRunes))
 	}
-	return w.firstLines(lines, out.cut, "Narrow the pattern, the path or the glob."), nil
+	return b.firstLines(lines, out.cut, "Narrow the pattern, the path or the glob."), nil
 }
 
 // firstLines joins as many lines as one result may hold.
-func (w *work) firstLines(lines []string, more bool, advice string) string {
-	n := w.fitting(lines)
+func (b *Box) firstLines(lines []string, more bool, advice string) string {
+	n := b.fitting(lines)
 	text := strings.Join(lines[:n], "\n")
 	if more || n < len(lines) {
 		text += "\n[There is more. " + advice + "]"
@@ -119,8 +119,8 @@ func (w *work) firstLines(lines []string, more bool, advice string) string {
 }
 
 // fitting counts the lines that one result may hold, which is at least one.
-func (w *work) fitting(lines []string) int {
-	room := w.outputLimit()
+func (b *Box) fitting(lines []string) int {
+	room := b.outputLimit
 	for i, line := range lines {
 		if room -= len(line) + 1; room < 0 {
 			return max(i, 1)

@@ -1,4 +1,4 @@
-package builtin
+package toolbox
 
 import (
 	"context"
@@ -13,12 +13,12 @@ const (
 	maxNamedLines = 10
 )
 
-func (w *work) edit(ctx context.Context, args arguments) (string, error) {
-	name, err := w.writable(ctx, args.Path)
+func (b *Box) edit(ctx context.Context, args arguments) (string, error) {
+	name, err := b.writable(ctx, args.Path)
 	if err != nil {
 		return "", err
 	}
-	content, err := w.load(ctx, name)
+	content, err := b.load(ctx, name)
 	if err != nil {
 		return "", err
 	}
@@ -26,14 +26,14 @@ func (w *work) edit(ctx context.Context, args arguments) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := w.save(ctx, name, edited); err != nil {
+	if err := b.save(ctx, name, edited); err != nil {
 		return "", err
 	}
 	if len(places) > 1 {
 		return fmt.Sprintf("Replaced %d occurrences in %s.", len(places), name), nil
 	}
 	lines := around(edited, lineAt(content, places[0][0]), args.NewText)
-	return fmt.Sprintf("Edited %s:\n%s", name, strings.Join(lines[:w.fitting(lines)], "\n")), nil
+	return fmt.Sprintf("Edited %s:\n%s", name, strings.Join(lines[:b.fitting(lines)], "\n")), nil
 }
 
 // replace returns the edited content and the spans of the original that it

@@ -1,4 +1,4 @@
-package builtin
+package toolbox
 
 import (
 	"context"
@@ -23,9 +23,9 @@ type outcome struct {
 }
 
 // program runs args in the sandbox and keeps the first maxBytes of the output.
-func (w *work) program(ctx context.Context, stdin io.Reader, maxBytes int, args ...string) (outcome, error) {
+func (b *Box) program(ctx context.Context, stdin io.Reader, maxBytes int, args ...string) (outcome, error) {
 	stdout, stderr := &head{room: maxBytes}, sandbox.NewCapture(maxStderrBytes)
-	result, err := sandboxed(ctx, w.ws.Run, sandbox.Spec{
+	result, err := sandboxed(ctx, b.ws.Run, sandbox.Spec{
 		Args: args, Stdin: stdin, Stdout: stdout, Stderr: stderr, Limits: sandbox.Limits{Time: programTime},
 	})
 	out := outcome{result.ExitCode, stdout.kept.String(), strings.TrimSpace(stderr.String()), stdout.cut}

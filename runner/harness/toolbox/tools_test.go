@@ -1,4 +1,4 @@
-package builtin_test
+package toolbox_test
 
 import (
 	"os"
@@ -6,24 +6,42 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/standin/model"
+	"github.com/fencepost/fencepost/runner/gateway"
+	"github.com/fencepost/fencepost/runner/harness"
 	"github.com/fencepost/fencepost/runner/harness/harnesstest"
+	"github.com/fencepost/fencepost/runner/harness/toolbox"
 	"github.com/fencepost/fencepost/templates/prompts"
 )
 
-// use has a model make one call, and returns what the model is told.
+var wantIn = harnesstest.WantIn
+
+func open(t *testing.T, ws harness.Workspace, role harness.Role) *toolbox.Box {
+	t.Helper()
+	box, err := toolbox.Open(t.Context(), ws, role, 200_000)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return box
+}
+
+// perform makes one call, and returns what the model is told.
+func perform(t *testing.T, box *toolbox.Box, call model.Call) string {
+	t.Helper()
+	result, err := box.Perform(t.Context(), gateway.Call(call))
+	if err != nil || len(result.Text) > 31_000 {
+		t.Fatalf("%s returned %d bytes, %v", call.Name, len(result.Text), err)
+	}
+	return result.Text
+}
+
 func use(t *testing.T, ws *harnesstest.Workspace, call model.Call) string {
 	t.Helper()
-	j := start(t, model.Messages, steps(model.Do(call), model.Do(runSuite, commit)), func(h *config.Holder) {
-		h.Model = "claude-opus-5" // allowed longer replies than a model that is not listed
-	})
-	j.turn(t, ws, firstTurn)
-	told := j.lastRequest().Last().Results[0].Text
-	if len(told) > 31_000 {
-		t.Errorf("%s returned %d bytes", call.Name, len(told))
-	}
-	return told
+	return perform(t, open(t, ws, harness.Writer), call)
+}
+
+func edit(path, oldText, newText string) model.Call {
+	return model.Tool("edit", model.Args{"path": path, "old_text": oldText, "new_text": newText})
 }
 
 func write(path, content string) model.Call {
@@ -177,7 +195,6 @@ func TestRun(t *testing.T) {
 	wantIn(t, run(strings.Repeat(" ", 110_000)), "must be under")
 	wantIn(t, use(t, ws, model.Tool("run", model.Args{"command": "sleep 600", "timeout_seconds": 1})), "Stopped after 1 seconds")
 
-	// use goes on to commit_ready, which a breach does not block.
 	wantIn(t, run("echo new > a_test.go; touch scratch_test.go"), prompts.Breaches, "a_test.go", "scratch_test.go")
 	if got := run("rm scratch_test.go; git checkout -q HEAD -- a_test.go"); got != "[Exit status 0.]" {
 		t.Errorf("after undoing as advised: %q", got)

@@ -1,11 +1,10 @@
-package builtin
+package toolbox
 
 import (
 	"context"
 	"fmt"
 	"slices"
 
-	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/runner/gateway"
 	"github.com/fencepost/fencepost/runner/harness"
 )
@@ -15,32 +14,8 @@ type tool struct {
 	parameters        []gateway.Parameter
 	// edits is set when it can change the checkout.
 	edits bool
-	// run returns a mistake for the writer to correct; any other error ends the job.
-	run func(*work, context.Context, arguments) (string, error)
-}
-
-// arguments has a field for each parameter of any tool.
-type arguments struct {
-	Path           string           `json:"path"`
-	Glob           string           `json:"glob"`
-	Pattern        string           `json:"pattern"`
-	ContextLines   int              `json:"context_lines"`
-	StartLine      int              `json:"start_line"`
-	EndLine        int              `json:"end_line"`
-	OldText        string           `json:"old_text"`
-	NewText        string           `json:"new_text"`
-	ReplaceAll     bool             `json:"replace_all"`
-	Content        string           `json:"content"`
-	Command        string           `json:"command"`
-	TimeoutSeconds int              `json:"timeout_seconds"`
-	Summary        string           `json:"summary"`
-	Unsettled      []string         `json:"unsettled"`
-	Test           string           `json:"test"`
-	Why            string           `json:"why"`
-	Dependency     string           `json:"dependency"`
-	Words          string           `json:"words"`
-	Verdict        string           `json:"verdict"`
-	Findings       []record.Finding `json:"findings"`
+	// run returns a mistake for the model to correct; any other error ends the job.
+	run func(*Box, context.Context, arguments) (string, error)
 }
 
 func required(name, kind, description string) gateway.Parameter {
@@ -61,7 +36,7 @@ var tools = []tool{
 			optional("path", "string", "The folder. Default: the whole checkout."),
 			optional("glob", "string", "Only files that match, such as *.go (by name, at any depth) or cmd/**/main.go."),
 		},
-		run: (*work).list,
+		run: (*Box).list,
 	},
 	{
 		name:        "search",
@@ -72,7 +47,7 @@ var tools = []tool{
 			optional("glob", "string", "Only files whose name matches, such as *.go."),
 			optional("context_lines", "integer", "Lines to show around each match."),
 		},
-		run: (*work).search,
+		run: (*Box).search,
 	},
 	{
 		name:        "read",
@@ -82,7 +57,7 @@ var tools = []tool{
 			optional("start_line", "integer", "The first line, from 1."),
 			optional("end_line", "integer", "The last line. Default: as many as fit."),
 		},
-		run: (*work).read,
+		run: (*Box).read,
 	},
 	{
 		name:        "edit",
@@ -93,13 +68,13 @@ var tools = []tool{
 			required("new_text", "string", "What takes its place; empty to delete it."),
 			optional("replace_all", "boolean", "Replace every occurrence instead."),
 		},
-		run: (*work).edit, edits: true,
+		run: (*Box).edit, edits: true,
 	},
 	{
 		name:        "write",
 		description: "Create a file, and any folders it needs, or replace all of one. To change part of a file, use edit. Fenced files are refused.",
 		parameters:  []gateway.Parameter{filePath, required("content", "string", "The whole text of the file.")},
-		run:         (*work).write, edits: true,
+		run:         (*Box).write, edits: true,
 	},
 	{
 		name: "run",
@@ -109,12 +84,12 @@ var tools = []tool{
 			required("command", "string", "The command line."),
 			optional("timeout_seconds", "integer", fmt.Sprintf("Default %d, at most %d.", defaultRunSeconds, maxRunSeconds)),
 		},
-		run: (*work).run, edits: true,
+		run: (*Box).run, edits: true,
 	},
 	{
 		name:        "run_suite",
 		description: "Run the whole suite on the checkout as the host will, and see which tests fail and why.",
-		run:         (*work).runSuite,
+		run:         (*Box).runSuite,
 	},
 }
 
@@ -127,9 +102,10 @@ func toolsOf(role harness.Role) []tool {
 	return own
 }
 
-func definitions(tools []tool) []gateway.Tool {
+// Definitions describes a role's tools to a model.
+func Definitions(role harness.Role) []gateway.Tool {
 	var all []gateway.Tool
-	for _, t := range tools {
+	for _, t := range toolsOf(role) {
 		all = append(all, gateway.Tool{Name: t.name, Description: t.description, Parameters: t.parameters})
 	}
 	return all

@@ -1,4 +1,4 @@
-package builtin
+package toolbox
 
 import (
 	"context"
@@ -24,7 +24,7 @@ var endings = map[harness.Role][]tool{
 				optional("words", "string", "The statement's own words that the test runs against, quoted exactly. Leave it out if the statement is silent."),
 				optional("dependency", "string", "If all that is missing is a dependency, its name and version, as the manifest would give them."),
 			},
-			run: (*work).reportConflict,
+			run: (*Box).reportConflict,
 		},
 	},
 	harness.Drafter: {commitReady(
@@ -46,7 +46,7 @@ var endings = map[harness.Role][]tool{
 				required("consequence", "string", "What goes wrong because of it, and for which input."),
 			}},
 		},
-		run: (*work).submitReview,
+		run: (*Box).submitReview,
 	}},
 }
 
@@ -55,36 +55,36 @@ func commitReady(summary, unsettled string) tool {
 		name:        "commit_ready",
 		description: "End your turn and hand the checkout to the host to be checked. It is refused unless run_suite has run since your last change.",
 		parameters:  []gateway.Parameter{required("summary", "string", summary), optional("unsettled", "array", unsettled)},
-		run:         (*work).commitReady,
+		run:         (*Box).commitReady,
 	}
 }
 
-func (w *work) commitReady(ctx context.Context, args arguments) (string, error) {
-	tree, err := w.tree(ctx)
+func (b *Box) commitReady(ctx context.Context, args arguments) (string, error) {
+	tree, err := b.tree(ctx)
 	if err != nil {
 		return "", err
 	}
-	if tree != w.tested {
+	if tree != b.tested {
 		return "", mistake(prompts.Untested)
 	}
-	w.ending = new(harness.CommitReady(args.Summary, args.Unsettled))
+	b.ending = new(harness.CommitReady(args.Summary, args.Unsettled))
 	return "Handed to the host.", nil
 }
 
-func (w *work) reportConflict(_ context.Context, args arguments) (string, error) {
+func (b *Box) reportConflict(_ context.Context, args arguments) (string, error) {
 	reply := harness.Conflict(args.Test, args.Why, args.Words, args.Dependency)
 	if reply.Conflict.Test == "" || reply.Conflict.Why == "" {
 		return "", mistakef("Name the test and give the reason: a person has to settle this from your words alone.")
 	}
-	w.ending = &reply
+	b.ending = &reply
 	return "Reported.", nil
 }
 
-func (w *work) submitReview(_ context.Context, args arguments) (string, error) {
-	reply, err := harness.Review(w.ws.Dir(), args.Verdict, args.Summary, args.Findings)
+func (b *Box) submitReview(_ context.Context, args arguments) (string, error) {
+	reply, err := harness.Review(b.ws.Dir(), args.Verdict, args.Summary, args.Findings)
 	if err != nil {
 		return "", mistakef("Not submitted: %v.", err)
 	}
-	w.ending = &reply
+	b.ending = &reply
 	return "Submitted.", nil
 }
