@@ -4,12 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/git"
+	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/internal/store"
 	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/templates"
+	"github.com/fencepost/fencepost/webhook"
 )
 
 // opening is when a job's writ lets it open a pull request. Until it has one, a job has no branch and no check.
@@ -22,6 +27,9 @@ const (
 )
 
 func (t *terms) opening() (when opening) {
+	if t.Thread != 0 {
+		return atStart
+	}
 	for _, grant := range t.Writ.Grants {
 		switch {
 		case grant.Action != writ.OpenPR:
@@ -36,15 +44,24 @@ func (t *terms) opening() (when opening) {
 
 func (j *job) delivery() templates.Delivery {
 	return templates.Delivery{
-		Commit: j.record.Ending.Delivery, Ref: j.ref("delivery"), Branch: j.Branch, Base: j.BaseBranch, Links: j.links(),
+		Commit: j.signed(j.record.Ending.Delivery), Ref: j.ref("delivery"), Branch: j.Branch, Base: j.target(), Links: j.links(),
 		OnIssue: j.opening() != atStart, OpensPull: j.opening() == onAssent,
 	}
 }
 
-// publishDelivery is the only code that moves a branch to a writer's work or lets a job's check pass.
+// publishDelivery is the only code that lets a job's check pass.
 func (j *job) publishDelivery(ctx context.Context, talk *conversation) error {
-	commit := j.record.Ending.Delivery
-	if err := j.step(ctx, "push-delivery", func(bool) error { return j.pushWriters(ctx, "delivery", commit) }); err != nil {
+	round := j.record.Rounds[slices.IndexFunc(j.record.Rounds, func(r record.Round) bool { return r.Commit == j.record.Ending.Delivery })]
+	if err := j.step(ctx, "push-delivery", func(bool) error {
+		err := j.sign(ctx, round)
+		if _, refused := gh.Refused(err); err != nil && !refused {
+			return err
+		}
+		if _, err := j.fetchCommits(ctx, j.signed(round.Commit)); err != nil {
+			return err
+		}
+		return j.keep(ctx, "delivery", j.signed(round.Commit))
+	}); err != nil {
 		return err
 	}
 	// The issue may have been edited, by its author too, while the work waited.
@@ -69,46 +86,112 @@ func (j *job) publishDelivery(ctx context.Context, talk *conversation) error {
 		return j.step(ctx, checkWaitStep, func(bool) error { return j.setStartCheck(ctx, gh.ActionRequired, notice.CheckText) })
 	}
 
-	if err := j.step(ctx, deliverStep, func(bool) error { return j.moveBranch(ctx, commit) }); err != nil {
+	if err := j.step(ctx, deliverStep, func(bool) error { return j.moveBranch(ctx, round) }); err != nil {
 		return err
 	}
 	var trimmings error
-	conclusion, text := gh.Failure, j.delivery().Replaced()
 	if j.Undelivered != nil {
-		notice := j.delivery().Undelivered(j.Undelivered)
-		conclusion, text = gh.ActionRequired, notice.CheckText
-		talk.say(ctx, "undelivered", notice.Comment())
+		talk.say(ctx, "undelivered", j.delivery().Undelivered(j.Undelivered).Comment())
 	} else {
 		if err := j.openAssentedPull(ctx); err != nil {
 			return err
 		}
 		talk.say(ctx, "delivered", j.delivered())
-		trimmings = errors.Join(j.describe(ctx), j.markReady(ctx))
+		trimmings = errors.Join(j.describe(ctx), j.markReady(ctx, j.approved()))
 	}
-	return errors.Join(trimmings, j.step(ctx, checkEndStep, func(bool) error {
-		if err := j.setStartCheck(ctx, conclusion, text); err != nil {
-			return err
-		}
-		return j.setCheck(ctx, commit, gh.Success, templates.Check(j.record, j.links()))
-	}))
+	if err := j.step(ctx, checkEndStep, j.endDeliveryChecks(ctx)); err != nil || j.OverruledBy == "" {
+		return errors.Join(trimmings, err)
+	}
+	return errors.Join(trimmings, j.step(ctx, "check-overruled", j.endDeliveryChecks(ctx)))
 }
 
-// moveBranch puts the delivery on the job's branch, unless someone else has pushed to it since it was picked.
-func (j *job) moveBranch(ctx context.Context, commit string) (err error) {
+// endDeliveryChecks ends the check on the commit that held the delivery's place, and then the delivery's own.
+func (j *job) endDeliveryChecks(ctx context.Context) func(bool) error {
+	return func(bool) (err error) {
+		if j.Undelivered != nil {
+			err = j.setStartCheck(ctx, gh.ActionRequired, j.delivery().Undelivered(j.Undelivered).CheckText)
+		} else {
+			err = j.endReplacedCheck(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		conclusion, text := gh.Success, templates.Check(j.shown(), j.links())
+		switch {
+		case !j.approved():
+			conclusion = gh.ActionRequired
+		case !j.record.Approved():
+			text = templates.OverruledCheck(j.shown(), j.OverruledBy, j.links())
+		}
+		return j.setCheck(ctx, j.signed(j.record.Ending.Delivery), conclusion, text)
+	}
+}
+
+func (j *job) endReplacedCheck(ctx context.Context) error {
+	if j.Replaced == "" {
+		return nil
+	}
+	return j.setCheck(ctx, j.Replaced, gh.Failure, templates.Delivery{Commit: j.OnBranch, Links: j.links()}.Replaced())
+}
+
+// place puts a verified round on the branch ahead of its review, with its check still in
+// progress. It returns the commit there, or "" if the round has to stay off the branch.
+func (j *job) place(ctx context.Context, round record.Round) (string, error) {
+	name := fmt.Sprint("place-", round.Number)
+	err := j.step(ctx, name, func(again bool) error {
+		abandoned := j.record.Ending != nil && j.record.Ending.Delivery == ""
+		waits := j.deliveryNeedsAssent() || j.Withdrawn != nil
+		if j.opening() != atStart || j.Pull == 0 || waits || j.Overtaken || (abandoned && !again) {
+			return nil
+		}
+		return j.moveBranch(ctx, round)
+	})
+	if err != nil || !slices.Contains(j.Placed, round.Number) {
+		return "", err
+	}
+	commit := j.signed(round.Commit)
+	return commit, j.step(ctx, "check-"+name, func(bool) error {
+		if err := j.endReplacedCheck(ctx); err != nil {
+			return err
+		}
+		running := j.shown()
+		running.Rounds, running.Ending = running.Rounds[:round.Number], nil
+		return j.setCheck(ctx, commit, gh.InProgress, templates.Check(running, j.links()))
+	})
+}
+
+// moveBranch is the only code that puts a writer's work on a branch. It sets Undelivered if
+// GitHub refuses, or if anyone has moved the branch since the job last saw it.
+func (j *job) moveBranch(ctx context.Context, round record.Round) (err error) {
+	if j.Undelivered = nil; j.signed(round.Commit) == j.OnBranch {
+		return nil
+	}
 	if j.Branch == "" {
 		if err = j.pickBranch(ctx); err == nil {
 			err = j.save(ctx)
 		}
 	}
 	if err == nil {
-		err = j.push(ctx, git.Update{Ref: "refs/heads/" + j.Branch, Commit: commit, Expect: cmp.Or(j.StartCommit, j.Lease)})
+		err = j.sign(ctx, round)
 	}
-	if errors.Is(err, git.ErrMoved) {
-		j.Undelivered = fault.New("Someone pushed to the branch, or deleted it, while the job ran, and Fencepost never overwrites a person's work.")
-		return nil
+	commit, before := j.signed(round.Commit), cmp.Or(j.tip(), j.Lease)
+	if err == nil {
+		err = j.push(ctx, git.Update{Ref: "refs/heads/" + j.Branch, Commit: commit, Expect: before})
 	}
-	if words, refused := gh.Refused(err); refused {
-		j.Undelivered = fault.New("GitHub refused the push; a rule of the repository may forbid it.").With(words)
+	if err == nil {
+		err = j.noteOwnPush(ctx, before, commit)
+	}
+	words, refused := gh.Refused(err)
+	switch {
+	case err == nil:
+		j.Replaced, j.OnBranch, j.Placed = j.speaksFor(), commit, append(j.Placed, round.Number)
+	case errors.Is(err, git.ErrMoved):
+		j.Overtaken, err = true, nil
+		j.Undelivered = fault.New("Someone pushed to the branch, or deleted it, while the job ran, and Fencepost never overwrites a person's work.").
+			Then("After a maintainer's push, a new job merges the two unasked. After anyone else's, read what they pushed and write `/fencepost retry`.")
+	case refused:
+		cause, next := explainRefusal(words)
+		j.Undelivered, err = fault.New("GitHub refused the push. %s", cause).Then("%s Then write `/fencepost retry`, which starts from this work.", next).With(words), nil
 	}
 	return err
 }
@@ -139,9 +222,24 @@ func (j *job) delivered() string {
 	return ""
 }
 
-func (j *job) markReady(ctx context.Context) error {
-	if !j.Active || !j.Draft {
+func (j *job) markReady(ctx context.Context, passes bool) error {
+	if !j.Active || !j.Draft || !passes {
 		return nil
 	}
-	return j.step(ctx, "ready", func(bool) error { return j.repo.SetDraft(ctx, j.PullNode, false) })
+	return j.step(ctx, readyStep, func(bool) error { return j.repo.SetDraft(ctx, j.PullNode, false) })
+}
+
+const readyStep = "ready"
+
+// afterEnding has the pull request looked at again: people may have pushed while the job ran, and no check may be left waiting for it.
+func (j *job) afterEnding(ctx context.Context) error {
+	if j.pull() == 0 {
+		return nil
+	}
+	delivery := j.ownEvent(webhook.PullRequest, j.ID+"-ended")
+	delivery.Event.Action, delivery.Event.Pull.Number = jobEnded, j.pull()
+	if !j.revisesAPass() && !j.begun(checkStartStep) {
+		delivery.Event.Pull.Head.SHA = j.Carried.Tip // its check may be waiting for this job
+	}
+	return j.save(ctx, store.Task{Queue: checksQueue, Payload: delivery})
 }

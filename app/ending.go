@@ -37,9 +37,6 @@ func (j *job) publishEnding(ctx context.Context, talk *conversation) error {
 	case j.drafts():
 		return j.keepRecord(ctx)
 	case ending.Outcome == fence.Done:
-		if err := j.seal(ctx); err != nil {
-			return err
-		}
 		return errors.Join(j.keepRecord(ctx), j.publishDelivery(ctx, talk))
 	}
 	return errors.Join(j.keepRecord(ctx), j.describe(ctx), j.step(ctx, checkEndStep, func(bool) error {
@@ -83,16 +80,6 @@ func (j *job) unnoticed() (notes []gh.Annotation) {
 		}
 	}
 	return notes
-}
-
-// describe puts the ending and the account in the pull request's body, unless a newer job has taken that over.
-func (j *job) describe(ctx context.Context) error {
-	if !j.Active || j.Pull == 0 {
-		return nil
-	}
-	return j.step(ctx, "body", func(bool) error {
-		return j.repo.EditPull(ctx, j.Pull, gh.PullText{Body: templates.PullBody(j.record, j.Issue, j.links())})
-	})
 }
 
 // keepRecord delivers the record, the account and any manifest as a commit of their own, outside the diff.

@@ -11,6 +11,13 @@ import (
 	"github.com/fencepost/fencepost/internal/store"
 )
 
+// The roles in which a commit is marked. They are stored.
+const (
+	startRole  = "start"  // a job's empty first commit
+	suiteRole  = "suite"  // a job's base plus its suite
+	writerRole = "writer" // a round's commit, a delivery, a draft, or what a job carries to the next
+)
+
 func (j *job) pushRound(ctx context.Context, round record.Round) error {
 	name := fmt.Sprint("round-", round.Number)
 	return j.step(ctx, "push-"+name, func(bool) error {
@@ -26,13 +33,18 @@ func (j *job) pushRound(ctx context.Context, round record.Round) error {
 // first, so that nobody can see the commit while it would pass for an ordinary one.
 func (j *job) pushWriters(ctx context.Context, name, commit string) error {
 	marks := []store.Mark{{Commit: commit, Role: writerRole, Job: j.ID}}
-	if suite := j.record.Start.SuiteCommit; suite != "" && suite != j.Base {
+	if suite := j.record.Start.SuiteCommit; suite != "" && suite != j.record.Start.Base {
 		marks = append(marks, store.Mark{Commit: suite, Role: suiteRole, Job: j.ID})
 	}
 	if err := j.store.AddMarks(ctx, j.Repository, marks...); err != nil {
 		return err
 	}
 	return j.keep(ctx, name, commit)
+}
+
+// pushDraft keeps drafted tests. They are a model's code, and no more ordinary than a writer's.
+func (j *job) pushDraft(ctx context.Context, commit string) error {
+	return j.pushWriters(ctx, "draft", commit)
 }
 
 // keep creates one of the job's refs.

@@ -25,7 +25,7 @@ func statementNow(issue gh.Issue) record.Statement {
 // work hands the job to the runner.
 func (j *job) work(ctx context.Context, mirror *git.Repo, resume *runner.Resume, observer runner.Observer) error {
 	if j.Judged != nil {
-		return j.judgeHead(ctx, mirror, observer)
+		return j.judgeHead(ctx, mirror, resume, observer)
 	}
 	work, err := j.runnerJob(ctx, mirror)
 	if err != nil {

@@ -24,7 +24,7 @@ func TestDeliveryNotices(t *testing.T) {
 		"linked":            held.Linked("", nil),
 		"linked_refused":    held.Linked("maintainer", fault.New("GitHub did not let Fencepost open a pull request.").With("Forbidden")),
 		"withdrawn":         d.Withdrawn(fault.New("The label was removed.").Then("Add it again to start a new job.")),
-		"undelivered":       d.Undelivered(fault.New("GitHub refused the push.").With("remote: @maintainer ``` closes #1")),
+		"undelivered":       d.Undelivered(fault.New("GitHub refused the push.").Then("Let the App bypass that ruleset.").With("remote: @maintainer ``` closes #1")),
 	} {
 		golden(t, "app/"+name+".md", notice.Comment())
 	}
@@ -39,10 +39,8 @@ func TestChecksOnOtherHeads(t *testing.T) {
 		"refused_commit":   {Why: templates.IsWriters, Outcome: fence.BrokenFence},
 		"undelivered_head": {Why: templates.IsWriters, Outcome: fence.Done},
 		"suite_commit":     {Why: templates.IsHosts},
-		"holds_refused":    {Why: templates.HoldsWriters, Outcome: fence.Failed},
-		"holds_verified":   {Why: templates.HoldsWriters, Outcome: fence.Done},
-		"moved_head":       {Why: templates.HeadMoved},
-		"merge_group":      {Why: templates.InMergeGroup},
+		"holds_draft":      {Why: templates.HoldsDraft},
+		"unknown_job":      {Why: templates.Unknown},
 		"untraceable":      {Why: templates.Untraceable},
 	} {
 		u.Commit, u.Issue, u.Pull, u.Links = strings.Repeat("c71e2", 8), 7, 8, sampleLinks

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/record"
 )
 
 // Delivery is verified work on its way to its branch.
@@ -68,5 +69,35 @@ func (d Delivery) Undelivered(why *fault.Fault) Notice {
 	return Notice{titled("undelivered", deliveryView{Delivery: d, Fault: why}), "⚠️"}
 }
 
-// Replaced ends the check on the empty commit that the delivery replaced.
+// Replaced ends the check on the head that the delivery replaced.
 func (d Delivery) Replaced() CheckText { return titled("replaced", deliveryView{Delivery: d}) }
+
+// OverruledCheck returns the text of the passing check on work that a person let pass without the reviewer's approval.
+func OverruledCheck(rec record.Record, person string, links Links) CheckText {
+	return titled("overruled check", struct {
+		view
+		Person string
+	}{jobView(rec, links), person})
+}
+
+const (
+	theirsBelow = "<!-- Fencepost rewrites what is above this line, and keeps what is below it. -->"
+	maxBody     = 65_000
+	leastOwn    = 2000
+)
+
+// AboveTheirs returns a pull request's body: Fencepost's own part, cut if need be, above text that is the repository's or a person's.
+func AboveTheirs(own, theirs string) string {
+	theirs = strings.TrimSpace(strings.TrimPrefix(theirs, "\uFEFF"))
+	theirs = head(theirs, min(len(theirs), maxBody-leastOwn))
+	own = form{limit: maxBody - len(theirs)}.fit(own)
+	return strings.TrimRight(own, "\n") + "\n\n" + theirsBelow + "\n\n" + theirs
+}
+
+// TheirPart returns what stands below Fencepost's part of a body. A writer's words, which are higher up, could hold the same line.
+func TheirPart(body string) string {
+	if i := strings.LastIndex(body, theirsBelow); i >= 0 {
+		return body[i+len(theirsBelow):]
+	}
+	return body // someone has rewritten it all
+}

@@ -10,12 +10,11 @@ type Objection string
 
 // The objections. Each is the name of its template.
 const (
-	IsWriters    Objection = "is a writer's"
-	IsHosts      Objection = "is the host's"
-	HoldsWriters Objection = "holds a writer's"
-	HeadMoved    Objection = "head moved"
-	InMergeGroup Objection = "in a merge group"
-	Untraceable  Objection = "untraceable"
+	IsWriters   Objection = "is a writer's"
+	IsHosts     Objection = "is the host's"
+	HoldsDraft  Objection = "holds a draft"
+	Unknown     Objection = "unknown job"
+	Untraceable Objection = "untraceable"
 )
 
 // Unjudged is an objection, with the job's commit that it is about, if any.

@@ -22,6 +22,11 @@ type Event struct {
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
 
+	// Changes is what an edit changed. Base is set when that was a pull request's target branch.
+	Changes struct {
+		Base *struct{} `json:"base,omitempty"`
+	} `json:"changes,omitzero"`
+
 	// SHA and State are a commit status's.
 	SHA   string `json:"sha,omitempty"`
 	State string `json:"state,omitempty"`

@@ -9,7 +9,10 @@ import (
 // CheckName is the check to require.
 const CheckName = "fencepost/verified"
 
-const maxAnnotations = 50 // in one request
+const (
+	maxAnnotations = 50 // in one request
+	maxActions     = 3
+)
 
 // Conclusion is how a check ended. GitHub's `neutral` and `skipped` count as a pass, and so are not among them.
 type Conclusion string
@@ -31,7 +34,11 @@ type Check struct {
 	Summary     string
 	DetailsURL  string
 	Annotations []Annotation // the first 50 are shown
+	Actions     []Action     // the first 3 are shown
 }
+
+// Action is a button on a check. GitHub takes 20 characters for Identifier and Label, and 40 for Description.
+type Action = github.CheckRunAction
 
 // Annotation is a warning or an error on some lines of a file.
 type Annotation struct {
@@ -79,14 +86,18 @@ func (r *Repo) PutCheck(ctx context.Context, commit string, c Check) error {
 	if c.DetailsURL != "" {
 		details = &c.DetailsURL
 	}
+	var actions []*github.CheckRunAction
+	for _, action := range c.Actions[:min(len(c.Actions), maxActions)] {
+		actions = append(actions, &action)
+	}
 	var err error
 	if c.ID == 0 {
 		_, _, err = r.client().Checks.CreateCheckRun(ctx, r.Owner, r.Name, github.CreateCheckRunOptions{
-			Name: CheckName, HeadSHA: commit, ExternalID: &c.Source, Status: &status, Conclusion: conclusion, DetailsURL: details, Output: output,
+			Name: CheckName, HeadSHA: commit, ExternalID: &c.Source, Status: &status, Conclusion: conclusion, DetailsURL: details, Output: output, Actions: actions,
 		})
 	} else {
 		_, _, err = r.client().Checks.UpdateCheckRun(ctx, r.Owner, r.Name, c.ID, github.UpdateCheckRunOptions{
-			Name: CheckName, Status: &status, Conclusion: conclusion, DetailsURL: details, Output: output,
+			Name: CheckName, ExternalID: &c.Source, Status: &status, Conclusion: conclusion, DetailsURL: details, Output: output, Actions: actions,
 		})
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -19,8 +20,14 @@ type Pull struct {
 	Draft  bool    `json:"draft"`
 	Merged bool    `json:"merged"` // never set in a list
 	Author Account `json:"user"`
-	Head   struct {
+	Body   string  `json:"body"`
+	Base   struct {
+		SHA string `json:"sha"`
+		Ref string `json:"ref"`
+	} `json:"base"`
+	Head struct {
 		SHA  string `json:"sha"`
+		Ref  string `json:"ref"`
 		Repo struct {
 			ID int64 `json:"id"` // zero when a fork was deleted
 		} `json:"repo"`
@@ -74,6 +81,28 @@ func (r *Repo) OpenPull(ctx context.Context, branch string, text PullText, draft
 	}
 	return &pull, err
 }
+
+// PullTemplate returns the default branch's template for pull requests, or "". It looks where GitHub does, in any letter case.
+func (r *Repo) PullTemplate(ctx context.Context) (string, error) {
+	for _, folder := range []string{".github", "", "docs"} {
+		entries, err := r.Folder(ctx, DefaultBranch, folder)
+		if _, refused := Refused(err); err != nil && !refused {
+			return "", err
+		}
+		for _, entry := range entries {
+			if templateName.MatchString(entry.Path) {
+				text, err := r.File(ctx, DefaultBranch, entry.Path)
+				if _, refused := Refused(err); refused {
+					continue
+				}
+				return string(text), err
+			}
+		}
+	}
+	return "", nil
+}
+
+var templateName = regexp.MustCompile(`(?i)(^|/)pull_request_template(\.md|\.txt)?$`)
 
 // EditPull rewrites a pull request.
 func (r *Repo) EditPull(ctx context.Context, number int, text PullText) error {

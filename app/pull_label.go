@@ -1,0 +1,51 @@
+package app
+
+import (
+	"context"
+	"errors"
+
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/webhook"
+)
+
+// labelledPull makes a pull request a judged one, if the label is Fencepost's and its sender may. It stays
+// one even if its terms cannot be frozen: a maintainer asked for a verdict, so it must not pass without one.
+func (e *event) labelledPull(ctx context.Context) (ours bool, err error) {
+	settings, unusable := e.settings(ctx)
+	if err := ignoreFault(unusable); err != nil {
+		return false, err
+	}
+	if _, ours := writOf(e.Label.Name, settings); !ours {
+		return false, nil
+	}
+	if may, err := e.senderMaySteer(ctx); !may {
+		return false, err
+	}
+	dk, err := e.docket(ctx, e.repo, e.Pull.Number)
+	if err != nil || (len(dk.jobs) > 0 && dk.takeover == nil && dk.label == nil) {
+		return err == nil, err // a job's own is judged already, under that job's terms
+	}
+	if err := e.repo.Acknowledge(ctx, dk.number); err != nil {
+		e.log.Warn("could not react to the pull request", "pull", dk.number, "error", err)
+	}
+
+	label := labelling{ID: e.guid, Head: e.Pull.Head.SHA}
+	asIssue := *e
+	asIssue.Issue = webhook.Issue{Number: dk.number, Title: e.Pull.Title, Body: e.Pull.Body, Author: e.Pull.Author, UpdatedAt: e.Pull.UpdatedAt}
+	var frozen *terms
+	if err = unusable; err == nil {
+		frozen, err = asIssue.freeze(ctx, settings)
+	}
+	if why, worded := errors.AsType[*fault.Fault](err); worded {
+		label.Refused, frozen = why, &terms{Place: e.repo.Place, LabelledAt: e.Pull.UpdatedAt}
+		frozen.Details, err = e.repo.Details(ctx)
+	}
+	if err != nil {
+		return false, err
+	}
+	// Its code blocks are there to be read, and its target is its own.
+	frozen.Blocks, frozen.Uploads, frozen.Prototype.Code, frozen.BaseBranch = nil, nil, nil, e.Pull.Base.Ref
+	label.Terms = *frozen
+	e.log.Info("a pull request is to be judged", "pull", dk.number, "sender", e.Sender.Login)
+	return true, e.note(ctx, e.repo, dk.number, "label "+e.guid, note{Label: &label})
+}
