@@ -3,9 +3,12 @@ package app
 import (
 	"context"
 	"fmt"
-	"net/http"
+	"maps"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/internal/config"
@@ -13,47 +16,191 @@ import (
 	"github.com/fencepost/fencepost/webhook"
 )
 
-// The least that the App needs.
-var (
-	permissions = []struct{ name, level string }{
-		{"checks", "write"}, {"contents", "write"}, {"issues", "write"}, {"pull_requests", "write"},
-		{"statuses", "write"}, // without it, GitHub cannot pin a required check to the App
-		{"merge_queues", "read"}, {"metadata", "read"},
+// maxExamined is how many repositories are looked at unasked. Each takes three calls.
+const maxExamined = 30
+
+// Finding is the result of one of doctor's checks.
+type Finding struct {
+	Subject string
+	Summary string
+	Absent  bool // not set up, which is fine if it is not wanted
+	Err     error
+}
+
+// checkup is the configured App, once GitHub has taken its key.
+type checkup struct {
+	cfg    *config.Operator
+	github *gh.App
+	self   *gh.Identity
+}
+
+func examineApp(ctx context.Context, cfg *config.Operator) (*checkup, error) {
+	github, err := connect(cfg)
+	if err != nil {
+		return nil, err
 	}
-	events = []string{webhook.Issues, webhook.IssueComment, webhook.PullRequest, webhook.MergeGroup}
-)
+	self, err := github.Check(ctx)
+	if err != nil {
+		github.Close()
+		return nil, err
+	}
+	return &checkup{cfg, github, self}, nil
+}
 
 // Doctor checks that GitHub takes the App's key, and that the App is registered
 // with the permissions and events that it needs. It returns one line on what it found.
 func Doctor(ctx context.Context, cfg *config.Operator) (summary string, err error) {
-	github, err := connect(cfg)
+	c, err := examineApp(ctx, cfg)
 	if err != nil {
 		return "", err
 	}
-	defer github.Close()
-	self, err := github.Identity(ctx)
-	if gh.HasStatus(err, http.StatusUnauthorized, http.StatusNotFound) {
-		return "", fault.New("GitHub does not take the private key as that of App %d.", cfg.App.ID).
-			Then("Check `app.id`, the key and this machine's clock.").With(err.Error())
-	} else if err != nil {
-		return "", fault.New("GitHub's API at %s does not answer.", cfg.App.APIURL).
-			Then("Check `app.api_url` and this machine's network.").With(err.Error())
+	defer c.github.Close()
+	if missing := lacking(c.self.Permissions, c.self.Events); missing != "" {
+		return "", fault.New("The App `%s` lacks %s.", c.self.Slug, missing).
+			Then("Add that under \"Permissions & events\" in its settings on GitHub, then accept the change in each installation.")
 	}
+	return fmt.Sprintf("App %s has its permissions and events, and works for %s", c.self.Slug, strings.Join(allowedAccounts(cfg.Accounts, c.self), ", ")), nil
+}
 
+func lacking(permissions map[string]string, events []string) string {
 	var missing []string
-	for _, need := range permissions {
-		if held := self.Permissions[need.name]; held != need.level && held != "write" {
-			missing = append(missing, fmt.Sprintf("the permission `%s: %s`", need.name, need.level))
+	needed := gh.Permissions()
+	for _, name := range slices.Sorted(maps.Keys(needed)) {
+		if held := permissions[name]; held != needed[name] && held != "write" {
+			missing = append(missing, fmt.Sprintf("the permission `%s: %s`", name, needed[name]))
 		}
 	}
-	for _, name := range events {
-		if !slices.Contains(self.Events, name) {
+	for _, name := range webhook.Subscriptions() {
+		if !slices.Contains(events, name) {
 			missing = append(missing, "the event `"+name+"`")
 		}
 	}
-	if len(missing) > 0 {
-		return "", fault.New("The App `%s` lacks %s.", self.Slug, strings.Join(missing, ", ")).
-			Then("Add that under \"Permissions & events\" in its settings on GitHub, then accept the change in each installation.")
+	return strings.Join(missing, ", ")
+}
+
+// DoctorInstallations checks that webhooks arrive, and whether the check is required: in the
+// repositories named or, if none is, in the first of those that have the App.
+func DoctorInstallations(ctx context.Context, cfg *config.Operator, named []Repository) []Finding {
+	c, err := examineApp(ctx, cfg)
+	if err != nil {
+		return []Finding{{Subject: "installations", Err: err}}
 	}
-	return fmt.Sprintf("App %s has its permissions and events, and works for %s", self.Slug, strings.Join(allowedAccounts(cfg.Accounts, self), ", ")), nil
+	defer c.github.Close()
+	findings := []Finding{c.webhooks(ctx)}
+	if len(named) == 0 {
+		var more []Finding
+		named, more = c.installed(ctx)
+		findings = append(findings, more...)
+	}
+	examined := make([]Finding, len(named))
+	var group errgroup.Group
+	group.SetLimit(quickWorkers)
+	for i, repository := range named {
+		group.Go(func() error {
+			examined[i] = c.required(ctx, repository)
+			return nil
+		})
+	}
+	_ = group.Wait() // each failure is in its finding
+	return append(findings, examined...)
+}
+
+func (c *checkup) webhooks(ctx context.Context) Finding {
+	finding := Finding{Subject: "webhooks"}
+	address, err := c.github.WebhookURL(ctx)
+	var last gh.LastAttempt
+	if err == nil && address != "" {
+		last, err = c.github.LastAttempt(ctx)
+	}
+	switch at := last.At.UTC().Format(time.DateTime + " UTC"); {
+	case err != nil:
+		finding.Err = gh.Unreachable(c.cfg.App.APIURL, err)
+	case address == "":
+		finding.Err = fault.New("The App's webhook is off.").Then("Make it active in the App's settings on GitHub, then run `fencepost setup`.")
+	case last.ID == 0:
+		finding.Absent, finding.Summary = true, "GitHub has sent none lately to "+address
+	case last.Arrived:
+		finding.Summary = fmt.Sprintf("the newest reached %s at %s", address, at)
+	default:
+		finding.Err = fault.New("The newest webhook, at %s, was not taken at %s.", at, address).
+			Then("Start `fencepost serve` if it is down. `fencepost setup` tests the way from GitHub.").With(last.Result)
+	}
+	return finding
+}
+
+// installed returns the repositories to look at, and what there is to say of the others.
+func (c *checkup) installed(ctx context.Context) (repositories []Repository, findings []Finding) {
+	installations, err := c.github.Installations(ctx)
+	if err != nil {
+		return nil, []Finding{{Subject: "installations", Err: gh.Unreachable(c.cfg.App.APIURL, err)}}
+	} else if len(installations) == 0 {
+		return nil, []Finding{{Subject: "installations", Absent: true, Summary: "none yet; `fencepost setup` prints the address at which to install the App"}}
+	}
+	for _, in := range installations {
+		if !c.allows(in.Account.Login) {
+			findings = append(findings, Finding{Subject: in.Account.Login, Absent: true, Summary: "has the App, and is ignored: it is not in `accounts`"})
+			continue
+		}
+		var places []gh.Place
+		if err = c.usable(&in); err == nil && len(repositories) <= maxExamined {
+			places, err = c.github.Repositories(ctx, in.ID)
+		}
+		if err != nil {
+			findings = append(findings, Finding{Subject: in.Account.Login, Err: err})
+		}
+		for _, place := range places {
+			repositories = append(repositories, Repository{place.Owner, place.Name})
+		}
+	}
+	if len(repositories) > maxExamined {
+		repositories = repositories[:maxExamined]
+		findings = append(findings, Finding{Subject: "installations", Summary: fmt.Sprintf("showing %d repositories; `fencepost doctor OWNER/REPO` shows any other", maxExamined)})
+	}
+	return repositories, findings
+}
+
+func (c *checkup) allows(account string) bool {
+	return accountIn(allowedAccounts(c.cfg.Accounts, c.self), account)
+}
+
+func (c *checkup) usable(in *gh.Installation) error {
+	account := in.Account.Login
+	switch missing := lacking(in.Permissions, in.Events); {
+	case !c.allows(account):
+		return fault.New("Fencepost ignores %s, which is not in `accounts`.", account).Then("Add it there if it may spend your model key.")
+	case in.Suspended():
+		return fault.New("The App is suspended in %s.", account).Then("Unsuspend it in that account's settings, under the installed GitHub Apps.")
+	case missing != "":
+		return fault.New("In %s the App lacks %s.", account, missing).Then("Accept the App's request in that account's settings, under the installed GitHub Apps.")
+	}
+	return nil
+}
+
+// working returns the way to a repository, or says why its pull requests would get no check.
+func (c *checkup) working(ctx context.Context, repository Repository) (*gh.Repo, error) {
+	in, err := c.github.InstallationOn(ctx, repository.Owner, repository.Name)
+	if err != nil {
+		return nil, gh.Unreachable(c.cfg.App.APIURL, err)
+	} else if in == nil {
+		return nil, fault.New("The App `%s` is not installed on %s, so no pull request there would get its check.", c.self.Slug, repository).
+			Then("Check the name, and install the App: `fencepost setup` prints the address.")
+	}
+	return c.github.Repo(gh.Place{Installation: in.ID, Owner: repository.Owner, Name: repository.Name}), c.usable(in)
+}
+
+func (c *checkup) required(ctx context.Context, repository Repository) Finding {
+	finding := Finding{Subject: repository.String()}
+	repo, err := c.working(ctx, repository)
+	if err != nil {
+		return Finding{Subject: finding.Subject, Err: err}
+	}
+	switch now, err := requirement(ctx, repo.Rules()); {
+	case err != nil:
+		finding.Err = gh.Unreachable(c.cfg.App.APIURL, err)
+	case len(now.Places) == 0:
+		finding.Absent, finding.Summary = true, fmt.Sprintf("the check is not required on %s; see `fencepost require %s`", now.Branch, repository)
+	default:
+		finding.Summary, finding.Err = fmt.Sprintf("the check is required on %s, from this App alone", now.Branch), now.flaw(repository, c.cfg.App.ID)
+	}
+	return finding
 }

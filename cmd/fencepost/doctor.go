@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/fencepost/fencepost/app"
 	"github.com/fencepost/fencepost/internal/doctor"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/templates"
@@ -11,11 +12,14 @@ import (
 
 // setupCommands make a host ready.
 type setupCommands struct {
-	Doctor doctorCommand `cmd:"" help:"Check the sandbox, toolchains, keys and App."`
+	Setup   setupCommand   `cmd:"" help:"Register the GitHub App, write the configuration, and test that webhooks arrive."`
+	Require requireCommand `cmd:"" help:"Make the check required on a repository's default branch, with an admin's token."`
+	Doctor  doctorCommand  `cmd:"" help:"Check the sandbox, toolchains, keys and App, and where the check is required."`
 }
 
 type doctorCommand struct {
-	Repo string `placeholder:"DIR" help:"Also install, test and package this repository's HEAD, with no model."`
+	On   []app.Repository `arg:"" optional:"" name:"owner/repo" help:"The repositories on GitHub to look at. The default is the first 30 that have the App."`
+	Repo string           `placeholder:"DIR" help:"Also install, test and package this repository's HEAD, with no model."`
 }
 
 type checkup struct {
@@ -26,7 +30,7 @@ type checkup struct {
 }
 
 func (c *doctorCommand) Run(in invocation) error {
-	findings := doctor.Host(in, in.operator)
+	findings := doctor.Host(in, in.operator, c.On)
 	if c.Repo != "" {
 		findings = append(findings, c.examineRepository(in)...)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -18,15 +19,10 @@ import (
 )
 
 // Finding is the result of one check.
-type Finding struct {
-	Subject string
-	Summary string
-	Absent  bool // not set up, which is fine if it is not wanted
-	Err     error
-}
+type Finding = app.Finding
 
-// Host checks the sandbox, the toolchains, each holder, and the App.
-func Host(ctx context.Context, operator *config.Operator) []Finding {
+// Host checks the sandbox, the toolchains, each holder, and the App: on the repositories named, or on its own.
+func Host(ctx context.Context, operator *config.Operator, on []app.Repository) []Finding {
 	findings := []Finding{checkSandbox(ctx), checkGit(ctx)}
 	for _, known := range fence.Stacks() {
 		finding := Finding{Subject: known.Name}
@@ -47,17 +43,27 @@ func Host(ctx context.Context, operator *config.Operator) []Finding {
 		})
 	}
 	_, noDefault := operator.Holder("default")
-	if operator.App.ID == 0 {
+	if operator.App.ID == 0 && len(on) == 0 {
 		if noDefault != nil {
 			findings = append(findings, Finding{Subject: "holder default", Absent: true, Summary: "not configured; `run` needs a holder, `check` does not"})
 		}
-		return append(findings, Finding{Subject: "App", Absent: true, Summary: "not configured; only `serve` needs it"})
+		return append(findings, Finding{Subject: "App", Absent: true, Summary: "not configured; only `serve` needs it, and `setup` registers it"})
 	}
 	if noDefault != nil {
 		findings = append(findings, Finding{Subject: "holder default", Err: noDefault})
 	}
 	summary, err := app.Doctor(ctx, operator)
-	return append(findings, Finding{Subject: "App", Summary: summary, Err: err})
+	if findings = append(findings, Finding{Subject: "App", Summary: summary, Err: err}); err != nil {
+		return findings
+	}
+	return append(append(findings, checkKeyMode(operator.App.PrivateKeyFile)...), app.DoctorInstallations(ctx, operator, on)...)
+}
+
+func checkKeyMode(path string) []Finding {
+	if info, err := os.Stat(path); err != nil || info.Mode()&0o004 == 0 {
+		return nil
+	}
+	return []Finding{{Subject: "App key", Err: fault.New("Every user of this machine can read %s, and act as the App.", path).Then("Run `chmod o= %s`.", path)}}
 }
 
 func checkSandbox(ctx context.Context) Finding {

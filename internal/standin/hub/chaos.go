@@ -25,7 +25,7 @@ type chaos struct {
 // sequence of failures each time; which request meets which depends on their order.
 func (h *Hub) FailAtRandom(ask Chaos) (stop func()) {
 	defer h.change()()
-	source := func(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(ask.Seed, stream)) } //nolint:gosec // meant to repeat
+	source := func(stream uint64) *rand.Rand { return rand.New(rand.NewPCG(ask.Seed, stream)) }
 	h.chaos = &chaos{Chaos: ask, requests: source(1), webhooks: source(2)}
 	return func() {
 		defer h.change()()

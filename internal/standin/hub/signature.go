@@ -17,7 +17,7 @@ func sign(payload string) *signature {
 	public, private, _ := ed25519.GenerateKey(nil) // the system's random source does not fail
 	fields := func(values ...string) (data []byte) {
 		for _, value := range values {
-			data = append(binary.BigEndian.AppendUint32(data, uint32(len(value))), value...) //nolint:gosec // none is long
+			data = append(binary.BigEndian.AppendUint32(data, uint32(len(value))), value...)
 		}
 		return data
 	}

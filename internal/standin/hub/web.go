@@ -38,5 +38,5 @@ func redirect(w http.ResponseWriter, r *http.Request, to string, err error) {
 		http.Error(w, err.Error(), http.StatusUnprocessableEntity)
 		return
 	}
-	http.Redirect(w, r, to, http.StatusFound) //nolint:gosec // an address that the App registered
+	http.Redirect(w, r, to, http.StatusFound)
 }

@@ -1,5 +1,0 @@
-package app
-
-import "context"
-
-func (*event) installed(context.Context) error { return nil }
