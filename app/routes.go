@@ -1,7 +1,6 @@
 package app
 
 import (
-	"io"
 	"log/slog"
 	"net/http"
 	"time"
@@ -10,13 +9,7 @@ import (
 func (a *App) server() *http.Server {
 	routes := http.NewServeMux()
 	routes.Handle("POST /webhook", a.intake)
-	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
-		if err := a.store.Ping(r.Context()); err != nil {
-			http.Error(w, "The database does not answer.", http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = io.WriteString(w, "ok\n")
-	})
+	routes.Handle("/", a.pages())
 	return &http.Server{
 		Handler:           routes,
 		ReadHeaderTimeout: 10 * time.Second,

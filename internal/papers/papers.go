@@ -40,11 +40,11 @@ type Options struct {
 // Commit returns a commit, with no parent, of an ended job's papers. repo must
 // hold the record's commits. Repeating it gives the same files.
 func Commit(ctx context.Context, db *store.Store, repo *git.Repo, rec record.Record, opts Options) (string, error) {
-	data, err := json.MarshalIndent(rec, "", "  ")
+	data, err := RecordJSON(rec)
 	if err != nil {
 		return "", err
 	}
-	files := map[string][]byte{RecordFile: append(data, '\n'), AccountFile: []byte(templates.Account(rec))}
+	files := map[string][]byte{RecordFile: data, AccountFile: []byte(templates.Account(rec))}
 	if rec.Ending != nil && rec.Ending.Delivery != "" && !opts.Unsigned {
 		if files[ManifestFile], err = sign(ctx, db, repo, rec, opts, files); err != nil {
 			return "", err
@@ -55,6 +55,12 @@ func Commit(ctx context.Context, db *store.Store, repo *git.Repo, rec record.Rec
 		return "", err
 	}
 	return repo.Commit(ctx, tree, "Record Fencepost job "+rec.Job)
+}
+
+// RecordJSON returns record.json.
+func RecordJSON(rec record.Record) ([]byte, error) {
+	data, err := json.MarshalIndent(rec, "", "  ")
+	return append(data, '\n'), err
 }
 
 func sign(ctx context.Context, db *store.Store, repo *git.Repo, rec record.Record, opts Options, files map[string][]byte) ([]byte, error) {
