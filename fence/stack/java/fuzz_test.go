@@ -1,0 +1,16 @@
+package java
+
+import (
+	"slices"
+	"testing"
+)
+
+func FuzzReport(f *testing.F) {
+	f.Add([]byte("noise\n#fencepost 0 test a+b passed\n#fencepost  completed\n#fencepost \n"), byte(3))
+	f.Fuzz(func(t *testing.T, output []byte, size byte) {
+		c := newChannel(func(kind string, fields []string) { t.Errorf("took %s %q from someone who has no key", kind, fields) })
+		for part := range slices.Chunk(output, int(size)+1) {
+			_, _ = c.Write(part)
+		}
+	})
+}

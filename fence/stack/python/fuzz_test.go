@@ -1,0 +1,26 @@
+package python
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/fencepost/fencepost/fence/stack"
+)
+
+func FuzzReport(f *testing.F) {
+	f.Add([]byte(`0 {"kind":"test","test":"a.py::b","status":"passed"}`+"\n "+`{"kind":"canary","status":"passed"}`), byte(3))
+	f.Fuzz(func(t *testing.T, output []byte, size byte) {
+		r := &reader{key: rand.Text(), report: func(event stack.Event) { t.Errorf("took %+v from someone who has no key", event) }}
+		const last = `{"kind":"completed"}`
+		output = fmt.Appendf(slices.Clone(output), "\n%x %s\n", sha256.Sum256([]byte("0 "+last+" "+r.key)), last)
+		for part := range slices.Chunk(output, int(size)+1) {
+			_, _ = r.Write(part)
+		}
+		if r.count != 1 || !r.process.Completed {
+			t.Errorf("took %d messages, and the run is %+v; want the witness's one", r.count, r.process)
+		}
+	})
+}

@@ -1,0 +1,128 @@
+package endurance
+
+import (
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/fencepost/fencepost/internal/standin/hub"
+)
+
+var (
+	mix    = []kind{slow, hopeless, spender, slow, prompt}
+	owners = []string{"acme", "globex", "initech"}
+)
+
+func (w *world) labelNext() *job {
+	return w.label(owners[len(w.jobs)%len(owners)], mix[len(w.jobs)%len(mix)])
+}
+
+func (w *world) unended() int {
+	return len(slices.DeleteFunc(slices.Clone(w.jobs), (*job).over))
+}
+
+func (w *world) count(words string) (n int) {
+	for _, s := range w.servers {
+		n += strings.Count(s.log(), words)
+	}
+	return n
+}
+
+// untilSearching waits for a server's first search for missed deliveries: from then on, none can be lost.
+func (w *world) untilSearching() {
+	w.until("the server has looked for missed deliveries", func() bool {
+		return slices.ContainsFunc(w.hub.Requests(), func(r hub.Request) bool { return r.Path == "/app/hook/deliveries" })
+	})
+}
+
+func TestKillsLoseNothing(t *testing.T) {
+	w := newWorld(t, "")
+	m := w.machine("all")
+	s := m.start()
+	w.untilSearching()
+	behave := w.misbehave(hub.Chaos{Rate: 0.04, Webhooks: 0.05})
+	for range *kills {
+		for w.unended() < 3 {
+			w.labelNext()
+		}
+		// The point is so many requests on, or a quiet moment, and then up to a tenth of a second more.
+		point, latest := w.requests.Load()+int64(w.intN(40)), time.Now().Add(3*time.Second)
+		for w.requests.Load() < point && time.Now().Before(latest) {
+			time.Sleep(time.Millisecond)
+		}
+		time.Sleep(time.Duration(w.intN(2)*w.intN(100)) * time.Millisecond)
+		s.kill()
+		s = m.start()
+	}
+	// A server looks for missed deliveries when it starts, and otherwise only once a minute.
+	behave()
+	w.ok(w.hub.Flush(t.Context()))
+	s.kill()
+	s = m.start()
+	w.settle()
+	w.verify()
+	if left := m.leftovers(); len(left) > 0 {
+		t.Errorf("left on the disk: %v", left)
+	}
+	s.drain()
+	failed := slices.DeleteFunc(w.hub.Requests(), func(r hub.Request) bool {
+		return r.Status != 0 && r.Status < 500 && !slices.Contains([]int{401, 403, 429}, r.Status)
+	})
+	t.Logf("%d kills, %d jobs, %d resumes, %d deliveries asked for again, %d of GitHub's %d answers were failures",
+		*kills+1, len(w.jobs), w.count(`"resuming"`), w.count("asked for a missed delivery"), len(failed), len(w.hub.Requests()))
+}
+
+func TestThreeWorkersWithOneKilledAndOnePaused(t *testing.T) {
+	w := newWorld(t, postgres.NewDatabase(t))
+	w.stalls = true
+	began := time.Now()
+	w.machine("web").start()
+	var workers []*server
+	var held []*job
+	// Each of the first two workers has a job in its second round when it is struck.
+	for range 2 {
+		workers = append(workers, w.machine("worker", "FENCEPOST_WORKERS=1", "FENCEPOST_SERVER_LEASE=3s").start())
+		held = append(held, w.labelHeld("acme", slow, true))
+		w.until("a job is in its second round", held[len(held)-1].idling.Load)
+	}
+	third := w.machine("worker", "FENCEPOST_WORKERS=2", "FENCEPOST_SERVER_LEASE=3s").start()
+	killed, paused := workers[0], workers[1]
+	if status, _ := get(third.URL + "/jobs/" + held[0].record().Job); status != 404 {
+		t.Errorf("a worker answers for pages with %d", status)
+	}
+	behave := w.misbehave(hub.Chaos{Rate: 0.01})
+	for len(w.jobs) < *sharedJobs {
+		w.labelNext()
+	}
+	w.until("the third worker is at work", func() bool { return strings.Contains(third.log(), "progress") })
+	killed.kill()
+	paused.signal(syscall.SIGSTOP)
+	struck := time.Now()
+	for _, j := range held {
+		j.held.Store(false)
+	}
+	third.untilLogged("has gone silent")
+	noticed := time.Since(struck)
+	for _, j := range held {
+		w.until("the third worker has finished "+j.String(), j.over)
+	}
+	paused.signal(syscall.SIGCONT)
+	paused.untilLogged("others have taken its tasks")
+	killed.start()
+	w.until("half of the jobs have ended", func() bool { return w.unended() <= len(w.jobs)/2 })
+	behave()
+	w.settle()
+
+	// The paused worker has started afresh, and can do a job alone.
+	for _, s := range w.servers {
+		if s.role == "worker" && s != paused && s != killed {
+			s.drain()
+		}
+	}
+	w.label("acme", prompt)
+	w.settle()
+	w.verify()
+	t.Logf("%d jobs in %s; the silence was noticed after %s; %d resumes", len(w.jobs), time.Since(began).Round(time.Second), noticed.Round(time.Millisecond), w.count(`"resuming"`))
+}

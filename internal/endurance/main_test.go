@@ -1,0 +1,47 @@
+package endurance
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"testing"
+
+	"github.com/fencepost/fencepost/internal/store/postgrestest"
+)
+
+var (
+	seed       = flag.Uint64("seed", 1, "decides when servers are killed and which requests fail")
+	kills      = flag.Int("kills", 6, "how often the server is killed")
+	sharedJobs = flag.Int("shared-jobs", 6, "how many jobs three workers share")
+	jobsInARow = flag.Int("jobs-in-a-row", 4, "how many jobs one server runs")
+
+	binary   string
+	postgres postgrestest.Server
+)
+
+func TestMain(m *testing.M) {
+	dir := must(os.MkdirTemp("", "fencepost-binary-"))
+	defer func() { _ = os.RemoveAll(dir) }()
+	defer postgres.Stop()
+	binary = filepath.Join(dir, "fencepost")
+	// The binary has the race detector if the tests have, so that both use the same compiled packages.
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w", "-buildvcs=false", "-o", binary, "../../cmd/fencepost")
+	if output, err := build.CombinedOutput(); err != nil {
+		panic(string(output))
+	}
+	m.Run()
+}
+
+// must is for setting a scene, where an error is a bug in the test.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

@@ -1,0 +1,57 @@
+package endurance
+
+import (
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/fencepost/fencepost/internal/disk"
+)
+
+const (
+	mirrorsLimit = 8 << 20
+	// Each job of this test adds about 90 KB to a mirror, and mirrors are pruned once a minute.
+	mirrorsSlack = 32 << 20
+)
+
+type sample struct{ resident, heap, descriptors, goroutines, disk float64 }
+
+func (s *server) sample() sample {
+	return sample{
+		resident: s.metric("process_resident_memory_bytes"), heap: s.metric("go_memstats_next_gc_bytes"),
+		descriptors: s.metric("process_open_fds"), goroutines: s.metric("go_goroutines"), disk: float64(disk.Size(s.home)),
+	}
+}
+
+func TestJobsInARowLeaveNothingBehind(t *testing.T) {
+	w := newWorld(t, "")
+	m := w.machine("all")
+	m.set("SERVER_MIRRORS", fmt.Sprint(mirrorsLimit>>20, "MiB"))
+	s, began := m.start(), time.Now()
+	batch := max(*jobsInARow/10, 2)
+	var samples []sample
+	for len(w.jobs) < *jobsInARow {
+		for range batch {
+			w.label("acme", prompt)
+		}
+		w.settle()
+		now := s.sample()
+		samples = append(samples, now)
+		t.Logf("%4d jobs: %3.0f MB resident, heap goal %2.0f MB, %2.0f descriptors, %3.0f goroutines, %4.1f MB on disk, database %4.1f MB",
+			len(w.jobs), now.resident/1e6, now.heap/1e6, now.descriptors, now.goroutines, now.disk/1e6, float64(must(os.Stat(w.database)).Size())/1e6)
+		if left := m.leftovers(); len(left) > 0 || now.disk > mirrorsLimit+mirrorsSlack {
+			t.Errorf("%.0f bytes are on the disk, and these: %v", now.disk, left)
+		}
+	}
+	// Idle connections come and go, each with a descriptor and two goroutines.
+	first, last := samples[0], samples[len(samples)-1]
+	if last.descriptors > first.descriptors+10 || last.goroutines > first.goroutines+25 || last.heap > first.heap+32e6 {
+		t.Errorf("the server grew from %+v to %+v", first, last)
+	}
+	w.verify()
+	s.drain()
+	used := s.process.ProcessState
+	t.Logf("for each job: %s, and %s of CPU for the server and its children; %d requests to GitHub",
+		time.Since(began)/time.Duration(len(w.jobs)), (used.UserTime()+used.SystemTime())/time.Duration(len(w.jobs)), len(w.hub.Requests())/len(w.jobs))
+}
