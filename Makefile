@@ -1,7 +1,7 @@
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TOOLS := $(wildcard scripts/tools/*)
 
-.PHONY: build demo test lint
+.PHONY: build demo test lint endurance fuzz
 
 build:
 	@scripts/need git gcc bwrap:bubblewrap
@@ -17,9 +17,19 @@ test:
 	@for tool in $(TOOLS); do $$tool || exit; done
 	go test -race -count=1 -timeout=30m ./...
 
+# The tests of internal/endurance at full size. SEED=N picks other kills and failures.
+endurance:
+	@scripts/need git gcc bwrap:bubblewrap
+	@scripts/tools/services
+	go test ./internal/endurance -v -count=1 -parallel=1 -timeout=3h -seed=$(or $(SEED),1) -kills=200 -shared-jobs=200 -jobs-in-a-row=1000
+
+# TIME=10m gives each target that long.
+fuzz:
+	scripts/fuzz $(TIME)
+
 lint:
 	@scripts/need shellcheck
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go run $(LINTER) run ./...
-	shellcheck .ci/run scripts/need scripts/github-openapi $(TOOLS)
+	shellcheck .ci/run scripts/need scripts/fuzz scripts/github-openapi $(TOOLS)
 	@for tool in $(TOOLS); do $$tool lint || exit; done
