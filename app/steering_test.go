@@ -104,6 +104,19 @@ func TestFailingCIResumesTheWriterWithinTheBounds(t *testing.T) {
 	}
 }
 
+func TestCIThatRunsHiddenTestsGivesTheWriterOnlyItsName(t *testing.T) {
+	files := redShellBase()
+	files[".github/fencepost.yml"] += "hidden: [tests/secret.t]\n"
+	files["tests/secret.t"] = `[ "$(double 21)" = 42 ]`
+	w := newShellWorld(t, files)
+	issue := w.labelled(statement)
+	pull := w.wantDelivered(issue)
+
+	w.plan(adding("# Mended.", "whole-suite", "!secret"))
+	must(w.repo.As(hub.Actions).RunCheck(hub.CheckRun{Name: "whole-suite", HeadSHA: pull.HeadSHA, Conclusion: "failure", Summary: "secret", Log: "secret.t wants 42"}))
+	w.wantDelivered(issue, "# Mended.")
+}
+
 func TestCancellingEditingAndRetrying(t *testing.T) {
 	w := newIdleShellWorld(t, redShellBase())
 	w.cfg.Limits.Bounds.Rounds = 2

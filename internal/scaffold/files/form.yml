@@ -12,4 +12,4 @@ body:
     id: suite
     attributes:
       label: Suite
-      description: The branch or pull request that holds the tests for this work. Leave it empty if they are on the default branch.
+      description: The branch or pull request that holds the tests for this work. Leave it empty if they are on the default branch, or to have some drafted.
