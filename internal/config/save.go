@@ -88,10 +88,21 @@ func withSettings(old []byte, settings []Setting) ([]byte, error) {
 		}
 		node.Kind, node.Tag, node.Style, node.Value, node.Alias = value.Kind, value.Tag, value.Style, value.Value, nil
 	}
+	untagMerges(&document)
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	err = errors.Join(encoder.Encode(&document), encoder.Close())
 	return out.Bytes(), err
+}
+
+// untagMerges keeps the library from writing `<<` as `!!merge <<`.
+func untagMerges(node *yaml.Node) {
+	if node.Tag == "!!merge" {
+		node.Tag = ""
+	}
+	for _, child := range node.Content {
+		untagMerges(child)
+	}
 }
 
 // valueOf finds a key's value in what is or becomes a mapping, or adds the key.
