@@ -19,15 +19,15 @@ type admitted struct {
 	route     *route
 	members   map[string]json.RawMessage
 	stream    bool
-	limit     string // the member that is to bound the reply
 	maxOutput int64
 	thinking  int64 // its budget, where the call gives one
 	pieces    pieces
+	trimmed   bool // the provider may drop some of the prompt, so its count is no measure of the pieces
 }
 
 // admit says, in words for the program, why a call may not be made.
 func (m *Model) admit(r *route, body []byte) (*admitted, error) {
-	call := &admitted{route: r, limit: r.limits[0], maxOutput: m.maxOutput, pieces: pieces{}}
+	call := &admitted{route: r, maxOutput: m.maxOutput, pieces: pieces{}}
 	if err := json.Unmarshal(body, &call.members); err != nil {
 		return nil, errors.New("it is not one JSON object")
 	}
@@ -40,16 +40,13 @@ func (m *Model) admit(r *route, body []byte) (*admitted, error) {
 			return nil, fmt.Errorf("`%s` is not allowed", name)
 		}
 	}
-	// Over Chat Completions, OpenAI wants the newer name, which other servers may ignore.
-	if m.hosted {
-		call.limit = r.limits[len(r.limits)-1]
-	}
 	for _, name := range r.limits {
 		if asked := count(member(name), "@this"); asked > 0 {
-			call.maxOutput = asked
+			call.maxOutput = min(call.maxOutput, asked)
 		}
 	}
 	call.stream, call.thinking = member("stream").Type == gjson.True, count(member("thinking"), "budget_tokens")
+	call.trimmed = member("truncation").Str == "auto" || member("context_management").Get(`edits.#(type%"clear_tool*")`).Exists()
 
 	maps.DeleteFunc(call.members, func(name string, _ json.RawMessage) bool { return !slices.Contains(r.members, name) })
 	for _, name := range slices.Sorted(maps.Keys(call.members)) {
@@ -61,7 +58,7 @@ func (m *Model) admit(r *route, body []byte) (*admitted, error) {
 	switch {
 	case r.path == "/responses":
 		call.members["store"] = json.RawMessage("false")
-	case r.path == "/chat/completions" && call.stream:
+	case r == chatRoute && call.stream:
 		call.members["stream_options"] = json.RawMessage(`{"include_usage":true}`)
 	}
 	return call, nil
@@ -75,10 +72,10 @@ func (a *admitted) leastOutput() int64 {
 	return leastOutput
 }
 
-// body is the call with its reply held to maxOutput tokens.
-func (a *admitted) body(maxOutput int64) ([]byte, error) {
+// body is the call with its reply held to maxOutput tokens, by the member named limit.
+func (a *admitted) body(limit string, maxOutput int64) ([]byte, error) {
 	members := maps.Clone(a.members)
-	members[a.limit] = strconv.AppendInt(nil, maxOutput, 10)
+	members[limit] = strconv.AppendInt(nil, maxOutput, 10)
 	if a.thinking >= maxOutput {
 		members["thinking"] = fmt.Appendf(nil, `{"type":"enabled","budget_tokens":%d}`, maxOutput-leastOutput)
 	}

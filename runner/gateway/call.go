@@ -28,6 +28,7 @@ type tally struct {
 	usage         usage
 	final         bool  // the provider has sent its closing count
 	streamedBytes int64 // of text, thinking and arguments
+	abandoned     bool  // nobody heard the reply out, and the provider may have gone on to its end
 }
 
 // complete is false too for the servers that send a count of zeros.
@@ -129,10 +130,7 @@ type terms struct {
 
 // metered reserves the cost of one request, has send make it, and settles.
 func (m *Model) metered(ctx context.Context, t terms, send func(ctx context.Context, client *http.Client, maxOutput int64, seen *tally) error) (tally, error) {
-	if ctx.Err() != nil {
-		return tally{}, context.Cause(ctx)
-	}
-	held, err := m.meter.reserve(m.price, t.prompt.atMost(), t.leastOutput, t.maxOutput)
+	held, err := m.meter.reserve(ctx, m.price, t)
 	if err != nil {
 		return tally{}, err
 	}
@@ -150,6 +148,8 @@ func (m *Model) metered(ctx context.Context, t terms, send func(ctx context.Cont
 	case seen.complete():
 	case !line.sent.Load(), rejected && seen == tally{}:
 		// No model ran.
+	case seen.abandoned:
+		used = seen.utmost(t.prompt, held.maxOutput)
 	case err == nil:
 		used = seen.estimate(t.prompt, 0, held.maxOutput)
 	default:
@@ -177,6 +177,16 @@ func (t tally) estimate(prompt size, unseen time.Duration, maxOutput int64) usag
 		u.input = prompt.generous()
 	}
 	u.output = min(maxOutput, max(u.output, (t.streamedBytes+1)/2+int64(unseen.Seconds()*unseenTokensPerSecond)))
+	return u
+}
+
+// utmost is the most that the request can have used.
+func (t tally) utmost(prompt size, maxOutput int64) usage {
+	u := t.usage
+	if u.prompt() == 0 {
+		u.cacheWrite = prompt.atMost()
+	}
+	u.output = maxOutput
 	return u
 }
 

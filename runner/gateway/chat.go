@@ -19,22 +19,35 @@ import (
 // chatAPI speaks OpenAI's Chat Completions protocol, as compatible servers do.
 type chatAPI struct {
 	service openai.ChatCompletionService
-	// Some servers silently ignore max_completion_tokens, which would lift the
-	// cost bound. Those that want it say so, by rejecting max_tokens.
-	wantsNewLimit atomic.Bool
+	limit   *chatLimit
 }
 
-func newChat(address, key string) *chatAPI {
-	return &chatAPI{service: openai.NewChatCompletionService(openAIOptions(address, key)...)}
+func newChat(address, key string, limit *chatLimit) *chatAPI {
+	return &chatAPI{openai.NewChatCompletionService(openAIOptions(address, key)...), limit}
+}
+
+const newChatLimit = "max_completion_tokens"
+
+// chatLimit knows under which name a server takes a reply's limit. Some silently ignore the
+// new one, which would lift the cost bound. Those that want it say so, by rejecting max_tokens.
+type chatLimit struct{ wantsNew atomic.Bool }
+
+// learn reports whether a request failed for using the old name, and so is worth making again.
+func (l *chatLimit) learn(err error) bool {
+	r, ok := errors.AsType[*rejection](err)
+	if !ok || r.status != http.StatusBadRequest || !strings.Contains(r.body, "unsupported_parameter") || !strings.Contains(r.body, "max_tokens") {
+		return false
+	}
+	l.wantsNew.Store(true)
+	return true
 }
 
 func (a *chatAPI) stream(ctx context.Context, req request, seen *tally) (Reply, error) {
 	chunks := a.service.NewStreaming(ctx, a.params(req), option.WithHTTPClient(req.client))
-	defer func() { _ = chunks.Close() }()
-	if r, ok := errors.AsType[*rejection](chunks.Err()); ok && r.status == http.StatusBadRequest &&
-		strings.Contains(r.body, "unsupported_parameter") && strings.Contains(r.body, "max_tokens") && !a.wantsNewLimit.Swap(true) {
-		return a.stream(ctx, req, seen)
+	if a.limit.learn(chunks.Err()) {
+		chunks = a.service.NewStreaming(ctx, a.params(req), option.WithHTTPClient(req.client))
 	}
+	defer func() { _ = chunks.Close() }()
 
 	var draft chatDraft
 	for chunks.Next() {
@@ -60,7 +73,7 @@ func (a *chatAPI) stream(ctx context.Context, req request, seen *tally) (Reply, 
 
 // chatUsage allows for the servers that count thinking in the total alone.
 func chatUsage(prompt, cacheRead, cacheWrite, completion, total int64) usage {
-	return openAIUsage(prompt, cacheRead, cacheWrite, max(completion, total-prompt))
+	return openAIUsage(prompt, cacheRead, cacheWrite, max(completion, sane(total)-sane(prompt)))
 }
 
 func (a *chatAPI) params(req request) openai.ChatCompletionNewParams {
@@ -69,7 +82,7 @@ func (a *chatAPI) params(req request) openai.ChatCompletionNewParams {
 		Messages:      []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(req.system)},
 		StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
 	}
-	if a.wantsNewLimit.Load() {
+	if a.limit.wantsNew.Load() {
 		params.MaxCompletionTokens = openai.Int(req.maxOutput)
 	} else {
 		params.MaxTokens = openai.Int(req.maxOutput)

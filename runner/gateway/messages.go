@@ -33,7 +33,7 @@ func (a *messagesAPI) stream(ctx context.Context, req request, seen *tally) (Rep
 		event := events.Current()
 		err := message.Accumulate(event)
 		u := message.Usage
-		seen.usage = usage{max(0, u.InputTokens), max(0, u.CacheReadInputTokens), max(0, u.CacheCreationInputTokens), max(0, u.OutputTokens)}
+		seen.usage = usage{sane(u.InputTokens), sane(u.CacheReadInputTokens), sane(u.CacheCreationInputTokens), sane(u.OutputTokens)}
 		seen.final = message.StopReason != ""
 		seen.streamedBytes += int64(len(event.Delta.Text) + len(event.Delta.Thinking) + len(event.Delta.PartialJSON))
 		if err != nil {

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"errors"
 	"sync"
 
@@ -9,6 +10,8 @@ import (
 
 // ErrBudgetSpent means that what is left of the cost bound cannot pay for another call.
 var ErrBudgetSpent = errors.New("the cost bound leaves too little for another call to the model")
+
+var errHeld = errors.New("the money is set aside for other calls")
 
 // leastOutput is the shortest reply, in tokens, that is worth paying a prompt for.
 const leastOutput = 512
@@ -23,11 +26,15 @@ type Meter struct {
 	limit float64
 	calls int     // under way
 	held  float64 // for those
-	spend record.Spend
+	// settled is closed, and replaced, as each of them ends.
+	settled chan struct{}
+	spend   record.Spend
 }
 
 // NewMeter returns a meter that lets no call start that could take the total past limitUSD.
-func NewMeter(limitUSD float64) *Meter { return &Meter{limit: limitUSD} }
+func NewMeter(limitUSD float64) *Meter {
+	return &Meter{limit: limitUSD, settled: make(chan struct{})}
+}
 
 // Resume counts what the job spent in an earlier process. It must be called before the meter is used.
 func (m *Meter) Resume(spend record.Spend) {
@@ -74,24 +81,46 @@ type reservation struct {
 }
 
 // reserve sets aside the most that a call can cost, shortening the reply to
-// what the bound still allows. A cache can always miss, so no discount is assumed.
-func (m *Meter) reserve(p price, maxPrompt, leastOutput, maxOutput int64) (held reservation, err error) {
-	r := p.at(maxPrompt)
-	promptCost := float64(maxPrompt) * max(r.input, r.cacheRead, r.cacheWrite) / million
-	err = m.change(func() error {
-		left := max(0, m.limit-m.spend.Cost-m.held) - promptCost
-		if left < float64(min(leastOutput, maxOutput))*r.output/million {
-			return ErrBudgetSpent
+// what the bound still allows. When money is short, it first waits for the calls
+// under way, which give back what they did not use.
+func (m *Meter) reserve(ctx context.Context, p price, t terms) (held reservation, err error) {
+	for ctx.Err() == nil {
+		var settled <-chan struct{}
+		err = m.change(func() (err error) {
+			settled = m.settled
+			held, err = t.within(p, max(0, m.limit-m.spend.Cost-m.held))
+			if m.calls > 0 && held.maxOutput < t.maxOutput {
+				return errHeld
+			}
+			if err == nil {
+				m.held += held.cost
+				m.calls++
+			}
+			return err
+		})
+		if !errors.Is(err, errHeld) {
+			return held, err
 		}
-		if r.output > 0 {
-			maxOutput = int64(min(float64(maxOutput), left*million/r.output))
+		select {
+		case <-settled:
+		case <-ctx.Done():
 		}
-		held = reservation{cost: promptCost + float64(maxOutput)*r.output/million, maxOutput: maxOutput}
-		m.held += held.cost
-		m.calls++
-		return nil
-	})
-	return held, err
+	}
+	return reservation{}, context.Cause(ctx)
+}
+
+// within returns the reservation that so much money allows. A cache can always miss, so no discount is assumed.
+func (t terms) within(p price, money float64) (reservation, error) {
+	r := p.at(t.prompt.atMost())
+	promptCost := float64(t.prompt.atMost()) * max(r.input, r.cacheRead, r.cacheWrite) / million
+	left, maxOutput := money-promptCost, t.maxOutput
+	if left < float64(min(t.leastOutput, maxOutput))*r.output/million {
+		return reservation{}, ErrBudgetSpent
+	}
+	if r.output > 0 {
+		maxOutput = int64(min(float64(maxOutput), left*million/r.output))
+	}
+	return reservation{cost: promptCost + float64(maxOutput)*r.output/million, maxOutput: maxOutput}, nil
 }
 
 // settle replaces a reservation with what the call used.
@@ -105,6 +134,8 @@ func (m *Meter) settle(held reservation, p price, u usage) {
 		m.spend.InputTokens += u.prompt()
 		m.spend.CachedTokens += u.cacheRead
 		m.spend.OutputTokens += u.output
+		close(m.settled)
+		m.settled = make(chan struct{})
 		return nil
 	})
 }

@@ -45,6 +45,7 @@ type Model struct {
 	meter     *Meter
 	progress  func(string)
 	patience  patience
+	chatLimit chatLimit
 	prompts   counted     // of the proxy's calls
 	reached   atomic.Bool // a request has got through to the server
 }
@@ -95,7 +96,7 @@ func Open(holder config.Holder, meter *Meter, progress func(string)) (*Model, er
 	case m.hosted || listed.responsesOnly:
 		m.protocol = newResponses(m.address, m.key)
 	default:
-		m.protocol = newChat(m.address, m.key)
+		m.protocol = newChat(m.address, m.key, &m.chatLimit)
 	}
 	return m, nil
 }

@@ -15,8 +15,8 @@ func openAIOptions(address, key string) []option.RequestOption {
 
 // openAIUsage takes the cached tokens out of the prompt's, which include them.
 func openAIUsage(prompt, cacheRead, cacheWrite, output int64) usage {
-	cacheRead, cacheWrite = max(0, cacheRead), max(0, cacheWrite)
-	return usage{max(0, prompt-cacheRead-cacheWrite), cacheRead, cacheWrite, max(0, output)}
+	cacheRead, cacheWrite = sane(cacheRead), sane(cacheWrite)
+	return usage{max(0, sane(prompt)-cacheRead-cacheWrite), cacheRead, cacheWrite, sane(output)}
 }
 
 func brokenOpenAIStream(err error) error {

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"encoding/json"
 	"hash/maphash"
 	"strings"
 	"sync"
@@ -8,18 +9,19 @@ import (
 
 const (
 	objectTokens = 16 // what a provider may wrap around a message, a block or a tool
-	// documentTokens is taken for a PDF, whose size says nothing of its pages.
-	documentTokens = listedContext
+	// documentTokens is the largest context. It is taken for a PDF, whose size says nothing of its pages.
+	documentTokens = 1_000_000
 	keptPrompts    = 4
 )
 
 var pieceSeed = maphash.MakeSeed()
 
-// pieces holds the most tokens that each value in a prompt can take, by the value's hash.
+// pieces holds the most tokens that each message, tool or setting in a prompt can take, by its hash.
 type pieces map[uint64]int64
 
-func (p pieces) add(name, value string, tokens int64) {
-	p[maphash.Comparable(pieceSeed, [2]string{name, value})] += tokens + 1
+func (p pieces) add(member string, piece any, tokens int64) {
+	text, _ := json.Marshal(piece) // it came from JSON
+	p[maphash.Comparable(pieceSeed, [2]string{member, string(text)})] += tokens
 }
 
 func mediaTokens(mediaType string) int64 {

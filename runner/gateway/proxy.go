@@ -25,10 +25,8 @@ var errTurnOver = errors.New("the turn is over")
 type Proxy struct {
 	model *Model
 	slots chan struct{}
-	// calling is held for reading by each call. One that cannot be paid for takes it for
-	// writing, and so asks again once the others have given back what they did not use.
-	calling sync.RWMutex
 
+	turn context.Context // ends only when the host ends it
 	open context.Context
 	shut context.CancelCauseFunc
 
@@ -36,9 +34,9 @@ type Proxy struct {
 	last error
 }
 
-// Proxy returns a new one, which is open.
-func (m *Model) Proxy() *Proxy {
-	p := &Proxy{model: m, slots: make(chan struct{}, maxCallsAtOnce)}
+// Proxy returns a new one, which is open. The context is the turn's.
+func (m *Model) Proxy(turn context.Context) *Proxy {
+	p := &Proxy{model: m, slots: make(chan struct{}, maxCallsAtOnce), turn: turn}
 	p.open, p.shut = context.WithCancelCause(context.Background())
 	return p
 }
@@ -106,10 +104,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *Proxy) answer(w *relay, r *http.Request, call *admitted) {
-	err := p.pass(w, r, call, p.calling.RLocker())
-	if errors.Is(err, ErrBudgetSpent) {
-		err = p.pass(w, r, call, &p.calling)
-	}
+	err := p.pass(w, r, call)
 	if err == nil {
 		p.note(nil)
 	}
@@ -121,7 +116,10 @@ func (p *Proxy) answer(w *relay, r *http.Request, call *admitted) {
 	switch {
 	case w.begun:
 		p.note(p.model.explain(trouble, err))
-		if !errors.Is(err, errCutShort) {
+		if trouble == noCredit {
+			p.shut(p.LastFailure())
+		}
+		if !byProvider && !errors.Is(err, errCutShort) {
 			panic(http.ErrAbortHandler) // so that the program sees a broken stream, and not a short one
 		}
 		return
@@ -141,16 +139,14 @@ func (p *Proxy) answer(w *relay, r *http.Request, call *admitted) {
 }
 
 // pass makes a call, and tries again for as long as the program has been sent nothing.
-func (p *Proxy) pass(w *relay, r *http.Request, call *admitted, lock sync.Locker) error {
-	lock.Lock()
-	defer lock.Unlock()
+func (p *Proxy) pass(w *relay, r *http.Request, call *admitted) error {
 	var outcome error
 	gaveUp := p.model.retry(r.Context(), func() error {
-		if p.open.Err() != nil {
-			outcome = errTurnOver
-			return nil
+		outcome = p.attempt(w, r, call)
+		if call.route == chatRoute && p.model.chatLimit.learn(outcome) {
+			outcome = p.attempt(w, r, call)
 		}
-		if outcome = p.attempt(w, r, call); w.begun {
+		if w.begun || errors.Is(outcome, errTurnOver) {
 			return nil
 		}
 		return outcome
@@ -162,29 +158,47 @@ func (p *Proxy) pass(w *relay, r *http.Request, call *admitted, lock sync.Locker
 }
 
 func (p *Proxy) attempt(w *relay, r *http.Request, call *admitted) error {
+	if p.open.Err() != nil {
+		return errTurnOver
+	}
 	m := p.model
 	terms := terms{prompt: m.prompts.size(call.pieces), maxOutput: call.maxOutput, leastOutput: call.leastOutput(), document: !call.stream}
 	seen, err := m.metered(r.Context(), terms, func(ctx context.Context, client *http.Client, maxOutput int64, seen *tally) error {
-		body, err := call.body(maxOutput)
-		if err != nil {
-			return err
+		if p.open.Err() != nil { // it may have waited for money
+			return errTurnOver
 		}
-		req, err := http.NewRequestWithContext(ctx, http.MethodPost, m.address+call.route.path, bytes.NewReader(body))
-		if err != nil {
-			return err
+		res, err := m.forward(ctx, client, call, maxOutput, r.Header)
+		if err == nil {
+			err = w.copy(res, call, seen, m.redact)
+			_ = res.Body.Close()
 		}
-		m.setHeaders(req.Header, r.Header)
-		res, err := client.Do(req)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = res.Body.Close() }()
-		return w.copy(res, call, seen, m.redact)
+		// A program can hang up as often as it likes, so that must never be a way to pay less.
+		hungUp := r.Context().Err() != nil && p.turn.Err() == nil
+		_, rejected := errors.AsType[*rejection](err)
+		seen.abandoned = err != nil && !rejected && (hungUp || !call.stream)
+		return err
 	})
-	if seen.complete() {
+	if seen.complete() && !call.trimmed {
 		m.prompts.remember(call.pieces, seen.usage.prompt())
 	}
 	return err
+}
+
+func (m *Model) forward(ctx context.Context, client *http.Client, call *admitted, maxOutput int64, header http.Header) (*http.Response, error) {
+	limit := call.route.limits[0]
+	if call.route == chatRoute && (m.hosted || m.chatLimit.wantsNew.Load()) {
+		limit = newChatLimit
+	}
+	body, err := call.body(limit, maxOutput)
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, m.address+call.route.path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	m.setHeaders(req.Header, header)
+	return client.Do(req)
 }
 
 // passedHeaders are the program's that say how its request is to be read, or which cache has its prompt.

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"net/http"
 	"strings"
@@ -17,11 +18,12 @@ type relay struct {
 
 // copy passes the answer on as it comes, and notes its usage first.
 func (w *relay) copy(res *http.Response, call *admitted, seen *tally, redact func(string) string) error {
+	var reported error
 	pass := func(text, data string) error {
 		event := gjson.Parse(data)
 		call.route.observe(event, seen)
-		if event.Get("type").Str == "error" || event.Get("error").Type != gjson.Null || event.Get("response.error").Type != gjson.Null {
-			text = redact(text)
+		if failure := failureIn(event); failure != "" {
+			text, reported = redact(text), &rejection{body: failure}
 		}
 		if !w.begun {
 			w.begun = true
@@ -37,7 +39,7 @@ func (w *relay) copy(res *http.Response, call *admitted, seen *tally, redact fun
 		if err != nil {
 			return err
 		}
-		return pass(string(document), string(document))
+		return cmp.Or(pass(string(document), string(document)), reported)
 	}
 	lines := bufio.NewScanner(res.Body)
 	lines.Buffer(nil, maxStreamBytes)
@@ -46,8 +48,24 @@ func (w *relay) copy(res *http.Response, call *admitted, seen *tally, redact fun
 			return err
 		}
 	}
-	if seen.final {
+	switch {
+	case reported != nil:
+		return reported
+	case seen.complete(), seen.final && lines.Err() == nil: // some servers send no count
 		return nil
 	}
 	return brokenStream(lines.Err())
+}
+
+// failureIn returns the error that an event reports, in any protocol, or "".
+func failureIn(event gjson.Result) string {
+	for _, failure := range []gjson.Result{event.Get("error"), event.Get("response.error")} {
+		if failure.Type != gjson.Null {
+			return failure.Raw
+		}
+	}
+	if event.Get("type").Str == "error" {
+		return event.Raw
+	}
+	return ""
 }

@@ -15,7 +15,7 @@ type route struct {
 	members []string
 	// types are those that the request's objects may have. With these, the provider runs no tool and fetches nothing.
 	types []string
-	// limits are the members that bound the reply's length.
+	// limits are the members that bound the reply's length, the usual one first.
 	limits []string
 	// finalStatus is one that the protocol's clients neither retry nor work round.
 	finalStatus int
@@ -44,20 +44,22 @@ var routes = map[string]*route{
 	},
 	"/v1/chat/completions": {
 		provider: providerOpenAI, path: "/chat/completions", finalStatus: http.StatusBadRequest, observe: observeChat,
-		limits: []string{"max_tokens", "max_completion_tokens"},
+		limits: []string{"max_tokens", newChatLimit},
 		members: strings.Fields(`model stream messages tools tool_choice parallel_tool_calls response_format reasoning_effort
 			verbosity prompt_cache_key stop seed temperature top_p frequency_penalty presence_penalty`),
 		types: strings.Fields(`text image_url refusal function custom grammar allowed_tools json_object json_schema`),
 	},
 }
 
+var chatRoute = routes["/v1/chat/completions"]
+
 // refusedMembers ask the provider to reach out, or to use what it has stored. Leaving one out would change what the call means.
 var refusedMembers = strings.Fields(`mcp_servers container web_search_options previous_response_id conversation prompt background`)
 
-// mostTokens keeps sums of a server's counts from overflowing.
-const mostTokens = 1 << 40
+// sane keeps a server's count from paying money back, and sums of them from overflowing.
+func sane(tokens int64) int64 { return min(max(0, tokens), 1<<40) }
 
-func count(of gjson.Result, path string) int64 { return min(max(0, of.Get(path).Int()), mostTokens) }
+func count(of gjson.Result, path string) int64 { return sane(of.Get(path).Int()) }
 
 func (t *tally) noteWritten(event gjson.Result, paths ...string) {
 	for _, path := range paths {

@@ -46,7 +46,18 @@ func (a *admitted) vet(name string, raw json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	return a.walk(name, value, inProtocol.within(nil, name))
+	items, listed := value.([]any)
+	if !listed {
+		items = []any{value}
+	}
+	for _, item := range items {
+		tokens, err := a.walk(name, item, inProtocol.within(nil, name))
+		if err != nil {
+			return err
+		}
+		a.pieces.add(name, item, tokens)
+	}
+	return nil
 }
 
 // decodeStrictly refuses an object that repeats a name, as the provider might heed the value that was not vetted.
@@ -86,36 +97,49 @@ func decodeStrictly(tokens *json.Decoder, depth int, room *int) (any, error) {
 	return list, err
 }
 
-// walk visits the value of a member.
-func (a *admitted) walk(name string, value any, at place) error {
+// walk vets the value of a member, and returns the most tokens that it can take.
+// It removes the marks for the cache, which move from call to call.
+func (a *admitted) walk(name string, value any, at place) (tokens int64, err error) {
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
-			if err := a.walk(name, item, at); err != nil {
-				return err
+			more, err := a.walk(name, item, at)
+			if err != nil {
+				return 0, err
 			}
+			tokens += more
 		}
+		return tokens + int64(len(name)+len("[]")), nil
 	case map[string]any:
-		a.pieces.add(name, "", objectTokens)
-		if at == inProtocol {
-			if err := a.vetObject(value); err != nil {
-				return err
-			}
-		}
-		for key, member := range value {
-			if text, ok := member.(string); ok && at == inProtocol && key == "data" && value["type"] == "base64" {
-				a.pieces.add(key, text, mediaTokens(fmt.Sprint(value["media_type"])))
-			} else if err := a.walk(key, member, at.within(value["type"], key)); err != nil {
-				return err
-			}
-		}
+		return a.walkObject(name, value, at)
 	case string:
-		return a.vetText(name, value, at)
-	default:
-		text := fmt.Sprint(value)
-		a.pieces.add(name, text, int64(len(name)+len(text)))
+		return vetText(name, value, at)
 	}
-	return nil
+	return int64(1 + len(name) + len(fmt.Sprint(value))), nil
+}
+
+func (a *admitted) walkObject(name string, object map[string]any, at place) (int64, error) {
+	tokens := int64(objectTokens + len(name))
+	if at == inProtocol {
+		if err := a.vetObject(object); err != nil {
+			return 0, err
+		}
+		defer delete(object, "cache_control")
+		if object["type"] == "tool_reference" { // it stands for a tool's whole definition
+			tokens += int64(len(a.members["tools"]))
+		}
+	}
+	for key, member := range object {
+		more, err := a.walk(key, member, at.within(object["type"], key))
+		if err != nil {
+			return 0, err
+		}
+		if at == inProtocol && key == "data" && object["type"] == "base64" {
+			more = mediaTokens(fmt.Sprint(object["media_type"]))
+		}
+		tokens += more
+	}
+	return tokens, nil
 }
 
 func (a *admitted) vetObject(object map[string]any) error {
@@ -130,22 +154,22 @@ func (a *admitted) vetObject(object map[string]any) error {
 		return errors.New("a cache's `ttl` must be `5m`, as a longer one costs more")
 	case object["file_id"] != nil:
 		return errors.New("`file_id` is not allowed")
+	case kind == nil && object["id"] != nil && object["role"] == nil && object["function"] == nil:
+		return errors.New("an `id` alone, which names something that the provider has stored, is not allowed")
 	}
 	return nil
 }
 
-func (a *admitted) vetText(name, text string, at place) error {
-	tokens := int64(len(name) + len(text))
+func vetText(name, text string, at place) (tokens int64, err error) {
 	switch {
 	case at == inSchema && name == "$ref" && !strings.HasPrefix(text, "#"):
-		return errors.New("a schema may refer only to its own parts")
+		return 0, errors.New("a schema may refer only to its own parts")
 	case at == inProtocol && strings.HasSuffix(strings.ToLower(name), "url"):
 		mediaType, inline := strings.CutPrefix(text, "data:")
 		if !inline {
-			return fmt.Errorf("%.80q must be a `data:` URL: the provider may fetch nothing", name)
+			return 0, fmt.Errorf("%.80q must be a `data:` URL: the provider may fetch nothing", name)
 		}
-		tokens = mediaTokens(mediaType)
+		return mediaTokens(mediaType), nil
 	}
-	a.pieces.add(name, text, tokens)
-	return nil
+	return int64(1 + len(name) + len(text)), nil
 }

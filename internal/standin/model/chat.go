@@ -30,7 +30,6 @@ func (c chat) parse(data []byte, r *Request) error {
 		Model         string
 		OldLimit      int64 `json:"max_tokens"`
 		NewLimit      int64 `json:"max_completion_tokens"`
-		Stream        bool
 		StreamOptions struct {
 			IncludeUsage bool `json:"include_usage"`
 		} `json:"stream_options"`
@@ -40,11 +39,8 @@ func (c chat) parse(data []byte, r *Request) error {
 	if err := json.Unmarshal(data, &body); err != nil {
 		return err
 	}
-	r.Model, r.MaxTokens, r.wantsNoUsage = body.Model, max(body.OldLimit, body.NewLimit), !body.StreamOptions.IncludeUsage
-	switch {
-	case !body.Stream:
-		return errNotStreamed
-	case c.newLimitOnly && body.OldLimit != 0:
+	r.Model, r.MaxTokens, r.wantsNoUsage = body.Model, max(body.OldLimit, body.NewLimit), r.Stream && !body.StreamOptions.IncludeUsage
+	if c.newLimitOnly && body.OldLimit != 0 {
 		return errOldLimit
 	}
 	for _, tool := range body.Tools {
@@ -104,21 +100,42 @@ func (chat) events(a answer) []event {
 	for piece := range pieces(a.Text) {
 		emit(object{"content": piece})
 	}
-	finished := "stop"
 	for i, call := range a.Calls {
 		emit(object{"tool_calls": []object{{"index": i, "id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": ""}}}})
 		for piece := range pieces(call.Arguments) {
 			emit(object{"tool_calls": []object{{"index": i, "function": object{"arguments": piece}}}})
 		}
-		finished = "tool_calls"
 	}
-	stop := map[Stop]string{Finished: finished, OutOfTokens: "length", Refused: "content_filter"}[a.Stop]
-	chunk(nil, object{"index": 0, "delta": object{}, "finish_reason": stop})
-	if u := a.usage; !a.NoUsage {
-		chunk(object{"prompt_tokens": u.prompt(), "completion_tokens": u.Output, "total_tokens": u.prompt() + u.Output,
-			"prompt_tokens_details": cacheDetails(u)})
+	chunk(nil, object{"index": 0, "delta": object{}, "finish_reason": finishReason(a)})
+	if !a.NoUsage {
+		chunk(chatUsage(a.usage))
 	}
 	return append(events, event{data: "[DONE]"})
+}
+
+func (chat) document(a answer) object {
+	message := object{"role": "assistant", "content": a.Text}
+	if a.Thinking != "" {
+		message["reasoning_content"] = a.Thinking
+	}
+	var calls []object
+	for _, call := range a.Calls {
+		calls = append(calls, object{"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": call.Arguments}})
+		message["tool_calls"] = calls
+	}
+	return object{"id": "chatcmpl-scripted", "object": "chat.completion", "created": 1, "model": a.model, "usage": chatUsage(a.usage),
+		"choices": []object{{"index": 0, "message": message, "finish_reason": finishReason(a)}}}
+}
+
+func finishReason(a answer) string {
+	if a.Stop == Finished && len(a.Calls) > 0 {
+		return "tool_calls"
+	}
+	return map[Stop]string{Finished: "stop", OutOfTokens: "length", Refused: "content_filter"}[a.Stop]
+}
+
+func chatUsage(u Usage) object {
+	return object{"prompt_tokens": u.prompt(), "completion_tokens": u.Output, "total_tokens": u.prompt() + u.Output, "prompt_tokens_details": cacheDetails(u)}
 }
 
 func (c chat) overloaded() event {

@@ -51,15 +51,12 @@ func (b blocks) String() string {
 	return text.String()
 }
 
-var errNotStreamed = errors.New("stream: this stand-in only streams")
-
 func (messages) key(h http.Header) string { return cmp.Or(h.Get("X-Api-Key"), openAI{}.key(h)) }
 
 func (m messages) parse(data []byte, r *Request) error {
 	var body struct {
 		Model     string
 		MaxTokens int64 `json:"max_tokens"`
-		Stream    bool
 		System    blocks
 		Tools     []block
 		Messages  []struct {
@@ -76,8 +73,6 @@ func (m messages) parse(data []byte, r *Request) error {
 		return errors.New("anthropic-version: header is required")
 	case body.MaxTokens < 1:
 		return errors.New("max_tokens: must be 1 or more")
-	case !body.Stream:
-		return errNotStreamed
 	}
 
 	breakpoints := 0
@@ -153,12 +148,7 @@ func (messages) add(r *Request, role string, b block) error {
 
 func (messages) events(a answer) []event {
 	events := []event{
-		typed("message_start", object{"message": object{
-			"id": "msg_" + a.id, "type": "message", "role": "assistant", "model": a.model, "content": []any{},
-			"stop_reason": nil, "stop_sequence": nil,
-			"usage": object{"input_tokens": a.usage.Input, "output_tokens": 1,
-				"cache_read_input_tokens": a.usage.CacheRead, "cache_creation_input_tokens": a.usage.CacheWrite},
-		}}),
+		typed("message_start", object{"message": anthropicMessage(a, []object{}, nil, 1)}),
 		typed("ping", object{}),
 	}
 	index := 0
@@ -180,15 +170,44 @@ func (messages) events(a answer) []event {
 	if a.Text != "" {
 		emit(object{"type": "text", "text": ""}, "text_delta", "text", a.Text)
 	}
-	finished := "end_turn"
 	for _, call := range a.Calls {
 		emit(object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": object{}}, "input_json_delta", "partial_json", call.Arguments)
-		finished = "tool_use"
 	}
-	stop := map[Stop]string{Finished: finished, OutOfTokens: "max_tokens", Refused: "refusal"}[a.Stop]
 	return append(events,
-		typed("message_delta", object{"delta": object{"stop_reason": stop, "stop_sequence": nil}, "usage": object{"output_tokens": a.usage.Output}}),
+		typed("message_delta", object{"delta": object{"stop_reason": stopReason(a), "stop_sequence": nil}, "usage": object{"output_tokens": a.usage.Output}}),
 		typed("message_stop", object{}))
+}
+
+func (messages) document(a answer) object {
+	content := []object{}
+	if a.Thinking != "" {
+		content = append(content, object{"type": "thinking", "thinking": a.Thinking, "signature": a.signature})
+	}
+	if a.Text != "" {
+		content = append(content, object{"type": "text", "text": a.Text})
+	}
+	for _, call := range a.Calls {
+		input := object{}
+		_ = json.Unmarshal([]byte(call.Arguments), &input) // half a call has none
+		content = append(content, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": input})
+	}
+	return anthropicMessage(a, content, stopReason(a), a.usage.Output)
+}
+
+func anthropicMessage(a answer, content []object, stop any, outputTokens int64) object {
+	return object{
+		"id": "msg_" + a.id, "type": "message", "role": "assistant", "model": a.model, "content": content,
+		"stop_reason": stop, "stop_sequence": nil,
+		"usage": object{"input_tokens": a.usage.Input, "output_tokens": outputTokens,
+			"cache_read_input_tokens": a.usage.CacheRead, "cache_creation_input_tokens": a.usage.CacheWrite},
+	}
+}
+
+func stopReason(a answer) string {
+	if a.Stop == Finished && len(a.Calls) > 0 {
+		return "tool_use"
+	}
+	return map[Stop]string{Finished: "end_turn", OutOfTokens: "max_tokens", Refused: "refusal"}[a.Stop]
 }
 
 func (messages) failure(f failure) (int, any) {

@@ -18,6 +18,9 @@ type Request struct {
 	Tools     []string
 	Messages  []Message
 	MaxTokens int64
+	Stream    bool
+	// Members are the names at the top of its body, sorted.
+	Members []string
 
 	// Rejected is why a provider would have refused the request, or empty.
 	Rejected string

@@ -25,7 +25,6 @@ func (p responses) parse(data []byte, r *Request) error {
 	var body struct {
 		Model, Instructions string
 		MaxTokens           int64 `json:"max_output_tokens"`
-		Stream              bool
 		Tools               []function
 		Input               []item
 	}
@@ -33,9 +32,6 @@ func (p responses) parse(data []byte, r *Request) error {
 		return err
 	}
 	r.Model, r.MaxTokens, r.System = body.Model, body.MaxTokens, body.Instructions
-	if !body.Stream {
-		return errNotStreamed
-	}
 	if err := p.addTools(r, "", body.Tools...); err != nil {
 		return err
 	}
@@ -137,6 +133,11 @@ func (responses) events(a answer) []event {
 		send("response.incomplete", response("incomplete", usage, object{"reason": reason}))
 	}
 	return events
+}
+
+func (p responses) document(a answer) object {
+	events := p.events(a)
+	return events[len(events)-1].data.(object)["response"].(object)
 }
 
 func (responses) overloaded() event {

@@ -1,5 +1,5 @@
 // Package model is a scripted stand-in for a model's provider, for tests and
-// the demo. It streams Anthropic's Messages and OpenAI's Chat Completions and
+// the demo. It serves Anthropic's Messages and OpenAI's Chat Completions and
 // Responses on loopback, and rejects the requests that they reject. It reads
 // and writes the protocols itself, without the SDKs whose use it checks.
 package model
@@ -7,9 +7,11 @@ package model
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"slices"
@@ -47,6 +49,7 @@ type dialect interface {
 	key(http.Header) string
 	parse(body []byte, r *Request) error
 	events(answer) []event
+	document(answer) object // the answer when no stream is asked for
 	failure(failure) (status int, body any)
 	overloaded() event
 }
@@ -116,21 +119,37 @@ func (s *Server) Requests() []Request {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, protocol Protocol, d dialect) {
 	req := Request{Protocol: protocol, Header: r.Header}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
+	var members map[string]json.RawMessage
 	if err == nil {
+		err = json.Unmarshal(body, &members)
+	}
+	if err == nil {
+		req.Members, req.Stream = slices.Sorted(maps.Keys(members)), string(members["stream"]) == "true"
 		err = d.parse(body, &req)
 	}
 	a, failed := s.decide(req, d.key(r.Header), err)
-	if failed == nil {
+	switch {
+	case failed != nil:
+		if a.RetryAfter != "" {
+			w.Header().Set("Retry-After", a.RetryAfter)
+		}
+		status, words := d.failure(*failed)
+		send(w, status, words)
+	case req.Stream:
 		stream(w, r, d, a)
-		return
+	case a.Break == Whole:
+		send(w, http.StatusOK, d.document(a))
+	case a.Break == Stalled:
+		<-r.Context().Done()
+	default:
+		panic(http.ErrAbortHandler)
 	}
-	status, words := d.failure(*failed)
+}
+
+func send(w http.ResponseWriter, status int, document any) {
 	w.Header().Set("Content-Type", "application/json")
-	if a.RetryAfter != "" {
-		w.Header().Set("Retry-After", a.RetryAfter)
-	}
 	w.WriteHeader(status)
-	_, _ = io.WriteString(w, encode(words)) // the client may have gone
+	_, _ = io.WriteString(w, encode(document)) // the client may have gone
 }
 
 func (s *Server) decide(req Request, key string, malformed error) (a answer, failed *failure) {

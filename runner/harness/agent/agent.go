@@ -179,7 +179,7 @@ func (w *work) launch(ctx context.Context, prompt string, images []record.Image)
 	}
 	ctx, halt := context.WithCancel(ctx)
 	defer halt()
-	l.Proxy = w.model.Proxy()
+	l.Proxy = w.model.Proxy(ctx)
 	host := &host{work: w, proxy: l.Proxy, halt: halt}
 	output, stderr := &output{read: w.dialect.Read, log: w.log, over: l.Proxy.Close}, sandbox.NewCapture(maxStderrBytes)
 	l.Mounts, l.Serve, l.Stdout, l.Stderr = append(l.Mounts, w.installed.mount), host.handlers(ctx), output, stderr

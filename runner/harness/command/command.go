@@ -82,7 +82,7 @@ func (c *command) Turn(ctx context.Context, ws harness.Workspace, turn harness.T
 		return harness.Reply{}, err
 	}
 	defer func() { _ = sandbox.RemoveAll(dir) }()
-	l, prompt, err := c.launch(turn, dir)
+	l, prompt, err := c.launch(ctx, turn, dir)
 	if err != nil {
 		return harness.Reply{}, err
 	}
@@ -106,7 +106,7 @@ func (c *command) Turn(ctx context.Context, ws harness.Workspace, turn harness.T
 	return reply, err
 }
 
-func (c *command) launch(turn harness.Turn, replies string) (l program.Launch, prompt string, err error) {
+func (c *command) launch(ctx context.Context, turn harness.Turn, replies string) (l program.Launch, prompt string, err error) {
 	l.Args, l.Keep = c.args, "**"
 	l.Mounts = append([]sandbox.Mount{{Source: replies, Target: replyDir, Writable: true}}, c.mounts...)
 	l.Env = []string{
@@ -114,7 +114,7 @@ func (c *command) launch(turn harness.Turn, replies string) (l program.Launch, p
 		"FENCEPOST_REPLY=" + replyDir + "/" + replyName, "FENCEPOST_STATE=" + program.StateDir,
 	}
 	if c.model != nil {
-		l.Proxy, l.Env = c.model.Proxy(), append(l.Env, c.model.Variables(program.Gateway)...)
+		l.Proxy, l.Env = c.model.Proxy(ctx), append(l.Env, c.model.Variables(program.Gateway)...)
 	}
 	ending, err := prompts.ReplyFile(string(c.role))
 	prompt = prompts.Join(turn.Brief, prompts.ImageFiles(l.AddImages(turn.Images)), turn.Feedback, ending)
