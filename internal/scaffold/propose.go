@@ -37,7 +37,7 @@ func (t tree) has(patterns ...string) bool {
 
 // checkNames are the usual names of a target or a script that checks, and changes nothing.
 var checkNames = []string{
-	"lint", "vet", "typecheck", "type-check", "check-types", "check:types",
+	"lint", "vet", "typecheck", "type-check", "check-types", "check:types", "check:type", "check:lint",
 	"format:check", "format-check", "check-format", "check:format", "fmt:check", "fmt-check", "fmtcheck", "check-fmt", "prettier:check",
 }
 

@@ -200,7 +200,7 @@ func (r invocation) command(dir string, files []string) string {
 		c.words = slices.Concat(c.words, chosen, options, literal("--ci", "--coverage=false", "--bail=0", "--watchman=false", "--forceExit", "--passWithNoTests",
 			"--cacheDirectory="+cacheFolder, "--testRunner="+witnessFolder+"/jest-runner.cjs", "--reporters="+witnessFolder+"/jest-reporter.cjs"))
 	case vitest:
-		c.words = slices.Concat(c.words, literal("run"), chosen, options, literal("--coverage.enabled=false", "--bail=0", "--passWithNoTests",
+		c.words = slices.Concat(c.words, literal("run"), chosen, options, literal("--no-coverage", "--bail=0", "--passWithNoTests",
 			"--reporter="+witnessFolder+"/vitest-reporter.mjs"))
 	default:
 		c.setting += `export NODE_OPTIONS="--require=` + witnessFolder + `/node-preload.cjs --test-reporter=` + witnessFolder + `/node-reporter.cjs $NODE_OPTIONS"; `

@@ -17,12 +17,12 @@ func TestScripts(t *testing.T) {
 	for _, c := range []struct{ script, builds, starts string }{
 		{"jest --coverage -u --config ci.js", "", "jest '/checkout/src/a\\.test\\.js' --config ci.js --ci"},
 		{"corepack pnpm jest", "", "jest '/checkout/src/a\\.test\\.js' --ci"},
-		{"cross-env TZ=UTC vitest run src --reporter dot", "", "export TZ=UTC; vitest run /checkout/src/a.test.js --coverage"},
+		{"cross-env TZ=UTC vitest run src --reporter dot", "", "export TZ=UTC; vitest run /checkout/src/a.test.js --no-coverage"},
 		{"node --expose-gc ./node_modules/vitest/dist/cli-wrapper.js run", "", "node --expose-gc ./node_modules/vitest/dist/cli-wrapper.js run /checkout/src/a.test.js"},
-		{"vitest other", "", "vitest run other --coverage"},
+		{"vitest other", "", "vitest run other --no-coverage"},
 		{"node --experimental-vm-modules node_modules/jest/bin/jest.js | tee log", "", "node --experimental-vm-modules node_modules/jest/bin/jest.js '/"},
-		{"npm run lint && tsc --noEmit && npm run build && npm run unit -- --globals", "tsc -p .", "vitest run --globals --coverage"},
-		{"run-s lint un*", "", "vitest run /checkout/src/a.test.js --coverage"},
+		{"npm run lint && tsc --noEmit && npm run build && npm run unit -- --globals", "tsc -p .", "vitest run --globals --no-coverage"},
+		{"run-s lint un*", "", "vitest run /checkout/src/a.test.js --no-coverage"},
 		{"rm -r out || true; c8 --100 node --import tsx --test 'out/**/*.js'", "rm -r out || true", "node --test --import tsx 'out/**/*.js'"},
 		{"node --test --test-reporter spec src/*.test.js", "", "node --test /checkout/src/a.test.js"},
 	} {
