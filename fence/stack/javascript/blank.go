@@ -3,7 +3,6 @@ package javascript
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,43 +24,14 @@ func (p *project) Blank(name string, before, after []byte) stack.Blank {
 	if bytes.HasPrefix(after[b.unchecked.Offset:], []byte("#!")) {
 		b.unchecked.Offset = bytes.IndexByte(after, '\n') + 1
 	}
-	language := syntax.Language{Function: b.function, Scope: scope, Inert: isInert}
+	language := syntax.Language{Function: b.function, Scope: scope, Inert: isInert, Parts: partsOf}
 	script := parse(name, after)
 	if !slices.ContainsFunc(script.Named(), func(statement *syntax.Node) bool { return !isInert(statement) && !passesOn(statement) }) {
 		return stack.Blank{}
 	}
-	return language.Blank(parse(name, before), script)
-}
-
-// passesOn reports whether a statement only exports names. In a script with no code of its own, they are other scripts'.
-func passesOn(statement *syntax.Node) bool {
-	switch value := first(statement); statement.Kind() {
-	case "export_statement":
-		return value.Kind() == "export_clause" || isBorrowed(value)
-	case "expression_statement":
-		return value.Text() == `'use strict'` || value.Text() == `"use strict"` ||
-			value.Kind() == "assignment_expression" && exportsMember.MatchString(value.Field("left").Text()) && isBorrowed(value.Field("right"))
-	}
-	return false
-}
-
-var exportsMember = regexp.MustCompile(`^(module\.exports|(module\.)?exports\.\w+)$`)
-
-// isBorrowed reports whether a value is made of names and required modules alone.
-func isBorrowed(value *syntax.Node) bool {
-	switch value.Kind() {
-	case "identifier", "shorthand_property_identifier":
-		return true
-	case "call_expression":
-		return value.Field("function").Text() == "require" && first(value.Field("arguments")).Kind() == "string"
-	case "member_expression", "spread_element":
-		return isBorrowed(first(value))
-	case "pair":
-		return value.Field("key").Kind() != "computed_property_name" && isBorrowed(value.Field("value"))
-	case "object":
-		return !slices.ContainsFunc(value.Named(), func(member *syntax.Node) bool { return !isBorrowed(member) })
-	}
-	return false
+	blank := language.Blank(parse(name, before), script)
+	blank.PutBack = blank.PutBack && !neverRun.MatchString(name)
+	return blank
 }
 
 type blanker struct {
@@ -133,42 +103,4 @@ func isWrapper(fn *syntax.Node) bool {
 	return isFunction(callee) && statement.Kind() == "expression_statement" && slices.ContainsFunc(fn.Field("body").Named(), func(s *syntax.Node) bool {
 		return contains(s, isFunction)
 	})
-}
-
-func scope(node *syntax.Node) (string, *syntax.Node) {
-	switch kind := node.Kind(); {
-	case kind == "class_declaration", kind == "abstract_class_declaration", kind == "class", kind == "internal_module":
-		return cmp.Or(node.Field("name").Text(), node.Parent().Field("name").Text(), "class"), node.Field("body")
-	case isFunction(node) && isWrapper(node):
-		return "module", node.Field("body")
-	}
-	return "", nil
-}
-
-func isInert(node *syntax.Node) bool {
-	switch node.Kind() {
-	case "interface_declaration", "type_alias_declaration", "ambient_declaration", "function_signature", "method_signature", "abstract_method_signature",
-		"index_signature", "type_annotation", "type_predicate_annotation", "asserts_annotation", "type_parameters", "type_arguments", "implements_clause",
-		"accessibility_modifier", "override_modifier", "readonly", "empty_statement", "hash_bang_line":
-		return true
-	case "import_statement":
-		return first(node).Kind() != "string"
-	case "export_statement":
-		return node.Field("source") != nil || isInert(node.Field("declaration")) || hasKeyword(node, "type") || first(node).Kind() == "export_clause" && isInert(first(node))
-	case "export_clause":
-		return !slices.ContainsFunc(node.Named(), func(specifier *syntax.Node) bool { return !isInert(specifier) })
-	case "export_specifier":
-		return hasKeyword(node, "type")
-	case "public_field_definition":
-		return node.Field("value") == nil && node.Field("decorator") == nil
-	case "lexical_declaration", "variable_declaration":
-		return node.Parent().Kind() == "program" && !slices.ContainsFunc(node.Named(), func(declarator *syntax.Node) bool {
-			return declarator.Field("value").Field("function").Text() != "require"
-		})
-	}
-	return false
-}
-
-func hasKeyword(node *syntax.Node, keyword string) bool {
-	return slices.ContainsFunc(node.Children(), func(child *syntax.Node) bool { return child.Kind() == keyword })
 }

@@ -28,18 +28,48 @@ func TestWhatNeedsBlanking(t *testing.T) {
 		before + "(function () { function inner() { return 1; } })();":                                              "module.inner",
 		before + "app.get('/', () => 1); const twice = memo((n) => 2 * n);":                                         "the function given to app.get, twice",
 	} {
-		blank := (&project{}).Blank("a.ts", []byte(before), []byte(after))
-		var got []string
-		for _, body := range blank.Bodies {
-			got = append(got, body.Name)
-		}
-		if len(got) == 0 && blank.PutBack {
-			got = []string{"put back"}
-		}
-		if strings.Join(got, ", ") != want {
+		if got := needs("a.ts", before, after); got != want {
 			t.Errorf("got %q, want %q, for:\n%s", got, want, after)
 		}
 	}
+}
+
+func TestChangesThatNoTestCouldMiss(t *testing.T) {
+	const code = "function a() { return 1 }\n"
+	for _, c := range []struct{ file, before, after, want string }{
+		{"a.js", code + "function b() { return 2 }\nmodule.exports = { a, b }", code + "module.exports = { a }", ""},
+		{"a.js", code + "const b = 2\nexport { a, b }", code + "export { a }", ""},
+		{"a.js", code + "module.exports = { a }", code + "module.exports = { a, b: a }", "put back"},
+		{"a.js", code, code + "module.exports = { b() { return 2 } }", "exports.b"},
+		{"a.js", code, "'use strict';\nconst b = require('./b').b;\n" + code, ""},
+		{"a.js", code, "const b = require('./b')();\n" + code, "put back"},
+		{"a.js", "const f = x => x + 'a' + ''", `const f = (x) => (x + "a" + "");`, ""},
+		{"a.js", "const f = x => x", "const f = async x => x", "f"},
+		{"a.js", "const f = x => x", "const f = (x = 1) => x", "f"},
+		{"a.js", "const f = x => x", "const f = x => 'x'", "f"},
+		{"a.js", "const n = (1 + 2) * 3", "const n = 1 + 2 * 3", "put back"},
+		{"a.ts", "const n = [1]; function f(x) { return x.y }", "const n = [1] as const; function f(x?: T) { return (x as U)!.y }", ""},
+		{"a.d.ts", "", "export const n: number;\nexport class A { f(): void }\nexport enum E { X }", ""},
+		{"a.d.ts", "", code, "a"},
+		{"eslint.config.mjs", "export default []", "export default [{ ignores: ['dist'] }]", ""},
+	} {
+		if got := needs(c.file, c.before, c.after); got != c.want {
+			t.Errorf("got %q, want %q, for %s:\n%s", got, c.want, c.file, c.after)
+		}
+	}
+}
+
+// needs returns the functions that a change has emptied, or else "put back" or "".
+func needs(file, before, after string) string {
+	blank := (&project{}).Blank(file, []byte(before), []byte(after))
+	var names []string
+	for _, body := range blank.Bodies {
+		names = append(names, body.Name)
+	}
+	if len(names) == 0 && blank.PutBack {
+		return "put back"
+	}
+	return strings.Join(names, ", ")
 }
 
 // Node runs each blanked script: the functions that were chosen return nothing, and the rest what they did.

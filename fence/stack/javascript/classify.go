@@ -71,6 +71,8 @@ func (p *project) classifyIn(k *pkg, name string) stack.Class {
 		return stack.SomeData
 	case stack.HasPart(inner, "__mocks__"):
 		return stack.AHelper
+	case !p.source.Has(name) && !stack.HasPart(inner, testFolders...) && p.foundByNode(name):
+		return stack.ATest
 	}
 	for above := name; above != k.dir; above = path.Dir(above) {
 		if class, known := p.fenced[above]; known {
@@ -87,6 +89,18 @@ func (p *project) classifyIn(k *pkg, name string) stack.Class {
 		return stack.AHelper
 	}
 	return stack.SomeData
+}
+
+// foundByNode reports whether a test script's bare `node --test` would run a file, for its name alone.
+func (p *project) foundByNode(name string) bool {
+	for _, s := range p.suites {
+		if s.runner.kind == nodeTest && s.runner.program.script != "" && stack.Within(name, s.pkg.dir) {
+			if _, paths := s.runner.sorted(); len(paths) == 0 && s.runner.selects(relative(s.pkg.dir, name), nil) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (p *project) Leftover(name string) bool {

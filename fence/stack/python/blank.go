@@ -10,7 +10,7 @@ import (
 	"github.com/fencepost/fencepost/fence/stack/syntax"
 )
 
-var language = syntax.Language{Function: describeFunction, Scope: classScope, Inert: isInert}
+var language = syntax.Language{Function: describeFunction, Scope: classScope, Inert: isInert, Parts: partsOf}
 
 func (p *project) Blank(name string, before, after []byte) stack.Blank {
 	// A document with doctests, and Sphinx's settings, are docs.
@@ -26,7 +26,7 @@ var idleStatement = regexp.MustCompile(`^(pass|\.\.\.|return( +None)?|raise +Not
 func describeFunction(node *syntax.Node) (syntax.Function, bool) {
 	definition, _ := undecorated(node)
 	if definition.Kind() != "function_definition" {
-		return syntax.Function{}, false
+		return describeLambda(node)
 	}
 	fn := syntax.Function{Name: definition.Field("name").Text()}
 	body := definition.Field("body")
@@ -45,6 +45,36 @@ func describeFunction(node *syntax.Node) (syntax.Function, bool) {
 	start, end := statements[0].Start(), statements[len(statements)-1].End()
 	fn.Edits = []stack.Edit{{Offset: start, Length: end - start, Text: blank}}
 	return fn, true
+}
+
+// describeLambda takes a lambda for a function when it is given a name. Any other is part of a value.
+func describeLambda(node *syntax.Node) (syntax.Function, bool) {
+	if node.Kind() != "lambda" || node.Parent().Kind() != "assignment" {
+		return syntax.Function{}, false
+	}
+	body := node.Field("body")
+	return syntax.Function{
+		Name:         node.Parent().Field("left").Text(),
+		Edits:        []stack.Edit{{Offset: body.Start(), Length: body.End() - body.Start(), Text: "None"}},
+		AlreadyBlank: body.Kind() == "none",
+	}, true
+}
+
+func partsOf(node *syntax.Node) ([]*syntax.Node, bool) {
+	switch node.Kind() {
+	case "parenthesized_expression", "typed_parameter", "default_parameter", "typed_default_parameter":
+		return node.Named(), true
+	case "tuple", "expression_list", "tuple_pattern", "pattern_list":
+		if parts := node.Named(); len(parts) > 1 {
+			return parts, true
+		}
+	case "string":
+		// Any other prefix changes what the text means.
+		if parts := node.Named(); len(parts) > 1 && strings.Trim(parts[0].Text(), `'"fFuU`) == "" {
+			return parts[1 : len(parts)-1], true
+		}
+	}
+	return nil, false
 }
 
 func yields(body *syntax.Node) (found bool) {

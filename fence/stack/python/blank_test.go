@@ -22,23 +22,30 @@ func blanked(before, after string) (string, stack.Blank) {
 }
 
 func TestWhatAChangeNeeds(t *testing.T) {
-	const before = "import os\n\nLIMIT = 1\n\n\nclass A:\n    def f(self, x):\n        return [x, 1]\n"
+	const before = "import os\n\nLIMIT = 1\nPAIR = 'a', f'{os}'\n\n\nclass A:\n    def f(self, x):\n        return [x, 1]\n"
 	for name, c := range map[string]struct{ old, new, want string }{
-		"layout":           {"[x, 1]", "[\n            x,  # first\n            1,\n        ]", ""},
-		"line endings":     {"\n", "\r\n", ""},
-		"a docstring":      {"        return", "        \"\"\"Pairs.\"\"\"\n        return", ""},
-		"a return type":    {"x):", "x) -> list:", ""},
-		"an import":        {"import os", "import os, sys\n__all__ = ['A']", ""},
-		"a deletion":       {"LIMIT = 1", "", ""},
-		"types":            {"import os", "T = TypeVar('T')\nif TYPE_CHECKING:\n    X = int\nclass P(Protocol):\n    def g(self): ...", ""},
-		"a constant":       {"LIMIT = 1", "LIMIT = 2", "put back"},
-		"a field":          {"class A:", "class A:\n    size: int", "put back"},
-		"an idle function": {"return [x, 1]", "pass", "put back"},
-		"a body":           {"[x, 1]", "[x, 2]", "A.f"},
-		"a decorator":      {"    def f", "    @cache\n    def f", "A.f"},
-		"an f-string":      {"        return", "        f'{print(x)}'\n        return", "A.f"},
-		"code among types": {"import os", "class P(Protocol):\n    def g(self): return 1", "P.g"},
-		"a nested one":     {"import os", "if os:\n    def g():\n        def h(): return 1\n        return h", "g"},
+		"layout":              {"[x, 1]", "[\n            x,  # first\n            1,\n        ]", ""},
+		"line endings":        {"\n", "\r\n", ""},
+		"a docstring":         {"        return", "        \"\"\"Pairs.\"\"\"\n        return", ""},
+		"a return type":       {"x):", "x) -> list:", ""},
+		"an import":           {"import os", "import os, sys\n__all__ = ['A']", ""},
+		"a deletion":          {"LIMIT = 1", "", ""},
+		"types":               {"import os", "T = TypeVar('T')\nif TYPE_CHECKING:\n    X = int\nclass P(Protocol):\n    def g(self): ...", ""},
+		"a parameter's type":  {"self, x", "self, x: int", ""},
+		"brackets":            {"LIMIT = 1", "LIMIT = (\n    1\n)", ""},
+		"quotes":              {"'a', f'{os}'", `("a", f"{os}")`, ""},
+		"bytes":               {"'a'", "b'a'", "put back"},
+		"a default":           {"self, x", "self, x: int = 1", "A.f"},
+		"a named lambda":      {"import os", "g = lambda x: x", "g"},
+		"a lambda in a value": {"import os", "g = sorted([], key=lambda x: x)", "put back"},
+		"a constant":          {"LIMIT = 1", "LIMIT = 2", "put back"},
+		"a field":             {"class A:", "class A:\n    size: int", "put back"},
+		"an idle function":    {"return [x, 1]", "pass", "put back"},
+		"a body":              {"[x, 1]", "[x, 2]", "A.f"},
+		"a decorator":         {"    def f", "    @cache\n    def f", "A.f"},
+		"an f-string":         {"        return", "        f'{print(x)}'\n        return", "A.f"},
+		"code among types":    {"import os", "class P(Protocol):\n    def g(self): return 1", "P.g"},
+		"a nested one":        {"import os", "if os:\n    def g():\n        def h(): return 1\n        return h", "g"},
 	} {
 		_, blank := blanked(before, strings.ReplaceAll(before, c.old, c.new))
 		var got string

@@ -16,6 +16,9 @@ type Language struct {
 	// Inert reports whether a node has no bearing on behaviour: a docstring, a
 	// type, an import that only binds a name, a test.
 	Inert func(*Node) bool
+	// Parts, if set, returns all that counts of a node whose form a formatter or a
+	// type may change: what its brackets or quotes hold, the value that it casts.
+	Parts func(*Node) ([]*Node, bool)
 }
 
 // Function is how to empty one function.
@@ -70,18 +73,22 @@ func (o *outline) addMembers(scope string, parent *Node) {
 			continue
 		}
 		// What is left of a statement once its functions and scopes are taken out is its effect.
-		effect := member.Code(func(node *Node) bool { return o.language.Inert(node) || o.take(scope, node) })
+		effect := o.code(member, func(node *Node) bool { return o.language.Inert(node) || o.take(scope, node) })
 		if effect != "" {
 			o.effects = append(o.effects, scope+effect)
 		}
 	}
 }
 
+func (o *outline) code(node *Node, omit func(*Node) bool) string {
+	return coder{omit, o.language.Parts}.of(node, node.field)
+}
+
 // take adds a node to the outline by itself, if it is a function or a scope.
 func (o *outline) take(scope string, node *Node) bool {
 	if fn, ok := o.language.Function(node); ok {
 		fn.Name = scope + fn.Name
-		o.functions = append(o.functions, found{fn, node, fn.Name + node.Code(o.language.Inert)})
+		o.functions = append(o.functions, found{fn, node, fn.Name + o.code(node, o.language.Inert)})
 		return true
 	}
 	name, members := o.language.Scope(node.parent)

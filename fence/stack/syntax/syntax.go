@@ -132,19 +132,29 @@ func (n *Node) isComment() bool { return strings.HasSuffix(n.kind, "comment") }
 // Code returns a text that differs exactly when the node's structure or tokens
 // do, leaving out comments, layout, and the nodes for which omit, if set, is true.
 func (n *Node) Code(omit func(*Node) bool) string {
+	return coder{omit: omit}.of(n.orNothing(), n.orNothing().field)
+}
+
+// coder writes nodes as Code describes. For parts, see Language.
+type coder struct {
+	omit  func(*Node) bool
+	parts func(*Node) ([]*Node, bool)
+}
+
+func (c coder) of(n *Node, field string) string {
 	var code strings.Builder
-	n.orNothing().writeCode(&code, omit)
+	c.write(&code, n, field)
 	return code.String()
 }
 
-func (n *Node) writeCode(code *strings.Builder, omit func(*Node) bool) {
+func (c coder) write(code *strings.Builder, n *Node, field string) {
 	// The structure says all that separators do, and formatters add and drop them.
 	// A macro's tokens have no structure, so there they count.
 	separator := !n.named && (n.kind == "," || n.kind == ";") && !strings.HasPrefix(n.parent.Kind(), "token_")
-	if n.isComment() || separator || omit != nil && omit(n) {
+	if n.isComment() || separator || c.omit != nil && c.omit(n) || c.writeParts(code, n, field) {
 		return
 	}
-	code.WriteString("(" + n.field + ":" + n.kind)
+	code.WriteString("(" + field + ":" + n.kind)
 	done := n.start
 	// A grammar may leave text, such as a string's between its escapes, in no child.
 	between := func(upTo int) {
@@ -155,9 +165,29 @@ func (n *Node) writeCode(code *strings.Builder, omit func(*Node) bool) {
 	}
 	for _, child := range n.children {
 		between(child.start)
-		child.writeCode(code, omit)
+		c.write(code, child, child.field)
 		done = child.end
 	}
 	between(n.end)
 	code.WriteString(")")
+}
+
+// writeParts writes a node as its parts, if it has any. A lone part stands for the whole.
+func (c coder) writeParts(code *strings.Builder, n *Node, field string) bool {
+	if c.parts == nil {
+		return false
+	}
+	parts, ok := c.parts(n)
+	var written []string
+	for _, part := range parts {
+		if text := c.of(part, field); text != "" {
+			written = append(written, text)
+		}
+	}
+	if len(written) == 1 {
+		code.WriteString(written[0])
+	} else if ok {
+		code.WriteString("(" + strings.Join(written, "") + ")")
+	}
+	return ok
 }
