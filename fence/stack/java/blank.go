@@ -12,6 +12,9 @@ import (
 
 func parse(source []byte) *syntax.Node { return syntax.Parse(grammar.Language(), source) }
 
+// blankMark lets a build tell a blank that the compiler ran, and missed, from one that it could not read.
+const blankMark = "/* emptied by Fencepost */"
+
 var language = syntax.Language{Function: function, Scope: scope, Inert: inert}
 
 func (p *project) Blank(_ string, before, after []byte) stack.Blank {
@@ -27,7 +30,7 @@ func function(node *syntax.Node) (syntax.Function, bool) {
 	case kind == "method_declaration":
 		leave := strings.TrimSpace("return "+zeroOf(node.Field("type"), node.Field("dimensions"))) + ";"
 		// What follows `if (true) return` is never run, yet still counts as reachable and as using its imports.
-		fn.Edits = []stack.Edit{stack.Insert(body.Start()+1, "if (true) "+leave)}
+		fn.Edits = []stack.Edit{stack.Insert(body.Start()+1, blankMark+"if (true) "+leave)}
 		statements := body.Named()
 		fn.AlreadyBlank = len(statements) == 0 || len(statements) == 1 && slices.Contains(zeroReturns, withoutSpaces(statements[0].Text()))
 	case kind == "constructor_declaration" || kind == "compact_constructor_declaration":
@@ -87,7 +90,7 @@ func emptyConstructor(node *syntax.Node) (edits []stack.Edit, already bool) {
 			}
 		}
 	}
-	return []stack.Edit{{Offset: from, Length: body.End() - 1 - from, Text: zeros.String()}}, len(statements) == 0
+	return []stack.Edit{{Offset: from, Length: body.End() - 1 - from, Text: blankMark + zeros.String()}}, len(statements) == 0
 }
 
 func assignedNames(body *syntax.Node) map[string]bool {

@@ -1,9 +1,12 @@
 package java
 
 import (
+	"bytes"
 	"context"
 	"net/url"
+	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -33,18 +36,29 @@ type build struct {
 	elapsed time.Duration
 	// rewritten holds the changed scripts whose equals method is new or changed, by file name.
 	rewritten map[string]bool
+	// blanked holds the scripts with emptied functions.
+	blanked []string
 }
 
 func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit) (stack.Build, error) {
 	started := time.Now()
-	rewritten, err := p.newEquality(ctx, tree)
+	scripts, err := changedScripts(tree)
+	if err != nil {
+		return nil, err
+	}
+	rewritten, err := p.newEquality(ctx, scripts)
 	if err != nil {
 		return nil, err
 	}
 	b := &build{project: p, tree: tree, sessions: map[*module]*session{}, rewritten: rewritten}
+	for name, text := range scripts {
+		if bytes.Contains(text, []byte(blankMark)) {
+			b.blanked = append(b.blanked, name)
+		}
+	}
 	var all []url.Values
 	for _, top := range p.tops() {
-		orders := url.Values{"without": checkers}
+		orders := url.Values{"without": checkers, "assertion": assertions, "wildcard": p.suite.wildcards()}
 		for _, unit := range units {
 			if p.modules[unit.Name].top == top {
 				orders.Add("module", path.Join(stack.Checkout, unit.Name))
@@ -71,6 +85,34 @@ func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit
 }
 
 func (b *build) Close() {}
+
+// changedScripts reads the changed Java files. One that is not a regular file has no text.
+func changedScripts(tree stack.Tree) (map[string][]byte, error) {
+	root, err := os.OpenRoot(tree.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
+	scripts := map[string][]byte{}
+	for _, name := range tree.Changed {
+		if path.Ext(name) == ".java" {
+			scripts[name] = nil
+			if info, err := root.Lstat(name); err == nil && info.Mode().IsRegular() {
+				scripts[name], _ = root.ReadFile(name)
+			}
+		}
+	}
+	return scripts, nil
+}
+
+// lossAtBuild matches a compiler's error, an annotation processor's crash, or what follows from a method that has returned null.
+var lossAtBuild = regexp.MustCompile(`\.java:\[\d|Fatal error compiling: [\w.]+Exception|NullPointerException`)
+
+// missesABlank reports whether a build failed for want of an emptied function that it runs, as an annotation processor's.
+func (b *build) missesABlank(output string) bool {
+	isAtFault := func(script string) bool { return strings.Contains(output, script+":") }
+	return len(b.blanked) > 0 && lossAtBuild.MatchString(output) && !slices.ContainsFunc(b.blanked, isAtFault)
+}
 
 func notInstalled(top *module, detail string) error {
 	return fault.New("Building `%s` needs something that was not downloaded beforehand.", path.Join(top.dir, "pom.xml")).

@@ -53,9 +53,11 @@ func (p *project) Classify(name string) stack.Class {
 	case base == ".java-version", base == ".sdkmanrc":
 		return stack.Class{Role: stack.Tooling, What: "the toolchain's version file"}
 	case m == nil:
-		return stack.Class{}
+		return p.classifyData(name)
 	case within(name, m.tests) && path.Ext(base) == ".java":
 		return p.classifyTest(name)
+	case within(name, m.addedTests) && path.Ext(base) == ".java":
+		return stack.ATest
 	case within(name, m.tests), within(name, m.testData):
 		return stack.SomeData
 	case base == "pom.xml" && !within(name, m.sources):
@@ -67,7 +69,7 @@ func (p *project) Classify(name string) stack.Class {
 	case !within(name, m.sources) && (path.Ext(base) == ".jar" || path.Ext(base) == ".pom"):
 		return stack.Vendored
 	case !within(name, m.sources):
-		return stack.Class{}
+		return p.classifyData(name)
 	case m.servesTests:
 		return stack.AHelper
 	case path.Ext(base) != ".java" || stack.Within(name, path.Join(m.dir, "src/main/resources")):
@@ -80,6 +82,14 @@ func (p *project) Classify(name string) stack.Class {
 
 func within(name string, folders []string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return stack.Within(name, folder) })
+}
+
+// classifyData is for a path outside the folders that Maven knows.
+func (p *project) classifyData(name string) stack.Class {
+	if p.namedData.Holds(name) || p.moduleOf(name) != nil && stack.HasPart(path.Dir(name), "testdata", "test-data", "test_data") {
+		return stack.SomeData
+	}
+	return stack.Class{}
 }
 
 func (p *project) classifyTest(name string) stack.Class {

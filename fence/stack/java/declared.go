@@ -15,18 +15,18 @@ type suite struct {
 	classes map[string][]*testClass // by simple name
 	// tests holds what more there is to know of each declared test, by unit and name.
 	tests map[string]map[string]declaredTest
-	// ownAssertions are the assertions' names that some test uses for the project's own code.
-	ownAssertions map[string]bool
 }
 
 type declaredTest struct {
 	stack.Declared
 	style string
 	class *testClass
+	// aborts is set when it, or test code that it may use, can skip it.
+	aborts bool
 }
 
 func (p *project) readSuite(ctx context.Context) error {
-	s := &suite{files: map[string]*testFile{}, classes: map[string][]*testClass{}, tests: map[string]map[string]declaredTest{}, ownAssertions: map[string]bool{}}
+	s := &suite{files: map[string]*testFile{}, classes: map[string][]*testClass{}, tests: map[string]map[string]declaredTest{}}
 	p.suite = s
 	names := p.source.Files(func(name string) bool {
 		m := p.moduleOf(name)
@@ -35,7 +35,7 @@ func (p *project) readSuite(ctx context.Context) error {
 		}
 		isJava := path.Ext(name) == ".java" && within(name, m.tests)
 		// Tests in another language, or for another engine, are known only once they run.
-		if (isJava || stack.Within(name, path.Join(m.dir, "src/test")) && !stack.HasPart(name, "resources")) && testLike.MatchString(name) {
+		if (isJava || within(name, m.addedTests) || stack.Within(name, path.Join(m.dir, "src/test")) && !stack.HasPart(name, "resources")) && testLike.MatchString(name) {
 			s.tests[m.dir] = map[string]declaredTest{}
 		}
 		return isJava
@@ -66,16 +66,14 @@ func (s *suite) add(f *testFile) {
 		simple := c.name[strings.LastIndexAny(c.name, ".$")+1:]
 		s.classes[simple] = append(s.classes[simple], c)
 	}
-	for _, name := range f.ownAssertions {
-		s.ownAssertions[name] = true
-	}
 }
 
 // declare adds the tests that the file's classes run, their own and those that they inherit.
 func (s *suite) declare(f *testFile) {
 	var digests []string
+	supportAborts := false
 	for _, used := range s.reach(f) {
-		digests = append(digests, used.support)
+		digests, supportAborts = append(digests, used.support), supportAborts || used.supportAborts
 	}
 	support := stack.Digest(digests...)
 	for _, c := range f.classes {
@@ -96,6 +94,7 @@ func (s *suite) declare(f *testFile) {
 					}
 				}
 				if method.style != "" && seen[method.name] == above {
+					method.aborts = method.aborts || supportAborts
 					s.addTest(c, method, support)
 				}
 			}
@@ -109,7 +108,7 @@ func (s *suite) addTest(c *testClass, method testMethod, support string) {
 		s.tests[unit] = map[string]declaredTest{}
 	}
 	digest := stack.Digest(s.tests[unit][name].Digest, method.digest, support)
-	s.tests[unit][name] = declaredTest{stack.Declared{Name: name, File: c.file.name, Digest: digest}, method.style, c}
+	s.tests[unit][name] = declaredTest{stack.Declared{Name: name, File: c.file.name, Digest: digest}, method.style, c, method.aborts || s.tests[unit][name].aborts}
 }
 
 func (c *testClass) extendsTestCase() bool {
@@ -160,6 +159,29 @@ func (s *suite) reach(start *testFile) []*testFile {
 		}
 	}
 	return files
+}
+
+// names reports whether some test spells out a class's name.
+func (s *suite) names(class string) bool {
+	for _, f := range s.files {
+		if f.mentions[class[strings.LastIndexAny(class, "./$")+1:]] {
+			return true
+		}
+	}
+	return false
+}
+
+// wildcards returns the packages of which some test file imports every class.
+func (s *suite) wildcards() []string {
+	packages := map[string]bool{"java.lang": true}
+	for _, f := range s.files {
+		for _, imported := range f.imports {
+			if name, all := strings.CutSuffix(imported, ".*"); all {
+				packages[name] = true
+			}
+		}
+	}
+	return sortedKeys(packages)
 }
 
 // fileOf returns the file that a compiled class came from, or nil if it is not among the tests.

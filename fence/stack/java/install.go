@@ -25,7 +25,7 @@ const maxPasses = 16
 // plugins, Surefire too, fetch what they need only as they run, and the frozen
 // tree's own tests often do not compile. The skeleton has none of its source,
 // so the result serves every commit with the same POMs.
-func (p *project) install(ctx context.Context, host *stack.Host, toolsKey string, proxy http.Handler) (string, error) {
+func (p *project) install(ctx context.Context, host *stack.Host, toolsKey string, proxy http.Handler, finish func(skeleton, into string) error) (string, error) {
 	kept, placeholders := p.skeleton()
 	key := append([]string{toolsKey, p.source.Digest(kept...), p.testCommand()}, sortedKeys(placeholders)...)
 	return p.host.Install("java-dependencies", stack.Digest(key...), func(into string) error {
@@ -36,12 +36,23 @@ func (p *project) install(ctx context.Context, host *stack.Host, toolsKey string
 		for name, text := range placeholders {
 			files[name] = []byte(text)
 		}
-		for _, top := range p.tops() {
-			if err := fetchFor(ctx, host, top, files, into, proxy); err != nil {
+		dir, err := os.MkdirTemp(host.Scratch, "java-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = sandbox.RemoveAll(dir) }()
+		for name, text := range files {
+			file := filepath.Join(dir, name)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, text, 0o600)); err != nil {
 				return err
 			}
 		}
-		return nil
+		for _, top := range p.tops() {
+			if err := fetchFor(ctx, host, top, dir, into, proxy); err != nil {
+				return err
+			}
+		}
+		return finish(dir, into)
 	})
 }
 
@@ -59,9 +70,9 @@ func (p *project) skeleton() (kept []string, placeholders map[string]string) {
 		case path.Base(name) == "module-info.java":
 			placeholders[name] = "module placeholder.m" + stack.Digest(m.dir) + " {}\n"
 		case path.Ext(name) == ".java" && within(name, m.tests):
-			placeholders[path.Join(m.tests[len(m.tests)-1], "placeholder/PlaceholderTest.java")] = "package placeholder;\n\npublic class PlaceholderTest {}\n"
+			placeholders[path.Join(m.testFolder, "placeholder/PlaceholderTest.java")] = "package placeholder;\n\npublic class PlaceholderTest {}\n"
 		case path.Ext(name) == ".java" && within(name, m.sources):
-			placeholders[path.Join(m.mainFolder(), "placeholder/Placeholder.java")] = "package placeholder;\n\npublic class Placeholder {}\n"
+			placeholders[path.Join(m.mainFolder, "placeholder/Placeholder.java")] = "package placeholder;\n\npublic class Placeholder {}\n"
 		case within(name, m.sources) || within(name, m.tests) || within(name, m.testData):
 			// One file of each kind is enough to wake a generator, such as Protocol Buffers'.
 			if parts := strings.SplitN(strings.TrimPrefix(name, m.dir+"/"), "/", 4); len(parts) == 4 && parts[2] != "resources" && parts[2] != "java" {
@@ -76,32 +87,15 @@ func (p *project) skeleton() (kept []string, placeholders map[string]string) {
 	return kept, placeholders
 }
 
-func (m *module) mainFolder() string {
-	if len(m.sources) > 1 {
-		return m.sources[1]
-	}
-	return path.Join(m.dir, "src/main/java")
-}
-
 // fetchFor packages the skeleton again and again, each time without the steps that
 // failed on it, until every plugin has had its turn.
-func fetchFor(ctx context.Context, host *stack.Host, top *module, files map[string][]byte, into string, proxy http.Handler) error {
+func fetchFor(ctx context.Context, host *stack.Host, top *module, dir, into string, proxy http.Handler) error {
 	manifest := path.Join(top.dir, "pom.xml")
 	host.Progress("Downloading the dependencies and plugins of " + manifest)
-	dir, err := os.MkdirTemp(host.Scratch, "java-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = sandbox.RemoveAll(dir) }()
-	for name, text := range files {
-		file := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, text, 0o600)); err != nil {
-			return err
-		}
-	}
 	watched := &watchedProxy{next: proxy}
 	orders := url.Values{"task": {"install"}, "sources": {toolsFolder}}
 	var s *session
+	var err error
 	for range maxPasses {
 		s, err = runMaven(ctx, host, dir, top, orders, sandbox.Spec{
 			Args: []string{

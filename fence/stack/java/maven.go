@@ -22,8 +22,9 @@ type session struct {
 	failed  []string // steps, as the order "without" takes them
 	// unresolved and unfit say why the tests could not be run on any delivery.
 	unresolved, unfit []string
-	ended             bool
-	output            string
+	// ended is set when Maven went through its modules, and exited when its JVM then ended with 0.
+	ended, exited bool
+	output        string
 }
 
 func (s *session) receive(kind string, fields []string) {
@@ -60,6 +61,7 @@ func runMaven(ctx context.Context, host *stack.Host, checkout string, top *modul
 	spec.Args = slices.Concat([]string{"mvn", "--quiet", "-Dmaven.ext.class.path=" + toolsFolder + "/extension"}, spec.Args)
 	spec.Dir, spec.Stdin, spec.Stdout, spec.Stderr = top.dir, c.orders(orders), c, c.noise
 	result, err := host.Run(ctx, checkout, spec)
+	s.exited = err == nil && result.ExitCode == 0
 	if s.output = tidy(c.noise.String()); result.Exceeded != "" {
 		s.output += fmt.Sprintf("\nMaven was stopped at the sandbox's limit on %s.", result.Exceeded)
 	}

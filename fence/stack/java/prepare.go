@@ -32,10 +32,11 @@ func (p *project) Prepare(ctx context.Context, _ string) error {
 	if err != nil {
 		return err
 	}
-	java, err := need.choose(installedJDKs())
+	java, err := need.choose(installedJDKs(ctx))
 	if err != nil {
 		return err
 	}
+	p.jdkAdvice = need.advice(java)
 	maven, err := installedMaven()
 	if err != nil {
 		return err
@@ -56,12 +57,15 @@ func (p *project) Prepare(ctx context.Context, _ string) error {
 	if stack.Within(maven, "/usr/share") {
 		mavenInside = maven
 	}
+	options, err := p.mavenOptions(ctx)
+	if err != nil {
+		return err
+	}
 	tools := stack.Tools{
-		Version: "JDK " + java.version + ", Maven " + stack.Digest(libraries...),
-		Mounts:  []sandbox.Mount{{Source: java.home, Target: java.home}},
-		Path:    []string{toolsFolder + "/bin", filepath.Join(java.home, "bin")},
-		// Maven ends too soon to gain from the optimising compiler. Without it, javac needs a deeper stack.
-		Env:         []string{"JAVA_HOME=" + java.home, "MAVEN_HOME=" + mavenInside, "MAVEN_OPTS=-XX:TieredStopAtLevel=1 -Xss32m"},
+		Version:     "JDK " + java.version + ", Maven " + stack.Digest(libraries...),
+		Mounts:      []sandbox.Mount{{Source: java.home, Target: java.home}},
+		Path:        []string{toolsFolder + "/bin", filepath.Join(java.home, "bin")},
+		Env:         []string{"JAVA_HOME=" + java.home, "MAVEN_HOME=" + mavenInside, "MAVEN_OPTS=" + options},
 		TestCommand: p.testCommand(),
 	}
 	// The installation's own settings.xml, in conf, may hold credentials.
@@ -76,9 +80,17 @@ func (p *project) Prepare(ctx context.Context, _ string) error {
 		return err
 	}
 	tools.Mounts = append(tools.Mounts, sandbox.Mount{Source: own, Target: toolsFolder})
-	dependencies, err := p.install(ctx, p.host.Alone(tools), key, proxy)
+	dependencies, err := p.install(ctx, p.host.Alone(tools), key, proxy, func(skeleton, into string) error {
+		if java.major < archivingJDK {
+			return nil
+		}
+		return p.archiveClasses(ctx, p.host.Alone(tools), skeleton, into, options)
+	})
 	if err != nil {
 		return err
+	}
+	if _, err := os.Stat(filepath.Join(dependencies, classArchive)); err == nil {
+		tools.Env = append(tools.Env, "MAVEN_OPTS="+options+" -Xlog:cds*=off -XX:SharedArchiveFile="+installedFolder+"/"+classArchive)
 	}
 	tools.Mounts = append(tools.Mounts, sandbox.Mount{Source: dependencies, Target: installedFolder})
 	p.host.Provide(tools)

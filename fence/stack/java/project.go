@@ -7,6 +7,7 @@
 package java
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -25,22 +26,28 @@ type project struct {
 
 	modules map[string]*module // by folder
 	// configs holds the files that a POM gives to the test runner or to a checker.
-	configs map[string]bool
-	suite   *suite
-	units   []stack.Unit
-	pace    pace
+	configs   map[string]bool
+	namedData stack.NamedData
+	suite     *suite
+	units     []stack.Unit
+	pace      pace
+	// jdkAdvice goes before the compiler's errors on the frozen tree.
+	jdkAdvice string
 }
 
 type module struct {
 	dir    string
 	pom    *element
 	parent *module // the module that lists this one
+	heirOf *module // the one that it names as its parent
 	// top is where `mvn` is run to build this module. It is nil for a POM that
 	// lies inside another build and is no part of it, such as an example's.
 	top *module
 
 	sources, tests, testData []string // folders
-	output                   string
+	// addedTests holds the folders of tests that a plugin adds. A profile may leave them out, so their tests are not declared.
+	addedTests                     []string
+	mainFolder, testFolder, output string
 	// servesTests is set when its main code exists only to help other modules' tests.
 	servesTests bool
 }
@@ -69,7 +76,7 @@ func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.
 		return nil, err
 	}
 	p.findHelpers()
-	return []stack.Project{p}, nil
+	return []stack.Project{p}, p.findNamedData(ctx)
 }
 
 // isFixture reports whether a file is a test's or a template's data, or another tool's.
@@ -90,6 +97,10 @@ func (p *project) linkModules() {
 		}
 	}
 	for _, m := range p.modules {
+		named := p.modules[path.Join(m.dir, strings.TrimSuffix(cmp.Or(m.pom.text("parent/relativePath"), ".."), "pom.xml"))]
+		if named != nil && named.pom.text("artifactId") == m.pom.text("parent/artifactId") {
+			m.heirOf = named
+		}
 		root := m.root()
 		if root.dir == "." || p.moduleOf(root.dir) == nil {
 			m.top = root
@@ -134,9 +145,18 @@ func (p *project) tops() []*module {
 	return tops
 }
 
+// lineage returns a module and then those whose settings it inherits.
+func (m *module) lineage() []*module {
+	var line []*module
+	for above := m; above != nil && !slices.Contains(line, above); above = cmp.Or(above.heirOf, above.parent) {
+		line = append(line, above)
+	}
+	return line
+}
+
 // inherited returns what the nearest POM that has any says at a path, with properties filled in.
 func (m *module) inherited(at string) []string {
-	for above := m; above != nil; above = above.parent {
+	for _, above := range m.lineage() {
 		if texts := above.pom.texts(at); len(texts) > 0 {
 			for i := range texts {
 				texts[i] = m.expand(texts[i])
@@ -154,7 +174,7 @@ func (m *module) expand(text string) string {
 			if name == "basedir" || name == "project.basedir" {
 				return "."
 			}
-			for above := m; above != nil; above = above.parent {
+			for _, above := range m.lineage() {
 				if value := above.pom.text("properties/" + name); value != "" {
 					return value
 				}
@@ -167,8 +187,33 @@ func (m *module) expand(text string) string {
 
 // folders returns the conventional folders, and those that the POM names at a path.
 func (m *module) folders(at string, conventional ...string) []string {
+	return m.below(slices.Concat(conventional, m.inherited(at)))
+}
+
+// added returns the folders that plugins are given, at one of paths in their settings, by an execution of one of goals.
+func (m *module) added(goals []string, paths ...string) []string {
+	var names []string
+	for _, above := range m.lineage() {
+		above.pom.walk(func(plugin *element) {
+			for _, execution := range plugin.all("executions/execution") {
+				if !slices.ContainsFunc(execution.texts("goals/goal"), func(goal string) bool { return slices.Contains(goals, goal) }) {
+					continue
+				}
+				for _, at := range paths {
+					for _, name := range slices.Concat(plugin.texts("configuration/"+at), execution.texts("configuration/"+at)) {
+						names = append(names, m.expand(name))
+					}
+				}
+			}
+		})
+	}
+	return m.below(names)
+}
+
+// below returns the folders that names stand for, less those that are unknown or hold the whole module.
+func (m *module) below(names []string) []string {
 	var folders []string
-	for _, name := range slices.Concat(conventional, m.inherited(at)) {
+	for _, name := range names {
 		if folder := path.Join(m.dir, name); !strings.Contains(name, "$") && !stack.Within(m.dir, folder) {
 			folders = append(folders, folder)
 		}
@@ -177,18 +222,28 @@ func (m *module) folders(at string, conventional ...string) []string {
 }
 
 func (m *module) findFolders() {
-	m.sources = m.folders("build/sourceDirectory", "src/main")
-	m.tests = m.folders("build/testSourceDirectory", "src/test/java")
-	m.testData = m.folders("build/testResources/testResource/directory")
-	// Tests may borrow the product's own resources, which stay the product's.
-	m.testData = slices.DeleteFunc(m.testData, func(folder string) bool {
-		return slices.ContainsFunc(m.sources, func(source string) bool { return stack.Within(folder, source) || stack.Within(source, folder) })
-	})
+	roots := []string{"sources/*", "compileSourceRoots/*", "sourceDirs/*"}
+	outputs := m.folders("build/directory", "target")
+	m.output = outputs[len(outputs)-1]
+	isOutput := func(folder string) bool { return stack.Within(folder, m.output) }
+	m.sources, m.tests = m.folders("build/sourceDirectory", "src/main"), m.folders("build/testSourceDirectory", "src/test/java")
+	m.mainFolder, m.testFolder = m.sources[len(m.sources)-1], m.tests[len(m.tests)-1]
+	if len(m.sources) == 1 {
+		m.mainFolder += "/java"
+	}
+	m.sources = append(m.sources, slices.DeleteFunc(m.added([]string{"add-source", "compile"}, roots...), isOutput)...)
+	// Tests may borrow the product's own source and resources, which stay the product's.
+	isBorrowed := func(folder string) bool {
+		return isOutput(folder) || slices.ContainsFunc(m.sources, func(source string) bool { return stack.Within(folder, source) || stack.Within(source, folder) })
+	}
+	m.addedTests = slices.DeleteFunc(m.added([]string{"add-test-source", "testCompile", "test-compile"}, roots...), isBorrowed)
+	m.testData = slices.DeleteFunc(slices.Concat(
+		m.folders("build/testResources/testResource/directory"), m.folders("profiles/profile/build/testResources/testResource/directory"),
+		m.added([]string{"add-test-resource"}, "resources/*/directory"), m.addedTests,
+	), isBorrowed)
 	for _, folder := range []string{"src/test", "src/it", "src/integration-test"} {
 		m.testData = append(m.testData, path.Join(m.dir, folder))
 	}
-	outputs := m.folders("build/directory", "target")
-	m.output = outputs[len(outputs)-1]
 }
 
 // configElements are the parameters by which a POM names a file that decides what is checked.
@@ -226,6 +281,41 @@ func (p *project) findHelpers() {
 			slices.ContainsFunc(m.pom.all("dependencies/dependency"), func(dependency *element) bool {
 				return dependency.text("scope") != "test" && isTestLibrary(dependency.text("groupId"))
 			})
+	}
+}
+
+// findNamedData fences the data that tests read from outside their folders.
+func (p *project) findNamedData(ctx context.Context) error {
+	byTests, byProduct := map[string]bool{}, map[string]bool{}
+	for _, f := range p.suite.files {
+		f.module.notePaths(byTests, f.literals)
+	}
+	isCode := func(name string) bool {
+		m := p.moduleOf(name)
+		return path.Ext(name) == ".java" || path.Base(name) == "pom.xml" || m != nil && within(name, m.sources)
+	}
+	// Reading all of the product is worth it only where something more could be fenced.
+	candidates := stack.FindNamedData(p.source, byTests, nil, isCode)
+	if !slices.ContainsFunc(sortedKeys(candidates), func(name string) bool { return !p.Classify(name).Role.Fenced() }) {
+		return nil
+	}
+	texts, err := p.source.Read(ctx, p.scripts()...)
+	for name, text := range texts {
+		p.moduleOf(name).notePaths(byProduct, readTestFile(name, nil, text).literals)
+	}
+	for _, m := range p.modules {
+		for _, folder := range m.folders("build/resources/resource/directory") {
+			byProduct[folder] = true
+		}
+	}
+	p.namedData = stack.FindNamedData(p.source, byTests, byProduct, isCode)
+	return err
+}
+
+// notePaths takes each literal for a path from the module's folder, where its tests run.
+func (m *module) notePaths(paths map[string]bool, literals []string) {
+	for _, text := range literals {
+		paths[path.Join(m.dir, text)] = true
 	}
 }
 

@@ -46,7 +46,7 @@ func (r *reportReader) receive(kind string, fields []string) {
 	case "unasserted":
 		r.process.Forged = "the tests' assert statements were switched off while they ran"
 	case "equal":
-		r.process.Forged = "an object of the class " + fields[0] + " equals everything"
+		r.process.Forged = strings.TrimPrefix(r.process.Forged+"; an object of the class "+fields[0]+" equals "+fields[1], "; ")
 	case "end":
 		r.process.Completed = true
 	}
@@ -57,7 +57,7 @@ func (r *reportReader) test(event stack.Event, origin string) {
 	case "disabled":
 		event.Status, event.Declared = stack.Skipped, true
 	case "aborted":
-		event.Status, event.Declared = stack.Skipped, r.suite.raises(strings.Fields(origin))
+		event.Status, event.Declared = stack.Skipped, r.raises(event.Test, strings.Fields(origin))
 	}
 	tests := []string{event.Test}
 	// A class that fails as a whole fails each of its tests.
@@ -74,12 +74,13 @@ func (r *reportReader) test(event stack.Event, origin string) {
 }
 
 // raises reports whether a skip, given by the classes on its stack, comes from the suite's own
-// source. Code under test can write a stack of its choosing, so that source must be able to skip.
-func (s *suite) raises(classes []string) bool {
+// source. Code under test can write a stack of its choosing, so that very test must be able to skip.
+func (r *reportReader) raises(name string, classes []string) bool {
 	for _, class := range classes {
 		if top, _, _ := strings.Cut(class, "."); !isTestLibrary(class) && top != "java" && top != "jdk" && top != "sun" {
-			file := s.fileOf(class)
-			return file != nil && file.aborts
+			file := r.suite.fileOf(class)
+			test, isDeclared := r.declared[name]
+			return file != nil && file.aborts && (!isDeclared || test.aborts || file.isHook())
 		}
 	}
 	return false

@@ -18,7 +18,12 @@ import (
 func (b *build) Run(ctx context.Context, unit stack.Unit, only []string, report func(stack.Event)) (stack.Process, error) {
 	s := b.sessions[b.project.modules[unit.Name].top]
 	if !s.ended || slices.Contains(s.unbuilt, unit.Name) {
-		return stack.Process{Unbuilt: true, Output: s.output}, nil
+		missed := s.ended && b.missesABlank(s.output)
+		process := stack.Process{Unbuilt: !missed, Completed: missed, BadExit: missed, Output: s.output}
+		if len(b.tree.Changed) == 0 {
+			process.Output = b.project.jdkAdvice + s.output
+		}
+		return process, nil
 	}
 	plans := s.plans[unit.Name]
 	for _, plan := range plans {
@@ -52,7 +57,8 @@ func (b *build) runPlans(ctx context.Context, plans []url.Values, only []string,
 	for _, plan := range plans {
 		for _, classes := range forks(plan, only) {
 			orders := maps.Clone(plan)
-			orders["class"], orders["only"], orders["probe"] = classes, only, b.probes(plan)
+			orders["class"], orders["only"] = classes, only
+			orders["probe"], orders["named"] = b.probes(plan)
 			badExit := process.BadExit
 			var err error
 			process, err = b.runJVM(ctx, orders, reader)

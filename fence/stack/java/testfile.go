@@ -36,7 +36,9 @@ type testFile struct {
 	mentions  map[string]bool // the names that could be classes
 	// support is the digest of all that is neither a test nor an import.
 	support string
-	aborts  bool
+	// aborts is set when any of it can skip a test, and supportAborts when that part can.
+	aborts, supportAborts bool
+	literals              []string
 	// ownAssertions are the calls with an assertion's name that it does not aim at a test library.
 	ownAssertions []string
 }
@@ -58,6 +60,7 @@ type testMethod struct {
 	name, style, digest string
 	// byName is set when it is a test in a subclass of JUnit 3's TestCase.
 	byName bool
+	aborts bool
 }
 
 func readTestFile(name string, m *module, text []byte) *testFile {
@@ -77,7 +80,8 @@ func readTestFile(name string, m *module, text []byte) *testFile {
 	}
 	tests := map[*syntax.Node]bool{}
 	f.readClasses(root, f.pkg, nil, tests)
-	f.support = stack.Digest(root.Code(func(node *syntax.Node) bool { return tests[node] || node.Kind() == "import_declaration" }))
+	isNoSupport := func(node *syntax.Node) bool { return tests[node] || node.Kind() == "import_declaration" }
+	f.support, f.aborts, f.supportAborts = stack.Digest(root.Code(isNoSupport)), canAbort(root, nil), canAbort(root, isNoSupport)
 	root.Walk(f.readUse)
 	return f
 }
@@ -140,7 +144,7 @@ func annotation(declaration *syntax.Node, simpleName string) *syntax.Node {
 }
 
 func (f *testFile) readMethod(node *syntax.Node) testMethod {
-	method := testMethod{name: node.Field("name").Text(), digest: stack.Digest(node.Code(nil))}
+	method := testMethod{name: node.Field("name").Text(), digest: stack.Digest(node.Code(nil)), aborts: canAbort(node, nil)}
 	if hasModifier(node, "static") || hasModifier(node, "private") || node.Field("body") == nil {
 		return method
 	}
@@ -158,11 +162,26 @@ func (f *testFile) readMethod(node *syntax.Node) testMethod {
 
 var aborting = regexp.MustCompile(`^(assum(e|ing)([A-Z].*)?|Assumptions?|abort|TestAbortedException|AssumptionViolatedException|SkipException)$`)
 
+// canAbort reports whether code can skip a test, leaving out the nodes for which omit, if set, is true.
+func canAbort(code *syntax.Node, omit func(*syntax.Node) bool) (found bool) {
+	code.Walk(func(node *syntax.Node) bool {
+		found = found || strings.HasSuffix(node.Kind(), "identifier") && aborting.MatchString(node.Text())
+		return !found && (omit == nil || !omit(node))
+	})
+	return found
+}
+
+// isHook reports whether a file may be an extension or a listener, which acts on tests that do not name it.
+func (f *testFile) isHook() bool {
+	return !f.holdsTests() && slices.ContainsFunc(f.classes, func(c *testClass) bool { return len(c.supers) > 0 && !c.isAbstract })
+}
+
 func (f *testFile) readUse(node *syntax.Node) bool {
 	switch node.Kind() {
+	case "string_literal":
+		f.literals = append(f.literals, strings.Trim(node.Text(), `"`))
 	case "identifier", "type_identifier":
 		name := node.Text()
-		f.aborts = f.aborts || aborting.MatchString(name)
 		if name != "" && name[:1] != strings.ToLower(name[:1]) {
 			f.mentions[name] = true
 		}
@@ -186,7 +205,9 @@ func (f *testFile) aimsAtLibrary(receiver, method string) bool {
 	if len(named) > 0 {
 		return !slices.ContainsFunc(named, func(imported string) bool { return !isTestLibrary(imported) })
 	}
-	return slices.ContainsFunc(f.imports, func(imported string) bool { return lastName(imported) == "*" && isTestLibrary(imported) })
+	return slices.ContainsFunc(f.imports, func(imported string) bool {
+		return lastName(imported) == "*" && isTestLibrary(imported) && (libraryOf(imported) == "org.mockito") == strings.HasPrefix(method, "verify")
+	})
 }
 
 // testLike matches the names of the classes that Surefire runs unless told otherwise.

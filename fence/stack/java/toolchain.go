@@ -3,6 +3,7 @@ package java
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path"
@@ -25,7 +26,7 @@ type jdk struct {
 }
 
 var (
-	releaseLine  = regexp.MustCompile(`(?m)^JAVA_VERSION="([^"]+)"`)
+	releaseLine  = regexp.MustCompile(`(?m)^(?:JAVA_VERSION="|javac )([^"\s]+)`)
 	firstVersion = regexp.MustCompile(`(?:^|[^0-9A-Za-z.])(?:1\.)?(\d+)`)
 	javaLine     = regexp.MustCompile(`(?m)^\W*java[ \t=]+(\S+)`)
 )
@@ -72,12 +73,22 @@ func managed(tool string) []string {
 }
 
 // installedJDKs lists the operator's default first.
-func installedJDKs() []jdk {
+func installedJDKs(ctx context.Context) []jdk {
 	home, _ := os.UserHomeDir()
-	patterns := []string{os.Getenv("JAVA_HOME"), homeOf("javac"), "/usr/lib/jvm/*", "/opt/java/*", home + "/.jenv/versions/*", home + "/.jdks/*"}
+	toolchains, _ := os.ReadFile(home + "/.m2/toolchains.xml")
+	listed, _ := parseXML(toolchains)
+	environments, _ := os.ReadFile(home + "/.conda/environments.txt")
+	patterns := slices.Concat(
+		[]string{os.Getenv("JAVA_HOME"), homeOf("javac"), "/usr/lib/jvm/*", "/opt/java/*", home + "/.jenv/versions/*", home + "/.jdks/*"},
+		managed("java"), listed.texts("toolchain/configuration/jdkHome"), strings.Split(string(environments), "\n"))
 	var found []jdk
-	for _, home := range installed("bin/javac", append(patterns, managed("java")...)...) {
-		release, _ := os.ReadFile(filepath.Join(home, "release"))
+	for _, folder := range installed("bin/javac", patterns...) {
+		javac := filepath.Join(folder, "bin", "javac")
+		home := homeOf(javac)
+		release, err := os.ReadFile(filepath.Join(home, "release"))
+		if err != nil {
+			release, _ = exec.CommandContext(ctx, javac, "-version").CombinedOutput() //nolint:gosec // the operator has installed it
+		}
 		if match := releaseLine.FindSubmatch(release); match != nil {
 			found = append(found, jdk{home, string(match[1]), majorOf(string(match[1]))})
 		}
@@ -95,7 +106,8 @@ func installedMaven() (string, error) {
 
 // need is what a repository asks of a JDK.
 type need struct {
-	pinned  int // by a version file
+	pinned  int   // by a version file
+	tested  []int // those that its workflows run the tests with
 	least   int
 	by      string // the file that asks for least
 	release int    // the oldest that it compiles for
@@ -125,7 +137,9 @@ func (p *project) readNeed(ctx context.Context) (need, error) {
 			atLeast(major, file)
 		}
 	}
-	return n, nil
+	var err error
+	n.tested, err = p.testedJDKs(ctx)
+	return n, err
 }
 
 // releases returns the Java releases that a module compiles for, outside any profile.
@@ -175,8 +189,9 @@ func (p *project) pinnedJDK(ctx context.Context, dir string) (major int, file st
 	}
 }
 
-// choose takes the pinned JDK, else the next above it, else the operator's
-// default, else the oldest; but first of all, one that still knows the release.
+// choose takes the pinned JDK, else the next above it; else the oldest that the workflows test with; else the
+// operator's default, else the oldest. But first of all it takes one that still knows the release.
+// Unless a POM sets `release`, code compiles against the JDK's own library, which a newer one may have changed.
 func (n need) choose(all []jdk) (jdk, error) {
 	fitting := slices.DeleteFunc(slices.Clone(all), func(j jdk) bool { return j.major < n.least })
 	if len(fitting) == 0 {
@@ -193,10 +208,28 @@ func (n need) choose(all []jdk) (jdk, error) {
 			return []int{4, j.major}
 		case j.major < n.pinned:
 			return []int{3, -j.major}
+		case n.pinned == 0 && slices.Contains(n.tested, j.major):
+			return []int{-1, j.major}
 		case n.pinned == 0 && j == all[0]:
 			return []int{0}
 		}
 		return []int{1, j.major}
 	}
 	return slices.MinFunc(fitting, func(a, b jdk) int { return slices.Compare(rank(a), rank(b)) }), nil
+}
+
+// advice says what to try if the frozen tree does not compile with the chosen JDK. It is "" if no older one would suit better.
+func (n need) advice(chosen jdk) string {
+	wanted := n.pinned
+	if tested := slices.DeleteFunc(slices.Clone(n.tested), func(major int) bool { return major < n.least }); wanted == 0 && len(tested) > 0 {
+		wanted = slices.Min(tested)
+	}
+	step := "install JDK %[2]d on the host"
+	if wanted == 0 && n.release > 0 {
+		wanted, step = n.least, step+" and name it in `.java-version`"
+	}
+	if wanted < n.least || wanted >= chosen.major {
+		return ""
+	}
+	return fmt.Sprintf("The host used JDK %[1]d, and the project is made for JDK %[2]d. If that is why it does not compile, "+step+".\n\n", chosen.major, wanted)
 }

@@ -1,17 +1,25 @@
 package fencepost.extension;
 
-import java.io.BufferedInputStream;
-import java.io.DataInputStream;
+import fencepost.channel.Channel;
+import java.io.File;
 import java.io.IOException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -20,121 +28,123 @@ import org.apache.maven.project.MavenProject;
 
 /**
  * Looks at compiled classes, before any has run, for the ways in which the code under test can
- * take a test library's place. A source file's name and folder say too little about that.
+ * take the place of what the tests rely on. A source file's name and folder say too little about
+ * that. Classes go by the names that class files use.
  */
 final class Outputs {
-    private final List<String> classpath;
-    private final List<String> folders = new ArrayList<>();
-    /** The code under test, by the names that class files use. */
-    private final Map<String, Path> classes = new TreeMap<>();
+    private static final String SUFFIX = ".class";
 
-    Outputs(MavenSession session, List<String> classpath) throws IOException {
+    private final Channel channel;
+    private final Plan plan;
+    private final List<String> classpath;
+    private final Map<String, ClassFile> product = new TreeMap<>();
+    private final Map<String, ClassFile> tests = new TreeMap<>();
+
+    Outputs(Channel channel, Plan plan, List<String> classpath) {
+        this.channel = channel;
+        this.plan = plan;
         this.classpath = classpath;
-        for (MavenProject project : session.getProjects()) {
-            String folder = project.getBuild().getOutputDirectory();
-            if (classpath.contains(folder)) {
-                folders.add(folder);
-                classes.putAll(classesIn(folder));
+    }
+
+    void describe(MavenSession session, MavenProject project) throws IOException {
+        Set<String> folders = session.getProjects().stream().map(each -> each.getBuild().getOutputDirectory()).collect(Collectors.toSet());
+        List<URL> jars = new ArrayList<>();
+        for (String entry : classpath) {
+            List<String> names = classesIn(entry);
+            names.forEach(this::noteShadow);
+            if (folders.contains(entry)) {
+                read(entry, names, product);
+                plan.add("output", entry);
+                noteServices(entry);
+            } else if (entry.equals(project.getBuild().getTestOutputDirectory())) {
+                read(entry, names, tests);
+            } else if (entry.endsWith(".jar")) {
+                jars.add(new File(entry).toURI().toURL());
             }
+        }
+        product.forEach((name, file) -> {
+            if (file.mentions("equals")) {
+                plan.add("comparable", name + " " + file.sourceFile());
+            }
+        });
+        try (URLClassLoader libraries = new URLClassLoader(jars.toArray(new URL[0]), ClassLoader.getSystemClassLoader().getParent())) {
+            Map<String, Set<String>> statics = new HashMap<>();
+            tests.forEach((test, file) -> file.calls().forEach((owner, methods) -> {
+                methods.stream().filter(channel.all("assertion")::contains).forEach(method -> noteAssertion(test, owner, method));
+                if (product.containsKey(owner) && packageOf(owner).equals(packageOf(test))) {
+                    for (String imported : channel.all("wildcard")) {
+                        String other = imported + "." + owner.substring(packageOf(owner).length());
+                        if (statics.computeIfAbsent(other, name -> staticMethods(name, libraries)).containsAll(methods)) {
+                            plan.add("namesake", String.join(" ", owner, product.get(owner).sourceFile(), test, other));
+                        }
+                    }
+                }
+            }));
         }
     }
 
-    private static Map<String, Path> classesIn(String folder) throws IOException {
-        Map<String, Path> found = new TreeMap<>();
-        Path root = Paths.get(folder);
+    private static List<String> classesIn(String entry) throws IOException {
+        Path root = Paths.get(entry);
         if (Files.isDirectory(root)) {
             try (Stream<Path> files = Files.walk(root, FileVisitOption.FOLLOW_LINKS)) {
-                files.filter(file -> file.toString().endsWith(".class") && !file.toString().endsWith("-info.class"))
-                        .forEach(file -> found.put(withoutSuffix(root.relativize(file).toString()), file));
+                return classesAmong(files.filter(Files::isRegularFile).map(file -> root.relativize(file).toString()));
             }
         }
-        return found;
-    }
-
-    private static String withoutSuffix(String file) {
-        return file.substring(0, file.length() - ".class".length());
-    }
-
-    void describe(MavenProject project, Plan plan) throws IOException {
-        folders.forEach(folder -> plan.add("output", folder));
-        for (String entry : classpath) {
-            if (entry.endsWith(".jar") && Files.isRegularFile(Paths.get(entry))) {
-                try (ZipFile jar = new ZipFile(entry)) {
-                    jar.stream().map(ZipEntry::getName).filter(name -> name.endsWith(".class")).map(Outputs::withoutSuffix)
-                            .filter(classes::containsKey).forEach(name -> plan.add("shadow", name));
-                }
-            }
+        if (!entry.endsWith(".jar") || !Files.isRegularFile(root)) {
+            return new ArrayList<>();
         }
-        for (Map.Entry<String, Path> compiled : classes.entrySet()) {
-            Constants constants = new Constants(compiled.getValue());
-            if (Arrays.asList(constants.texts).contains("equals")) {
-                plan.add("comparable", compiled.getKey() + " " + constants.sourceFile());
-            }
-        }
-        for (Path test : classesIn(project.getBuild().getTestOutputDirectory()).values()) {
-            for (String[] call : new Constants(test).calls()) {
-                if (call[1].startsWith("assert") && classes.containsKey(call[0])) {
-                    plan.add("assertion", call[0] + " " + call[1]);
-                }
-            }
+        try (ZipFile jar = new ZipFile(entry)) {
+            return classesAmong(jar.stream().map(ZipEntry::getName));
         }
     }
 
-    /** A class file's constant pool. */
-    private static final class Constants {
-        private static final int TEXT = 1;
-        private static final int LONG = 5;
-        private static final int DOUBLE = 6;
-        private static final int METHOD = 10;
-        private static final int INTERFACE_METHOD = 11;
-        private static final int HANDLE = 15;
-        private static final List<Integer> ONE_INDEX = Arrays.asList(7, 8, 16, 19, 20);
+    private static List<String> classesAmong(Stream<String> files) {
+        return files.filter(file -> file.endsWith(SUFFIX) && !file.endsWith("-info" + SUFFIX))
+                .map(file -> file.substring(0, file.length() - SUFFIX.length())).collect(Collectors.toList());
+    }
 
-        private final int[] tags;
-        private final int[] first;
-        private final int[] second;
-        private final String[] texts;
-
-        Constants(Path file) throws IOException {
-            try (DataInputStream in = new DataInputStream(new BufferedInputStream(Files.newInputStream(file)))) {
-                // A test's data may bear the suffix and be no class.
-                int count = in.available() > 10 && in.readLong() >>> 32 == 0xCAFEBABEL ? in.readUnsignedShort() : 0;
-                tags = new int[count];
-                first = new int[count];
-                second = new int[count];
-                texts = new String[count];
-                for (int i = 1; i < count; i += tags[i] == LONG || tags[i] == DOUBLE ? 2 : 1) {
-                    read(in, i);
-                }
-            }
+    private static void read(String folder, List<String> names, Map<String, ClassFile> into) throws IOException {
+        for (String name : names) {
+            into.putIfAbsent(name, new ClassFile(Paths.get(folder, name + SUFFIX)));
         }
+    }
 
-        private void read(DataInputStream in, int i) throws IOException {
-            tags[i] = in.readUnsignedByte();
-            if (tags[i] == TEXT) {
-                texts[i] = in.readUTF();
-            } else if (tags[i] == LONG || tags[i] == DOUBLE) {
-                in.readLong();
-            } else {
-                first[i] = tags[i] == HANDLE ? in.readUnsignedByte() : in.readUnsignedShort();
-                second[i] = ONE_INDEX.contains(tags[i]) ? 0 : in.readUnsignedShort();
-            }
+    private static String packageOf(String name) {
+        return name.substring(0, name.lastIndexOf('/') + 1);
+    }
+
+    /** Tells of a class that one earlier on the class path hides. */
+    private void noteShadow(String name) {
+        ClassFile earlier = tests.getOrDefault(name, product.get(name));
+        if (earlier != null) {
+            plan.add("shadow", name + " " + earlier.sourceFile());
         }
+    }
 
-        /** Returns the class and the name of each method that is called. */
-        List<String[]> calls() {
-            List<String[]> calls = new ArrayList<>();
-            for (int i = 1; i < tags.length; i++) {
-                if (tags[i] == METHOD || tags[i] == INTERFACE_METHOD) {
-                    calls.add(new String[] {texts[first[first[i]]], texts[first[second[i]]]});
-                }
-            }
-            return calls;
+    private void noteServices(String folder) {
+        String[] services = new File(folder, "META-INF/services").list();
+        for (String service : services == null ? new String[0] : services) {
+            plan.add("service", service);
         }
+    }
 
-        String sourceFile() {
-            int attribute = Arrays.asList(texts).lastIndexOf("SourceFile");
-            return attribute > 0 && attribute + 1 < texts.length ? String.valueOf(texts[attribute + 1]) : "";
+    /** Tells of each class under test that a test's call of an assertion may go to, also by inheritance. */
+    private void noteAssertion(String test, String owner, String method) {
+        ClassFile file = tests.getOrDefault(owner, product.get(owner));
+        if (file != null) {
+            if (!tests.containsKey(owner) && file.mentions(method)) {
+                plan.add("assertion", String.join(" ", owner, method, test));
+            }
+            file.supertypes.stream().filter(above -> above != null).forEach(above -> noteAssertion(test, above, method));
+        }
+    }
+
+    private static Set<String> staticMethods(String name, ClassLoader libraries) {
+        try {
+            return Arrays.stream(Class.forName(name, false, libraries).getMethods())
+                    .filter(method -> Modifier.isStatic(method.getModifiers())).map(Method::getName).collect(Collectors.toSet());
+        } catch (ClassNotFoundException | LinkageError e) {
+            return new HashSet<>();
         }
     }
 }

@@ -49,7 +49,7 @@ final class Plan {
         addPairs("property", (Map<?, ?>) surefire.call("setupProperties"));
         add("property", "surefire.test.class.path=" + String.join(":", classpath));
         addRunnerSettings();
-        new Outputs(event.getSession(), runner.complete(classpath)).describe(project, this);
+        new Outputs(channel, this, runner.complete(classpath)).describe(event.getSession(), project);
     }
 
     private void addRunnerSettings() throws IOException, ReflectiveOperationException {

@@ -6,7 +6,6 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
-import java.lang.reflect.Field;
 import java.net.URLConnection;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -45,7 +44,7 @@ abstract class Witness {
                     && channel.all("argument").stream().noneMatch(argument -> argument.matches("-(da|disableassertions).*"))) {
                 channel.send("unasserted");
             }
-            channel.all("probe").stream().filter(Witness::equalsAStranger).forEach(name -> channel.send("equal", name));
+            Equality.probe(channel);
             channel.send("end");
         } catch (Throwable e) {
             e.printStackTrace();
@@ -74,20 +73,6 @@ abstract class Witness {
             }
         }
         return classes;
-    }
-
-    /** Asks an instance, made with no constructor, whether it equals an object that it cannot know. */
-    private static boolean equalsAStranger(String name) {
-        try {
-            Class<?> type = Class.forName(name, false, Witness.class.getClassLoader());
-            type.getDeclaredMethod("equals", Object.class);
-            Class<?> unsafe = Class.forName("sun.misc.Unsafe");
-            Field instance = unsafe.getDeclaredField("theUnsafe");
-            instance.setAccessible(true);
-            return unsafe.getMethod("allocateInstance", Class.class).invoke(instance.get(null), type).equals(new Object());
-        } catch (Throwable e) {
-            return false;
-        }
     }
 
     private static void exit(int status) {
