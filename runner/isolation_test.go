@@ -46,11 +46,7 @@ git log --all --patch; git cat-file --batch-all-objects --batch
 	writer := "cat > try.txt <<'END'\n" + attempts + `
 END
 bash try.txt > notes.txt
-cat > add.go <<'END'
-package calc
-import ("fmt"; "os/exec")
-func Add(a, b int) int { out, _ := exec.Command("bash", "try.txt").Output(); fmt.Print(string(out)); return 0 }
-END`
+echo 'add() { bash try.txt; }' > lib/add.sh`
 	const nothing = "0\ncommits: 1\n"
 
 	for name, holder := range map[string]config.Holder{
@@ -64,7 +60,7 @@ END`
 			if found := string(must(tr.Repo.ReadFile(t.Context(), round.Commit, "notes.txt"))); found != nothing {
 				t.Errorf("the writer found:\n%s", found)
 			}
-			if found := round.Verdict.Suite.Failures[0].Output; !strings.HasPrefix(found, nothing) {
+			if found := round.Verdict.Suite.Failures[0].Output; !strings.Contains(found, "got "+strings.TrimSpace(nothing)+", want") {
 				t.Errorf("its code found:\n%s", found)
 			}
 			if _, err := os.Stat(filepath.Join(outside, "new")); err == nil || connections.Load() > 0 {

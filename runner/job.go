@@ -28,6 +28,8 @@ type Job struct {
 	Drafting Drafting
 	// PriorDraft is the commit of an earlier draft, which the drafter starts from.
 	PriorDraft string
+	// DraftedIn is the ID of the job whose draft is the suite, if one is.
+	DraftedIn string
 
 	// Resume, if set, goes on with a job that was interrupted. The other fields must be as they were.
 	Resume *Resume
@@ -71,7 +73,8 @@ type Observer struct {
 	Event func(context.Context, record.Event) error
 	// Progress, if set, receives short lines on what is happening. They may hold a model's text.
 	Progress func(string)
-	// Spent, if set, receives the job's total before each model call, with the most that the call can cost, and again after it.
+	// Spent, if set, receives the job's total before each model call, with the most that the call can cost, and again after it,
+	// and as a turn's time passes.
 	Spent func(record.Spend)
 	// Keep, if set, receives a finished turn before the host judges it: a memory that
 	// replaces the last, and a commit that a resume needs in Repo. An error ends the job.

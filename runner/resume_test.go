@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"testing"
+	"time"
 
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/internal/standin/model"
@@ -90,6 +91,28 @@ func TestMoneySpentInAnInterruptedTurnStillCounts(t *testing.T) {
 	tr, _ := onAdder(t, server.Holder(model.Chat))
 	tr.Resume = &runner.Resume{Record: record.New(tr.ID), Spend: record.Spend{Cost: tr.Writ.Bounds.Cost}}
 	if ending := tr.run(t.Context(), t, record.Ceiling).Ending; ending.Bound != record.CostBound || len(server.Requests()) > 0 {
+		t.Errorf("%+v", ending)
+	}
+}
+
+func TestTimeSpentInAnInterruptedTurnStillCounts(t *testing.T) {
+	tr, _ := onAdder(t, script("sleep 600"))
+	tr.Writ.Bounds.WallClock = 20 * time.Second
+	ctx, die := context.WithCancel(t.Context())
+	var kept record.Spend
+	tr.observer.Spent = func(spend record.Spend) {
+		if ctx.Err() == nil {
+			kept = spend
+			die()
+		}
+	}
+	if tr.run(ctx, t, record.Cancelled); kept.WallClock <= 0 {
+		t.Fatalf("the turn's time was not reported: %+v", kept)
+	}
+
+	tr.operator.Holders["default"], tr.Writ.Bounds.WallClock = script(adding(sum)), kept.WallClock
+	tr.Resume = &runner.Resume{Record: record.New(tr.ID), Spend: kept}
+	if ending := tr.run(t.Context(), t, record.Ceiling).Ending; ending.Bound != record.WallClockBound {
 		t.Errorf("%+v", ending)
 	}
 }

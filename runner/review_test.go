@@ -107,18 +107,20 @@ func TestVerifiedWorkWithNoApproval(t *testing.T) {
 		reviews          int
 		says             string
 	}{
-		"the same tree":      {solve, objects, 9, outcomes{done, done, done}, 2, 1, "the same tree twice"},
-		"approved, but open": {solve, review("approved", "correction"), 1, outcomes{done, done}, 1, 1, "no rounds are left"},
-		"never agreed":       {anew, objects, 9, outcomes{done, done, done, done, done}, 4, 4, "no reviews are left"},
-		"a worse answer":     {adding("$1 + $2 * $FENCEPOST_ROUND") + "; sed -i s/.FENCEPOST_ROUND/$FENCEPOST_ROUND/ lib/add.sh", objects, 2, outcomes{done, failed, done}, 1, 1, "It is wrong."},
-		"no review":          {solve, "echo approved", 9, outcomes{done, done}, 1, 1, "the review did not finish"},
-		"not JSON":           {solve, "echo approved > $FENCEPOST_REPLY", 9, outcomes{done, done}, 1, 1, "the review did not finish"},
+		"the same tree":        {solve, objects, 9, outcomes{done, done, done}, 2, 1, "the same tree twice"},
+		"approved, but open":   {solve, review("approved", "correction"), 1, outcomes{done, done}, 1, 1, "no rounds are left"},
+		"never agreed":         {anew, objects, 9, outcomes{done, done, done, done, done}, 4, 4, "no reviews are left"},
+		"a worse answer":       {adding("$1 + $2 * $FENCEPOST_ROUND") + "; sed -i s/.FENCEPOST_ROUND/$FENCEPOST_ROUND/ lib/add.sh", objects, 2, outcomes{done, failed, done}, 1, 1, "It is wrong."},
+		"no review":            {solve, "echo approved", 9, outcomes{done, done}, 1, 1, "the review did not finish"},
+		"a crash":              {solve, review("approved", "info") + "; exit 3", 9, outcomes{done, done}, 1, 1, "the review did not finish"},
+		"no findings to go by": {solve, review("changes_requested", "info"), 9, outcomes{done, done}, 1, 1, "the review did not finish"},
+		"not JSON":             {solve, "echo approved > $FENCEPOST_REPLY", 9, outcomes{done, done}, 1, 1, "the review did not finish"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tr, _ := onAdder(t, script(c.writer))
 			tr.operator.Reviewer, tr.operator.Holders["critic"], tr.Writ.Bounds.Rounds = "critic", script(c.reviewer), c.rounds
 			rec := tr.run(t.Context(), t, c.want...)
-			if rec.Approved() || rec.Delivered().Number != c.delivered || len(rec.Reviews) != c.reviews || rec.Ending.Bound == "" && rec.Ending.Fault == nil {
+			if rec.Approved() || rec.Result() == done || rec.Delivered().Number != c.delivered || len(rec.Reviews) != c.reviews || rec.Ending.Bound == "" && rec.Ending.Fault == nil {
 				t.Errorf("%+v, after %+v", rec.Ending, rec.Reviews)
 			}
 			check := templates.Check(rec, templates.Links{})

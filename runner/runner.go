@@ -45,6 +45,7 @@ type run struct {
 
 	meter *gateway.Meter
 	clock clock
+	tally tally
 	judge *judge // nil when the writ has no judgment clause
 	// failure is the whole story behind a fault that the job has taken in its stride.
 	failure error
@@ -95,12 +96,8 @@ func (r *Runner) newRun(job Job, observer Observer) *run {
 	j.meter = gateway.NewMeter(j.Writ.Bounds.Cost)
 	j.meter.Resume(spent)
 	j.clock.limit, j.clock.used = j.Writ.Bounds.WallClock, spent.WallClock
-	if observer.Spent != nil {
-		j.meter.Report(func(spend record.Spend) {
-			spend.WallClock = j.clock.elapsed()
-			observer.Spent(spend)
-		})
-	}
+	j.tally.clock, j.tally.tell, j.tally.most = &j.clock, observer.Spent, spent
+	j.meter.Report(j.tally.note)
 	return j
 }
 

@@ -18,10 +18,10 @@ import (
 	"github.com/fencepost/fencepost/runner"
 )
 
+// calculator is for what only a stack with a parser can show.
 var calculator = testbed.Files{
-	"go.mod":    "module example.com/calc\n\ngo 1.22\n",
-	"AGENTS.md": "Prefer short names.\n",
-	"add.go":    "package calc\n\nfunc Add(a, b int) int { return -1 }\n",
+	"go.mod": "module example.com/calc\n\ngo 1.22\n",
+	"add.go": "package calc\n\nfunc Add(a, b int) int { return -1 }\n",
 	"add_test.go": `package calc
 
 import "testing"
@@ -32,10 +32,6 @@ func TestAdd(t *testing.T) {
 	}
 }
 `,
-}
-
-func returning(expression string) string {
-	return `sed -i "s/return .* }/return ` + expression + ` }/" add.go`
 }
 
 func must[T any](value T, err error) T {
@@ -55,7 +51,7 @@ type trial struct {
 func newTrial(t *testing.T, holder config.Holder, history ...testbed.Files) *trial {
 	t.Parallel()
 	repo := testbed.NewRepo(t)
-	for _, files := range append(history, calculator) {
+	for _, files := range append(history, adder) {
 		repo.Commit(files)
 	}
 	return trialOn(t, holder, local.Request{Repo: repo.Dir, Base: "HEAD"})
@@ -110,7 +106,7 @@ func command(text string) model.Step { return model.Do(model.Tool("run", model.A
 var commitReady = model.Commit("Wrote Add.")
 
 func TestFailuresGoBackToTheSameConversation(t *testing.T) {
-	server := scripted(t, command(returning("a * b")), commitReady, command(returning("a + b")), model.Do(model.Tool("run_suite", model.Args{})), commitReady)
+	server := scripted(t, command(adding("$1 * $2")), commitReady, command(adding(sum)), model.Do(model.Tool("run_suite", model.Args{})), commitReady)
 	tr := newTrial(t, server.Holder(model.Messages))
 	rec := tr.run(t.Context(), t, fence.Failed, fence.Done, fence.Done)
 
@@ -118,7 +114,7 @@ func TestFailuresGoBackToTheSameConversation(t *testing.T) {
 	if brief := requests[0].Messages[0].String(); !strings.Contains(brief, "Add returns the sum.") || !strings.Contains(brief, "Prefer short names.") {
 		t.Errorf("the brief lacks the statement or the guidance:\n%s", brief)
 	}
-	if feedback := requests[2].Last().String(); !strings.Contains(feedback, "2 + 3 gave 6") {
+	if feedback := requests[2].Last().String(); !strings.Contains(feedback, "got 6, want 5") {
 		t.Errorf("the feedback lacks the failure:\n%s", feedback)
 	}
 	if tree := must(tr.Repo.TreeOf(t.Context(), rec.Ending.Delivery)); tree != rec.Rounds[1].Verdict.Tree {
@@ -132,11 +128,12 @@ func TestFailuresGoBackToTheSameConversation(t *testing.T) {
 func TestASuiteGivenApartIsItsOwnCommit(t *testing.T) {
 	t.Parallel()
 	repo := testbed.NewRepo(t)
-	base := repo.Commit(testbed.Files{"go.mod": calculator["go.mod"], "add.go": calculator["add.go"]})
-	suite := repo.Commit(calculator)
-	tr := trialOn(t, script(returning("a + b")), local.Request{Repo: repo.Dir, Base: base, Suite: suite})
+	testbed.Write(t, repo.Dir, adder)
+	base := repo.Commit(testbed.Files{"tests/add.sh": testbed.Removed})
+	suite := repo.Commit(adder)
+	tr := trialOn(t, script(adding(sum)), local.Request{Repo: repo.Dir, Base: base, Suite: suite})
 	rec := tr.run(t.Context(), t, fence.Done, fence.Done)
-	for parent, want := range map[string]string{base: "add_test.go", rec.Start.SuiteCommit: "add.go"} {
+	for parent, want := range map[string]string{base: "tests/add.sh", rec.Start.SuiteCommit: "lib/add.sh"} {
 		child := map[string]string{base: rec.Start.SuiteCommit, rec.Start.SuiteCommit: rec.Ending.Delivery}[parent]
 		changes := must(tr.Repo.Diff(t.Context(), parent, child))
 		if must(tr.Repo.Resolve(t.Context(), child+"^")) != parent || len(changes) != 1 || changes[0].Path != want {
@@ -146,14 +143,17 @@ func TestASuiteGivenApartIsItsOwnCommit(t *testing.T) {
 }
 
 func TestFunctionsThatNoTestNeedsAreNoted(t *testing.T) {
-	tr := newTrial(t, script(returning("a + b")+"; echo 'func Sub(a, b int) int { return a - b }' >> add.go"))
+	t.Parallel()
+	repo := testbed.NewRepo(t)
+	holder := script("sed -i 's/-1/a + b/' add.go; echo 'func Sub(a, b int) int { return a - b }' >> add.go")
+	tr := trialOn(t, holder, local.Request{Repo: repo.Dir, Base: repo.Commit(calculator)})
 	if noted := tr.run(t.Context(), t, fence.Done, fence.Done).Ending.Scripts[0].Unnoticed; len(noted) != 1 || noted[0].Name != "Sub" {
 		t.Errorf("got %+v", noted)
 	}
 }
 
 func TestAWriterCanAskForADependency(t *testing.T) {
-	ask := model.Do(model.Tool("report_conflict", model.Args{"test": "TestAdd", "why": "It is hard.", "dependency": "example.com/sum v1.0.0"}))
+	ask := model.Do(model.Tool("report_conflict", model.Args{"test": "test_sum", "why": "It is hard.", "dependency": "example.com/sum v1.0.0"}))
 	tr := newTrial(t, scripted(t, ask).Holder(model.Responses))
 	if got := tr.run(t.Context(), t, record.Conflict, record.Conflict).Rounds[0].Conflict.Dependency; got != "example.com/sum v1.0.0" {
 		t.Errorf("got %q", got)
@@ -161,7 +161,7 @@ func TestAWriterCanAskForADependency(t *testing.T) {
 }
 
 func TestEndings(t *testing.T) {
-	const conflict = `echo '{"event":"conflict","test":"TestAdd","why":"it disagrees"}' > "$FENCEPOST_REPLY"`
+	const conflict = `echo '{"event":"conflict","test":"test_sum","why":"it disagrees"}' > "$FENCEPOST_REPLY"`
 	type outcomes = []record.Outcome
 	for name, c := range map[string]struct {
 		script string
@@ -169,14 +169,15 @@ func TestEndings(t *testing.T) {
 		want   outcomes
 		bound  record.Bound
 	}{
-		"rounds":            {returning("10 * $FENCEPOST_ROUND"), writ.Bounds{Rounds: 2}, outcomes{fence.Failed, fence.Failed, record.Ceiling}, record.RoundsBound},
-		"the same tree":     {returning("7"), writ.Bounds{}, outcomes{fence.Failed, fence.Failed, record.Ceiling}, record.RepeatedTree},
-		"wall clock":        {"sleep 600", writ.Bounds{WallClock: time.Second}, outcomes{record.Ceiling}, record.WallClockBound},
-		"done, then a hang": {returning("a + b") + "; sleep 600", writ.Bounds{WallClock: 5 * time.Second}, outcomes{fence.Done, fence.Done}, ""},
-		"conflict":          {conflict, writ.Bounds{}, outcomes{record.Conflict, record.Conflict}, ""},
-		"an edited test":    {"sed -i s/5/-1/ add_test.go", writ.Bounds{}, outcomes{fence.BrokenFence, fence.BrokenFence}, ""},
-		"both":              {"rm add_test.go; " + conflict, writ.Bounds{}, outcomes{fence.BrokenFence, fence.BrokenFence}, ""},
-		"dead code":         {returning("a + b") + "; echo 'package calc; func X() { println() }' > x.go", writ.Bounds{}, outcomes{fence.Unnoticed, fence.Unnoticed}, ""},
+		"rounds":             {adding("7") + `; echo "# $FENCEPOST_ROUND" >> lib/add.sh`, writ.Bounds{Rounds: 2}, outcomes{fence.Failed, fence.Failed, record.Ceiling}, record.RoundsBound},
+		"the same tree":      {adding("7"), writ.Bounds{}, outcomes{fence.Failed, fence.Failed, record.Ceiling}, record.RepeatedTree},
+		"wall clock":         {"sleep 600", writ.Bounds{WallClock: time.Second}, outcomes{record.Ceiling}, record.WallClockBound},
+		"done, then a hang":  {adding(sum) + "; sleep 600", writ.Bounds{WallClock: 5 * time.Second}, outcomes{fence.Done, fence.Done}, ""},
+		"done, then a crash": {adding(sum) + "; exit 3", writ.Bounds{}, outcomes{fence.Done, fence.Done}, ""},
+		"conflict":           {conflict, writ.Bounds{}, outcomes{record.Conflict, record.Conflict}, ""},
+		"an edited test":     {"sed -i s/5/0/ tests/add.sh", writ.Bounds{}, outcomes{fence.BrokenFence, fence.BrokenFence}, ""},
+		"both":               {"rm tests/add.sh; " + conflict, writ.Bounds{}, outcomes{fence.BrokenFence, fence.BrokenFence}, ""},
+		"dead code":          {adding(sum) + "; echo 'x() { echo x; }' > lib/x.sh", writ.Bounds{}, outcomes{fence.Unnoticed, fence.Unnoticed}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tr := newTrial(t, script(c.script))
@@ -189,7 +190,7 @@ func TestEndings(t *testing.T) {
 }
 
 func TestTheCostBoundEndsAJobWithinIt(t *testing.T) {
-	costly := command(returning("7"))
+	costly := command(adding("7"))
 	costly.Usage = &model.Usage{Input: 1000, Output: 2000}
 	tr := newTrial(t, scripted(t, costly, costly, costly, costly).Holder(model.Chat))
 	tr.Writ.Bounds.Cost = 0.1
@@ -199,13 +200,13 @@ func TestTheCostBoundEndsAJobWithinIt(t *testing.T) {
 }
 
 func TestAnEditedStatementBreaksTheFence(t *testing.T) {
-	tr := newTrial(t, script(returning("a + b")))
+	tr := newTrial(t, script(adding(sum)))
 	tr.Restate = func(context.Context) (record.Statement, error) { return record.Statement{Body: "Subtract."}, nil }
 	tr.run(t.Context(), t, fence.BrokenFence, fence.BrokenFence)
 }
 
 func TestAStatementThatCannotBeReadAgainIsNoPass(t *testing.T) {
-	tr := newTrial(t, script(returning("a + b")))
+	tr := newTrial(t, script(adding(sum)))
 	tr.Restate = func(context.Context) (record.Statement, error) { return tr.Statement, errors.New("/a/private/path") }
 	if problem := tr.run(t.Context(), t, record.Error).Ending.Fault; strings.Contains(problem.Error()+problem.Detail, "private") {
 		t.Errorf("the public fault is %+v", problem)
@@ -239,9 +240,9 @@ func TestRefusalsSpendNothing(t *testing.T) {
 		outcome record.Outcome
 		says    string
 	}{
-		"green":    {files: testbed.Files{"add.go": "package calc\nfunc Add(a, b int) int { return a + b }\n"}, outcome: record.Error, says: "green before any work"},
-		"no tests": {files: testbed.Files{"add_test.go": testbed.Removed}, outcome: fence.Failed, says: "no tests"},
-		"no stack": {files: testbed.Files{"go.mod": testbed.Removed}, outcome: record.Error, says: "no stack"},
+		"green":    {files: testbed.Files{"lib/add.sh": rightSum}, outcome: record.Error, says: "green before any work"},
+		"no tests": {files: testbed.Files{"tests/add.sh": testbed.Removed}, outcome: fence.Failed, says: "no tests"},
+		"no stack": {files: testbed.Files{".github/fencepost.yml": testbed.Removed}, outcome: record.Error, says: "no stack"},
 		"empty":    {adjust: func(tr *trial, _ *config.Holder) { tr.Statement.Body = " \r\n" }, outcome: record.Error, says: "empty"},
 		"no key":   {adjust: func(_ *trial, h *config.Holder) { h.APIKeyEnv = "NO_SUCH_KEY" }, outcome: record.Error, says: "NO_SUCH_KEY"},
 		"no price": {adjust: func(_ *trial, h *config.Holder) { h.Price = nil }, outcome: record.Error, says: "price"},
@@ -249,7 +250,7 @@ func TestRefusalsSpendNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server, repo := scripted(t, commitReady), testbed.NewRepo(t)
-			repo.Commit(calculator)
+			repo.Commit(adder)
 			holder := server.Holder(model.Messages)
 			tr := trialOn(t, holder, local.Request{Repo: repo.Dir, Base: repo.Commit(c.files)})
 			if c.adjust != nil {
@@ -267,10 +268,10 @@ func TestRefusalsSpendNothing(t *testing.T) {
 func TestATitleCannotActFromACommit(t *testing.T) {
 	t.Parallel()
 	repo := testbed.NewRepo(t)
-	repo.Commit(calculator)
+	repo.Commit(adder)
 	repository := must(local.Open(t.Context(), local.Request{Repo: repo.Dir, Base: "HEAD"}))
 	defer repository.Close()
-	tr := trialOn(t, script(returning("a + b")), local.Request{Repo: repo.Dir, Base: "HEAD"})
+	tr := trialOn(t, script(adding(sum)), local.Request{Repo: repo.Dir, Base: "HEAD"})
 	tr.Statement.Title = "Fixes #1 for @everyone [skip ci]"
 	tr.Restate = func(context.Context) (record.Statement, error) { return tr.Statement, nil }
 	rec := tr.run(t.Context(), t, fence.Done, fence.Done)

@@ -17,6 +17,7 @@ var adder = testbed.Files{
   canary: { file: "tests/{name}.sh", text: "test_{name}() { equal 1 2; }" }
 hidden: [tests/secret*]
 `,
+	"AGENTS.md":  "Prefer short names.\n",
 	".gitignore": "report.xml\n",
 	"run.sh": `equal() { [ "$1" = "$2" ] || { echo "got $1, want $2"; return 1; }; }
 for file in lib/*.sh tests/*.sh; do . "./$file"; done

@@ -21,6 +21,9 @@ var (
 			Then("Add a test that fails until the work is done, on the base or on a branch that you name as the suite.")
 )
 
+// WantsTests reports whether a job was refused for want of a failing test.
+func WantsTests(err error) bool { return errors.Is(err, errNoTests) || errors.Is(err, errGreen) }
+
 // start makes every check that can refuse a job before it spends, the cheapest first.
 func (j *run) start(ctx context.Context, host fence.Host) error {
 	if strings.TrimSpace(j.Statement.Body) == "" {
@@ -105,7 +108,7 @@ func (j *run) freeze(ctx context.Context) (*record.Start, error) {
 		return nil, err
 	}
 	start := &record.Start{
-		Statement: j.Statement, Amendments: j.Amendments, Base: j.Base, Suite: j.Suite, Revises: j.Revises, Joined: j.Joined.People(),
+		Statement: j.Statement, Amendments: j.Amendments, Base: j.Base, Suite: j.Suite, DraftedIn: j.DraftedIn, Revises: j.Revises, Joined: j.Joined.People(),
 		Writ: j.Writ, Model: j.operator.Holders[j.Writ.Holder].Model, Reviewer: j.reviewer(), Baseline: baseline, Drafting: j.Drafting == DraftNow,
 	}
 	if j.From != nil {
@@ -113,7 +116,7 @@ func (j *run) freeze(ctx context.Context) (*record.Start, error) {
 	}
 	if !start.Drafting {
 		err = j.provesSomething(ctx, baseline)
-		start.Drafting = j.Drafting == DraftIfNeeded && (errors.Is(err, errNoTests) || errors.Is(err, errGreen))
+		start.Drafting = j.Drafting == DraftIfNeeded && WantsTests(err)
 		if err != nil && !start.Drafting {
 			return nil, err
 		}

@@ -26,6 +26,7 @@ func (j *run) converse(ctx context.Context, holder harness.Harness, ws harness.W
 	}
 	timed, stop := j.clock.start(ctx)
 	defer stop()
+	defer j.tally.follow(ctx)()
 	turn.Images = j.Images
 	reply, err := holder.Turn(timed, ws, turn)
 	in := handIn{Reply: reply}
@@ -63,9 +64,6 @@ func (j *run) turn(ctx context.Context, ws harness.Workspace, number int, doing 
 
 // keep puts a turn that has been paid for in the observer's hands, before the host takes its time to judge it.
 func (j *run) keep(ctx context.Context, ws harness.Workspace) error {
-	if j.observer.Spent != nil {
-		j.observer.Spent(j.spend())
-	}
 	if j.observer.Keep == nil {
 		return nil
 	}

@@ -58,7 +58,7 @@ func TestShortNotes(t *testing.T) {
 func TestNotesOnSteering(t *testing.T) {
 	golden(t, "app/steering.md", strings.Join([]string{
 		templates.Declined(fault.New("No job is running, @maintainer.").Then("Write `/fencepost retry`.").With("<b>")),
-templates.Help(true), templates.DraftQuestion("refs/fencepost/JOB/draft", true), templates.DraftQuestion("refs/fencepost/JOB/draft", false),
+		templates.Help(true), templates.DraftQuestion("refs/fencepost/JOB/draft", true), templates.DraftQuestion("refs/fencepost/JOB/draft", false),
 		templates.DraftAssented("maintainer", 1), templates.DraftDropped(), templates.Overruled("maintainer"),
 		templates.CIFailed([]string{"lint", "`@maintainer closes #1"}, true), templates.CIFailed([]string{"lint"}, false), templates.ImagesLeftOut(2, 10),
 	}, "\n"))

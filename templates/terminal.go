@@ -3,6 +3,7 @@ package templates
 import (
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/manifest"
 	"github.com/fencepost/fencepost/internal/record"
 )
 
@@ -26,6 +27,25 @@ func EndingText(rec record.Record) string {
 	return terminal(rec.Job).render("ending text", jobView(rec, Links{}))
 }
 
+// Handover is where a local job's delivery went.
+type Handover struct {
+	Branch, Commit string
+	Withheld       bool   // the writ asked for assent to make the branch, and had none
+	Papers         string // a ref
+	Manifest       *manifest.Manifest
+}
+
+// HandoverText words it, or returns "" for the zero value.
+func HandoverText(handover Handover) string { return terminal("").render("handover text", handover) }
+
+// Choice is a word that a person can answer with.
+type Choice struct{ Word, Does string }
+
+// MenuText offers the ways to go on from a job's ending, and to quit.
+func MenuText(rec record.Record, choices []Choice) string {
+	return terminal(rec.Job).render("menu text", map[string]any{"View": jobView(rec, Links{}), "Choices": choices})
+}
+
 // RecordText words a whole record. The other forms point here, so it shortens nothing.
 func RecordText(rec record.Record) string {
 	return form{plain: true, whole: true}.render("record text", jobView(rec, Links{}))
@@ -40,3 +60,11 @@ func BaselineText(baseline fence.Baseline) string {
 func FaultText(problem *fault.Fault) string {
 	return terminal("").render("fault text", problem)
 }
+
+// Headline says in a line how a job stands.
+func Headline(rec record.Record) string {
+	return terminal("").execute("headline", jobView(rec, Links{}))
+}
+
+// ConformanceText lays out the report of `fencepost conformance`.
+func ConformanceText(report any) string { return terminal("").render("conformance text", report) }

@@ -7,6 +7,7 @@ import (
 	"github.com/fencepost/fencepost/app"
 	"github.com/fencepost/fencepost/internal/doctor"
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/terminal"
 	"github.com/fencepost/fencepost/templates"
 )
 
@@ -41,7 +42,7 @@ func (c *doctorCommand) Run(in invocation) error {
 		check := checkup{Subject: finding.Subject, State: "ok", Summary: finding.Summary}
 		switch {
 		case finding.Err != nil:
-			check.State, check.Fault, status = "problem", explain(finding.Err), refused
+			check.State, check.Fault, status = "problem", terminal.Explain(finding.Err), refused
 			finding.Summary = strings.ReplaceAll(strings.TrimSpace(templates.FaultText(check.Fault)), "\n", "\n"+strings.Repeat(" ", 25))
 		case finding.Absent:
 			check.State = "absent"

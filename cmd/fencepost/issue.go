@@ -1,12 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/store"
@@ -49,38 +45,13 @@ func (c *writRecordCommand) Run(in invocation) error {
 	return in.Result(map[string]any{"writ": c.Name, "jobs": jobs}, templates.WritRecordText(past))
 }
 
-var answers = sync.OnceValue(func() *bufio.Reader { return bufio.NewReader(os.Stdin) })
-
-// assents asks the person at the terminal. Anything but yes is no, the end of the input too.
-func (f *jobFlags) assents(in invocation, question string) bool {
-	if f.Assent {
-		return true
-	}
-	in.Warn(question + " [y/N]")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := answers().ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case said := <-answer:
-		return said == "y" || said == "yes"
-	case <-in.Done():
-		return false
-	}
-}
-
 // askForGrants settles the grants that need assent before the work. The one to open a pull request waits for its end.
 func (f *jobFlags) askForGrants(in invocation, grants writ.Grants) writ.Grants {
 	grants = slices.Clone(grants)
 	for i, grant := range grants {
 		if grant.Assent && grant.Action != writ.OpenPR {
-			grants[i].Assent = !f.assents(in, fmt.Sprintf("The writ asks for your assent to %s %q. Grant it?", grant.Action, grant.Patterns))
+			grants[i].Assent = !f.Assent && !in.Confirm(in, fmt.Sprintf("The writ asks for your assent to %s %q. Grant it?", grant.Action, grant.Patterns))
 		}
 	}
 	return grants
-}
-
-func deliveryNeedsAssent(grants writ.Grants) bool {
-	return slices.ContainsFunc(grants, func(g writ.Grant) bool { return g.Action == writ.OpenPR && g.Assent })
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/fencepost/fencepost/internal/console"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/internal/terminal"
 	"github.com/fencepost/fencepost/templates"
 )
 
@@ -87,19 +88,11 @@ func execute(args []string) int {
 }
 
 func fail(ctx context.Context, out *console.Console, err error) int {
-	outcome, problem := record.Error, explain(err)
+	outcome, problem := record.Error, terminal.Explain(err)
 	if ctx.Err() != nil {
 		outcome, problem = record.Cancelled, fault.New("Interrupted.").Then("Run the command again.")
 	}
 	out.Warn(templates.FaultText(problem))
 	_ = out.Result(map[string]any{"outcome": outcome, "fault": problem}, "")
 	return int(couldNotJudge)
-}
-
-// explain words any error for the terminal, whose reader is the operator and may see it all.
-func explain(err error) *fault.Fault {
-	if problem, ok := errors.AsType[*fault.Fault](err); ok {
-		return problem
-	}
-	return fault.New("Fencepost failed on its own side.").Then("`fencepost doctor` may show why.").With(err.Error())
 }

@@ -4,12 +4,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
+	"github.com/creack/pty"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/fencepost/fencepost/internal/testbed"
@@ -28,9 +31,10 @@ func TestCommands(t *testing.T) {
 				"GIT_AUTHOR_NAME=maintainer", "GIT_AUTHOR_EMAIL=maintainer@example.invalid",
 				"GIT_COMMITTER_NAME=maintainer", "GIT_COMMITTER_EMAIL=maintainer@example.invalid")
 			testbed.Write(t, env.WorkDir, project)
+			testbed.Write(t, filepath.Join(env.WorkDir, "shell"), shellProject)
 			return errors.Join(os.Mkdir(home, 0o700), os.Symlink(testbed.CacheDir(t), filepath.Join(home, "cache")))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "field": field},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "field": field, "typing": typing},
 	})
 }
 
@@ -40,6 +44,45 @@ var project = testbed.Files{
 	"repo/STATEMENT.md": "# Add two numbers\n\nAdd returns the sum.\n",
 	"repo/add.go":       "package calc\n\nfunc Add(a, b int) int { return -1 }\n",
 	"repo/add_test.go":  "package calc\n\nimport \"testing\"\n\nfunc TestAdd(t *testing.T) {\n\tif got := Add(2, 3); got != 5 {\n\t\tt.Errorf(\"2 + 3 gave %d\", got)\n\t}\n}\n",
+}
+
+// shellProject is there too. It needs no compiler, and has no tests yet.
+var shellProject = testbed.Files{
+	".github/fencepost.yml": `commands:
+  test: sh run.sh > report.xml
+  report: report.xml
+  tests: [tests]
+  canary: { file: "tests/{name}.sh", text: "test_{name}() { equal 1 2; }" }
+`,
+	"run.sh": `equal() { [ "$1" = "$2" ] || { echo "got $1, want $2"; return 1; }; }
+for file in lib/*.sh tests/*.sh; do . "./$file"; done
+echo '<testsuite>'
+for name in $(sed -n 's/^\(test_[A-Za-z0-9_]*\).*/\1/p' tests/*.sh); do
+	said=$($name) && echo "<testcase name='$name'/>" || echo "<testcase name='$name'><failure>$said</failure></testcase>"
+done
+echo '</testsuite>'
+`,
+	"STATEMENT.md": project["repo/STATEMENT.md"],
+	"lib/add.sh":   "add() { echo 0; }\n",
+}
+
+// typing KEYS STATUS COMMAND... is exits on a terminal, where | in KEYS is the enter key. The screen becomes standard output.
+func typing(ts *testscript.TestScript, _ bool, args []string) {
+	command := exec.Command(args[2], args[3:]...)
+	command.Dir, command.Env = ts.MkAbs("."), []string{"TERM=xterm"}
+	for _, name := range []string{"PATH", "HOME", "TMPDIR", "GORACE", "FENCEPOST_HOME", "FENCEPOST_CONFIG"} {
+		command.Env = append(command.Env, name+"="+ts.Getenv(name))
+	}
+	terminal, err := pty.Start(command)
+	ts.Check(err)
+	defer func() { _ = terminal.Close() }()
+	const endOfInput = "\x04" // so that one question too many fails the test, and does not hang it
+	_, err = terminal.WriteString(strings.ReplaceAll(args[0], "|", "\n") + endOfInput)
+	ts.Check(err)
+	_, _ = io.Copy(ts.Stdout(), terminal) // ends in an error when the command does
+	if _ = command.Wait(); strconv.Itoa(command.ProcessState.ExitCode()) != args[1] {
+		ts.Fatalf("the exit status is %d, want %s", command.ProcessState.ExitCode(), args[1])
+	}
 }
 
 // exits STATUS COMMAND... runs a command that must end with that status.

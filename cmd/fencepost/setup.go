@@ -16,6 +16,7 @@ import (
 	"github.com/fencepost/fencepost/app/setup"
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/terminal"
 	"github.com/fencepost/fencepost/templates"
 )
 
@@ -55,7 +56,7 @@ func (c *setupCommand) Run(in invocation) error {
 		Fault *fault.Fault `json:"fault,omitempty"`
 	}{Result: result}
 	if err != nil {
-		report.Fault = explain(err)
+		report.Fault = terminal.Explain(err)
 		in.Warn(templates.FaultText(report.Fault))
 		return cmp.Or(in.Result(report, ""), error(refused))
 	}

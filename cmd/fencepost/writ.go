@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/terminal"
 	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/internal/yamlfile"
 	"github.com/fencepost/fencepost/templates"
@@ -46,7 +47,7 @@ func (c *writCheckCommand) Run(in invocation) error {
 	}
 	file, err := writ.Parse(c.File, data)
 	if err != nil {
-		in.Warn(templates.FaultText(explain(err)))
+		in.Warn(templates.FaultText(terminal.Explain(err)))
 		if err := in.Result(writCheckResult{Outcome: "invalid", Errors: []writ.Problem{yamlfile.ProblemIn(c.File, err)}}, ""); err != nil {
 			return err
 		}

@@ -1,5 +1,5 @@
 // Package console is a command's voice: results on standard output, and
-// progress on standard error, live when that is a terminal.
+// progress on standard error, live when that is a terminal. It also hears answers.
 package console
 
 import (
@@ -11,8 +11,6 @@ import (
 	"sync"
 	"time"
 	"unicode"
-
-	"golang.org/x/term"
 )
 
 // Console is safe for concurrent use.
@@ -30,7 +28,7 @@ type Console struct {
 
 // New returns a console. With asJSON, standard output gets one JSON object and nothing else.
 func New(asJSON bool) *Console {
-	live := term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
+	live := isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb"
 	return &Console{json: asJSON, stdout: os.Stdout, stderr: os.Stderr, live: live}
 }
 

@@ -109,6 +109,7 @@ type Start struct {
 	Base        string          `json:"base"`                   // commit
 	Suite       string          `json:"suite,omitempty"`        // the commit that the suite was taken from
 	SuiteCommit string          `json:"suite_commit,omitempty"` // the host's commit of the base plus that suite
+	DraftedIn   string          `json:"drafted_in,omitempty"`   // the job whose draft, with assent, is that suite
 	Writ        writ.Writ       `json:"writ"`                   // with the operator's limits applied
 	Model       string          `json:"model,omitempty"`
 	Baseline    fence.Baseline  `json:"baseline"`

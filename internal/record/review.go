@@ -79,6 +79,20 @@ func (r Record) Approved() bool {
 	})
 }
 
+// Result is the job's outcome in one word, or "" while it runs. Verified work
+// that has no approval is no pass, so its result is what ended the review.
+func (r Record) Result() Outcome {
+	switch {
+	case r.Ending == nil:
+		return ""
+	case r.Ending.Delivery == "" || r.Approved():
+		return r.Ending.Outcome
+	case r.Ending.Bound != "":
+		return Ceiling
+	}
+	return Error
+}
+
 // OpenFindings returns those of the last review that reached a verdict. A review that failed closes none.
 func (r Record) OpenFindings() []Finding {
 	for _, review := range slices.Backward(r.Reviews) {
