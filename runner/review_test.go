@@ -112,7 +112,7 @@ func TestVerifiedWorkWithNoApproval(t *testing.T) {
 		"never agreed":         {anew, objects, 9, outcomes{done, done, done, done, done}, 4, 4, "no reviews are left"},
 		"a worse answer":       {adding("$1 + $2 * $FENCEPOST_ROUND") + "; sed -i s/.FENCEPOST_ROUND/$FENCEPOST_ROUND/ lib/add.sh", objects, 2, outcomes{done, failed, done}, 1, 1, "It is wrong."},
 		"no review":            {solve, "echo approved", 9, outcomes{done, done}, 1, 1, "the review did not finish"},
-		"a crash":              {solve, review("approved", "info") + "; exit 3", 9, outcomes{done, done}, 1, 1, "the review did not finish"},
+		"a crash":              {solve, "exit 3", 9, outcomes{done, done}, 1, 1, "the review did not finish"},
 		"no findings to go by": {solve, review("changes_requested", "info"), 9, outcomes{done, done}, 1, 1, "the review did not finish"},
 		"not JSON":             {solve, "echo approved > $FENCEPOST_REPLY", 9, outcomes{done, done}, 1, 1, "the review did not finish"},
 	} {
