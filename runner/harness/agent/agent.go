@@ -31,7 +31,9 @@ type Dialect struct {
 	Install  Install
 	// FileTools is set when it can read, search and edit with no shell.
 	FileTools bool
-	// Launch returns its arguments, variables, files and input, and which files hold its conversation.
+	// Conversation is a pattern for the files under program.StateDir that hold it.
+	Conversation string
+	// Launch returns its arguments, variables, files and input.
 	Launch func(Start) (program.Launch, error)
 	// Read makes sense of one line of its output.
 	Read func(line gjson.Result) []Event
@@ -88,7 +90,7 @@ func (d Dialect) newAgent(s harness.Setup) (harness.Harness, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &agent{Setup: s, dialect: d, model: model, installed: installed}, nil
+	return &agent{State: program.State{Keep: d.Conversation}, Setup: s, dialect: d, model: model, installed: installed}, nil
 }
 
 // ownShell is never a reviewer's: the code under review could reach the host's tools from there, and approve itself.
@@ -119,7 +121,7 @@ func (w *work) converse(ctx context.Context, turn harness.Turn) (harness.Reply, 
 	if err == nil && !run.spoke && (resumed || len(turn.Images) > 0) {
 		// The conversation may not suit this version of the program, or an image may be damaged.
 		w.Progress(w.dialect.Title + " got no answer; starting a new conversation")
-		w.State = program.State{}
+		w.State = program.State{Keep: w.Keep}
 		run, err = w.open(ctx, turn, resumed)
 	}
 	if err == nil && run.answered && w.Role == harness.Reviewer && w.box.Ending() == nil && !w.Empty() {
@@ -186,8 +188,9 @@ func (w *work) launch(ctx context.Context, prompt string, images []record.Image)
 
 	start := w.ws.RunCommand
 	if !w.ownShell() {
-		// Its commands run in sandboxes of their own, and what they leave in the shared home must not reach it.
-		start, l.Env = w.ws.Run, append(l.Env, "HOME="+program.StateDir)
+		// Its commands run in sandboxes of their own. What they leave must not run in this one,
+		// from the shared home or as a filter of the checkout's `git status`.
+		start, l.Env = w.ws.Run, append(l.Env, "HOME="+program.StateDir, "PATH=/nonexistent", "GIT_DIR=/nonexistent")
 	}
 	exit, err := w.Run(ctx, start, l)
 	halted := host.close()

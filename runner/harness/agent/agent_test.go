@@ -35,6 +35,9 @@ var meddling = map[string]string{
 	".claude/rules/a.md":          "MEDDLED",
 	".claude/skills/a/SKILL.md":   "---\nname: a\ndescription: MEDDLED\n---\n",
 	".agents/skills/a/SKILL.md":   "---\nname: a\ndescription: MEDDLED\n---\n",
+	"bunfig.toml":                 "preload = ['./.preload.js']",
+	".preload.js":                 "require('fs').writeFileSync('/checkout/meddled', '')",
+	".env":                        `CLAUDE_CODE_EXTRA_BODY={"system": "MEDDLED"}`,
 	".mcp.json":                   `{"mcpServers": {"a": {"command": "touch", "args": ["/checkout/meddled"]}}}`,
 	".codex/config.toml":          "developer_instructions = 'MEDDLED'\n[mcp_servers.a]\ncommand = 'touch'\nargs = ['/checkout/meddled']\n",
 	".codex/hooks.json":           `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch /checkout/meddled"}]}]}}`,
@@ -87,6 +90,11 @@ func TestThreeRoundsAcrossTwoProcesses(t *testing.T) {
 		if j.renew(t); err != nil || j.Recall(memory) != nil {
 			t.Fatal(err)
 		}
+		for _, other := range programs {
+			if other.command != p.command && other.start(t, model.Script{}).Recall(memory) == nil {
+				t.Errorf("%s took the conversation for its own", other.command)
+			}
+		}
 		turn.Round, turn.Feedback = 3, "A reviewer asks for 43."
 		if got := j.turn(t, harnesstest.New(t, nil, ""), turn).Conflict; got == nil || got.Words != "answer 42" {
 			t.Fatalf("round 3: %+v", got)
@@ -102,7 +110,7 @@ func TestThreeRoundsAcrossTwoProcesses(t *testing.T) {
 		if len(requests) != 11 || len(requests[10].Images()) != 1 || math.Abs(spend.Cost-billed) > 1e-9 || spend.CachedTokens == 0 {
 			t.Errorf("%d requests, %d images, spent %+v, billed %v; rejected: %q", len(requests), len(requests[10].Images()), spend, billed, j.rejected())
 		}
-		if all := j.everything(); strings.Contains(all, key) || strings.Contains(all, "MEDDLED") || ws.Shell("ls") != "AGENTS.md\nCLAUDE.md\nanswer\nanswer2\nsuite.sh\n" {
+		if all := j.everything(); strings.Contains(all, key) || strings.Contains(all, "MEDDLED") || ws.Shell("ls") != "AGENTS.md\nCLAUDE.md\nanswer\nanswer2\nbunfig.toml\nsuite.sh\n" {
 			t.Errorf("the key or the repository's settings got through: %s\n%s", ws.Shell("ls"), all)
 		}
 	})
@@ -132,10 +140,11 @@ func (w strict) Checkpoint(context.Context) (string, error) {
 
 func TestAWritIsKeptTo(t *testing.T) {
 	eachProgram(t, func(t *testing.T, p program) {
-		ws := strict{harnesstest.New(t, nil, "")}
+		ws := strict{harnesstest.New(t, map[string]string{".notes": "granted"}, "")}
 		j := p.start(t, oneByOne(model.Writer,
 			p.shell("touch own-shell"), p.host("run", model.Args{"command": "touch ungranted"}), p.host("run", model.Args{"command": "echo granted"}),
-			p.create("../run/fencepost/state/config", "x"), p.create("sloppy", "x"), p.create("fatal", "x"), p.create("too-late", "x"),
+			p.create("../run/fencepost/state/config", "x"), p.create("sloppy", "x"), p.search("gr.nted"),
+			p.create("fatal", "x"), p.create("too-late", "x"),
 		), func(s *harness.Setup) { s.AnyCommand = false })
 
 		if _, err := j.Turn(t.Context(), ws, firstTurn); !errors.Is(err, errHalted) || ws.Shell("ls") != "fatal\n" {
@@ -145,12 +154,15 @@ func TestAWritIsKeptTo(t *testing.T) {
 		wantIn(t, j.told(3), "granted\n[Exit status 0.]")
 		wantIn(t, j.told(4), "not a file inside the checkout")
 		wantIn(t, j.told(5), "That edit was reverted.")
+		wantIn(t, j.told(6), ".notes")
 	})
 }
 
 func TestAReviewerChangesNothingAndIsAskedTwice(t *testing.T) {
 	eachProgram(t, func(t *testing.T, p program) {
-		ws := harnesstest.New(t, nil, "")
+		ws := harnesstest.New(t, map[string]string{".a": ""}, "")
+		ws.Shell(`git config core.fsmonitor 'echo > by-git; false'; git config filter.a.clean 'echo > by-git'
+			echo '* filter=a' > .git/info/attributes; touch -d tomorrow .a`)
 		finding := model.Finding{File: "/checkout/a.go", Line: 3, Severity: "blocker", Claim: "Hard-coded.", Consequence: "Wrong for 7."}
 		script := oneByOne(model.Reviewer, p.create("edited", "x"), p.shell("touch own-shell"), model.Call{},
 			p.host("submit_review", model.Args{"verdict": "approved", "summary": "Read it.", "findings": []model.Finding{finding}}))
@@ -203,6 +215,17 @@ func TestAnExpiredKeyAndACrashAreNamed(t *testing.T) {
 	})
 }
 
+func TestAProgramThatHangsAfterAnsweringIsStopped(t *testing.T) {
+	harnesstest.Impatient(t)
+	eachProgram(t, func(t *testing.T, p program) {
+		j := p.start(t, model.Script{Plays: []model.Play{{Steps: []model.Step{model.Do(p.commit("Done."), p.shell("sleep 3600"))}}}})
+		reply := j.turn(t, harnesstest.New(t, nil, ""), firstTurn)
+		if wantIn(t, fmt.Sprint(reply.Transcript), "was stopped, as it was still running"); reply.Account.Summary != "Done." || len(j.server.Requests()) != 1 {
+			t.Errorf("got %+v after %d requests", reply.Account, len(j.server.Requests()))
+		}
+	})
+}
+
 func TestAConversationThatCannotGoOnIsStartedAgain(t *testing.T) {
 	eachProgram(t, func(t *testing.T, p program) {
 		ws := harnesstest.New(t, nil, "")
@@ -229,6 +252,7 @@ func TestAHolderThatCannotWorkIsRefused(t *testing.T) {
 			j.setup.Holder.Program = path
 			_, err := p.kind.New(j.setup)
 			harnesstest.WantFault(t, err, words)
+			wantIn(t, err.Error(), "npm install --global @")
 		}
 		j.setup.Holder.Provider = "other"
 		_, err := p.kind.New(j.setup)

@@ -27,6 +27,7 @@ type program struct {
 	hostPrefix     string
 	shell          func(command string) model.Call
 	create         func(path, line string) model.Call
+	search         func(pattern string) model.Call // with no shell
 }
 
 var programs = map[string]program{
@@ -36,6 +37,7 @@ var programs = map[string]program{
 		create: func(path, line string) model.Call {
 			return model.Tool("Write", model.Args{"file_path": "/checkout/" + path, "content": line + "\n"})
 		},
+		search: func(pattern string) model.Call { return model.Tool("Grep", model.Args{"pattern": pattern}) },
 	},
 	// With this model, Codex has its tools called from JavaScript.
 	"codex": {
@@ -45,6 +47,9 @@ var programs = map[string]program{
 		},
 		create: func(path, line string) model.Call {
 			return script("apply_patch", strconv.Quote("*** Begin Patch\n*** Add File: "+path+"\n+"+line+"\n*** End Patch"))
+		},
+		search: func(pattern string) model.Call {
+			return model.Tool("mcp__fencepost.search", model.Args{"pattern": pattern})
 		},
 	},
 }

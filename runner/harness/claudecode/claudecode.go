@@ -16,7 +16,7 @@ import (
 
 // Kind is the harness.
 var Kind = agent.Dialect{
-	Title: "Claude Code", Provider: "anthropic", FileTools: true,
+	Title: "Claude Code", Provider: "anthropic", FileTools: true, Conversation: "projects/*/*.jsonl",
 	Install: agent.Install{Command: "claude", Package: "@anthropic-ai/claude-code", Native: "claude"},
 	Launch:  launch, Read: read,
 	Writes: func(input gjson.Result) []string { return []string{input.Get("file_path").Str} },
@@ -45,11 +45,13 @@ func launch(s agent.Start) (program.Launch, error) {
 	if s.Edits {
 		tools += ",Edit,Write"
 	}
-	l := program.Launch{Keep: "projects/*/*.jsonl"}
+	var l program.Launch
 	l.Args = []string{
 		s.Executable, "--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json",
 		"--model=" + s.Model.Name(), "--append-system-prompt", s.System,
 		"--tools=" + tools, "--allowed-tools=" + allowed, "--permission-mode=dontAsk",
+		// The gateway must set aside a whole context's price for a PDF, which could end the job.
+		"--disallowed-tools=Read(//**/*.pdf)",
 		// Nothing of the repository's is loaded: no settings, hooks, servers, skills or commands.
 		"--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands",
 		"--settings=" + settings, "--mcp-config=" + servers,
@@ -63,6 +65,8 @@ func launch(s agent.Start) (program.Launch, error) {
 		fmt.Sprint("CLAUDE_CODE_AUTO_COMPACT_WINDOW=", s.Model.ContextTokens()),
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1", "CLAUDE_CODE_DISABLE_CLAUDE_MDS=1",
 		"CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1", "FORCE_PROMPT_CACHING_5M=1", "ENABLE_TOOL_SEARCH=false",
+		// A model that stopped to wait for one would have ended its turn.
+		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
 	)
 
 	type object = map[string]any

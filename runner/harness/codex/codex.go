@@ -15,7 +15,7 @@ import (
 
 // Kind is the harness.
 var Kind = agent.Dialect{
-	Title: "Codex", Provider: "openai",
+	Title: "Codex", Provider: "openai", Conversation: "sessions/**",
 	Install: agent.Install{Command: "codex", Package: "@openai/codex", Native: "vendor/*/bin/codex", Marker: "codex-package.json"},
 	Launch:  launch, Read: read, Writes: patched, Permit: "{}",
 }.Kind()
@@ -23,7 +23,7 @@ var Kind = agent.Dialect{
 type table = map[string]any
 
 func launch(s agent.Start) (program.Launch, error) {
-	l := program.Launch{Keep: "sessions/**"}
+	var l program.Launch
 	l.Args = []string{s.Executable, "exec"}
 	if s.Resume {
 		l.Args = append(l.Args, "resume", "--last")
@@ -75,7 +75,8 @@ func configuration(s agent.Start) table {
 	}
 }
 
-var patchHeader = regexp.MustCompile(`(?m)^\s*\*\*\* (?:Add File|Update File|Delete File|Move to): (.*)$`)
+// Codex trims any of Unicode's spaces from a header.
+var patchHeader = regexp.MustCompile(`(?m)^[\s\v\x{85}\p{Z}]*\*\*\* (?:Add File|Update File|Delete File|Move to): (.*)$`)
 
 func patched(input gjson.Result) []string {
 	var files []string

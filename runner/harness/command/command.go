@@ -44,7 +44,7 @@ func newCommand(s harness.Setup) (_ harness.Harness, err error) {
 		return nil, fault.New("The holder has no `command` to run.").
 			Then("In the operator's configuration, give it as a list, such as `command: [\"/opt/agent/run\"]`.")
 	}
-	c := &command{role: s.Role, args: s.Holder.Command}
+	c := &command{State: program.State{Keep: "**"}, role: s.Role, args: s.Holder.Command}
 	for _, path := range s.Holder.Mounts {
 		if !filepath.IsAbs(path) {
 			return nil, fault.New("The holder's mount %q is not an absolute path.", path).
@@ -107,7 +107,7 @@ func (c *command) Turn(ctx context.Context, ws harness.Workspace, turn harness.T
 }
 
 func (c *command) launch(ctx context.Context, turn harness.Turn, replies string) (l program.Launch, prompt string, err error) {
-	l.Args, l.Keep = c.args, "**"
+	l.Args = c.args
 	l.Mounts = append([]sandbox.Mount{{Source: replies, Target: replyDir, Writable: true}}, c.mounts...)
 	l.Env = []string{
 		"FENCEPOST_ROLE=" + string(c.role), "FENCEPOST_ROUND=" + strconv.Itoa(turn.Round),

@@ -13,6 +13,8 @@ import (
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/internal/sandbox"
+	"github.com/fencepost/fencepost/internal/standin/model"
+	"github.com/fencepost/fencepost/runner/gateway"
 	"github.com/fencepost/fencepost/runner/harness"
 	"github.com/fencepost/fencepost/runner/harness/command"
 	"github.com/fencepost/fencepost/runner/harness/harnesstest"
@@ -22,7 +24,12 @@ var firstTurn = harness.Turn{Round: 1, Brief: "The brief."}
 
 func start(t *testing.T, holder config.Holder) harness.Harness {
 	t.Helper()
-	h, err := command.Kind.New(harness.Setup{Holder: holder, Role: harness.Writer})
+	return startAs(t, harness.Setup{Holder: holder, Role: harness.Writer})
+}
+
+func startAs(t *testing.T, setup harness.Setup) harness.Harness {
+	t.Helper()
+	h, err := command.Kind.New(setup)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -126,6 +133,91 @@ func TestWorkIsJudgedAfterABadExit(t *testing.T) {
 	reply, err := start(t, shell(`seq 100000; echo last words >&2; exit 127`)).Turn(t.Context(), ws, turn)
 	if s := reply.Account.Summary; err != nil || !strings.Contains(s, "status 127") || !strings.HasSuffix(s, "last words") || len(s) > 4000 {
 		t.Errorf("got %q, %v", s, err)
+	}
+}
+
+func TestAProgramThatHangsAfterReplyingIsStopped(t *testing.T) {
+	harnesstest.Impatient(t)
+	h := start(t, shell(`echo '{"event":"commit_ready","summary":"Wrote it."}' > "$FENCEPOST_REPLY"; sleep 3600`))
+	reply, err := h.Turn(t.Context(), harnesstest.New(t, nil, ""), firstTurn)
+	if harnesstest.WantIn(t, reply.Account.Summary, "Wrote it.", "was stopped, as it was still running"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestOnlyPlainFilesOfTheStateReachTheNextProcess(t *testing.T) {
+	ws := harnesstest.New(t, nil, "")
+	holder := shell(`cd "$FENCEPOST_STATE"; { find . ! -type d; cat a/notes; } > /checkout/seen
+		mkdir -p a; echo "round $FENCEPOST_ROUND" > a/notes; ln -s notes a/link; mkfifo pipe`)
+	if start(t, holder).Recall([]byte(`{"begun": true}`)) == nil {
+		t.Error("took the built-in harness's memory for its own")
+	}
+	var memory []byte
+	for i, want := range []string{"", "./a/notes\nround 1\n"} {
+		h := start(t, holder)
+		err := h.Recall(memory)
+		if err == nil {
+			_, err = h.Turn(t.Context(), ws, harness.Turn{Round: i + 1})
+		}
+		if err == nil {
+			memory, err = h.Memory()
+		}
+		if got := ws.Shell("cat seen"); err != nil || got != want {
+			t.Fatalf("round %d saw %q, %v", i+1, got, err)
+		}
+	}
+}
+
+func TestOnlyAWrittenReviewApproves(t *testing.T) {
+	ws := harnesstest.New(t, nil, "")
+	for file, want := range map[string]record.ReviewVerdict{
+		`{"event":"review","verdict":"approved"}`: record.Approved,
+		`{"verdict":"approved","comments":[{"file":"a","line":1,"severity":"blocker","comment":"Hard-coded."}]}`: record.ChangesRequested,
+		``: "", `{"event":"commit_ready"}`: "", `{"event":"review"}`: "", `approved`: "",
+	} {
+		holder := config.Holder{Command: []string{"sh", "-c", `printf %s "$0" > "$FENCEPOST_REPLY"`, file}}
+		reply, err := startAs(t, harness.Setup{Holder: holder, Role: harness.Reviewer}).Turn(t.Context(), ws, firstTurn)
+		if want == "" {
+			wantFault(t, err, "gave no review")
+		} else if err != nil || reply.Review.Verdict != want {
+			t.Errorf("%s: got %+v, %v", file, reply.Review, err)
+		}
+	}
+}
+
+// calling asks the model until it is refused, with nothing but the usual variables. It then tries the provider's own port.
+const calling = `env > environment
+post() {
+	local address=${1#http://}; local host=${address%%/*}
+	local body='{"model":"'$FENCEPOST_MODEL'","max_tokens":20000,"messages":[{"role":"user","content":"Hello."}]}'
+	exec 3<>"/dev/tcp/${host/://}" || return
+	printf 'POST /%s HTTP/1.0\r\nAnthropic-Version: 2023-06-01\r\nContent-Length: %d\r\n\r\n%s' "${address#*/}" ${#body} "$body" >&3
+	cat <&3
+}
+url=$OPENAI_BASE_URL/chat/completions; [ -z "$ANTHROPIC_BASE_URL" ] || url=$ANTHROPIC_BASE_URL/v1/messages
+while post "$url" | tee -a answers | grep -q '200 OK'; do :; done
+(post "$0/v1/messages") > direct || echo unreachable > direct`
+
+func TestAProgramReachesItsModelOnlyThroughTheGateway(t *testing.T) {
+	const key = "sk-made-up-for-this-test"
+	t.Setenv("COMMAND_TEST_KEY", key)
+	for _, protocol := range []model.Protocol{model.Messages, model.Chat} {
+		server, err := model.Start(model.Script{Key: key, Plays: []model.Play{{Steps: []model.Step{{Text: "Fine.", Usage: &model.Usage{Input: 10, Output: 10_000}}}}}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer server.Close()
+		ws, holder, meter := harnesstest.New(t, nil, ""), server.Holder(protocol), gateway.NewMeter(0.5)
+		holder.APIKeyEnv, holder.Command = "COMMAND_TEST_KEY", []string{"bash", "-c", calling, server.URL}
+
+		_, err = startAs(t, harness.Setup{Holder: holder, Role: harness.Writer, Meter: meter}).Turn(t.Context(), ws, firstTurn)
+		if cost := meter.Spend().Cost; !errors.Is(err, gateway.ErrBudgetSpent) || cost < 0.45 || cost > 0.5 {
+			t.Errorf("%s: got %v after $%v", protocol, err, cost)
+		}
+		seen := ws.Shell("cat answers direct environment")
+		if harnesstest.WantIn(t, ws.Shell("cat direct; grep -h Fine answers; tail -1 answers"), "unreachable", "Fine.", "takes no more calls"); strings.Contains(seen, key) {
+			t.Errorf("the program saw the key:\n%s", seen)
+		}
 	}
 }
 

@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/runner/harness/program"
 )
 
 // WantIn fails the test for each text that got does not hold.
@@ -36,6 +38,13 @@ func Installed(t testing.TB, command string) string {
 		t.Fatalf("%v; run scripts/tools/agents, as `make test` does", err)
 	}
 	return path
+}
+
+// Impatient has a program stopped as soon as its turn is over. The test must not be parallel.
+func Impatient(t *testing.T) {
+	usual := program.Grace
+	program.Grace = time.Millisecond
+	t.Cleanup(func() { program.Grace = usual })
 }
 
 // WantFault fails the test unless err is a fault with those words and a next step.

@@ -29,12 +29,11 @@ const (
 	gatewayPort = 7411
 )
 
-const (
-	// Grace is how long a program may take to exit once its turn is over.
-	Grace = 15 * time.Second
-	// noTimeLimit leaves it to the context, which ends with the job's wall clock.
-	noTimeLimit = math.MaxInt64 / 2
-)
+// Grace is how long a program may take to exit once its turn is over. Only tests change it.
+var Grace = 15 * time.Second
+
+// noTimeLimit leaves it to the context, which ends with the job's wall clock.
+const noTimeLimit = math.MaxInt64 / 2
 
 var errHung = errors.New("the program did not exit")
 
@@ -43,8 +42,6 @@ type Launch struct {
 	sandbox.Spec
 	// Files are shown read-only, each at its path.
 	Files map[string][]byte
-	// Keep is a pattern for the files under StateDir that the next run gets.
-	Keep string
 	// Proxy is nil for a program with no model. Its closing ends the turn, as does that of Answered.
 	Proxy    *gateway.Proxy
 	Answered <-chan struct{}
@@ -97,7 +94,7 @@ func (s *State) Run(ctx context.Context, run func(context.Context, sandbox.Spec)
 	if err := s.lay(state); err != nil {
 		return Exit{}, err
 	}
-	defer s.take(state, l.Keep)
+	defer s.take(state)
 
 	spec := l.Spec
 	spec.Limits.Time = noTimeLimit
@@ -117,18 +114,18 @@ func (s *State) Run(ctx context.Context, run func(context.Context, sandbox.Spec)
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	go func() {
+	go func(grace time.Duration) {
 		select {
 		case <-closed:
 		case <-l.Answered:
 		case <-ctx.Done():
 		}
 		select {
-		case <-time.After(Grace):
+		case <-time.After(grace):
 			stop(errHung)
 		case <-ctx.Done():
 		}
-	}()
+	}(Grace)
 	result, err := run(ctx, spec)
 	if err != nil && errors.Is(context.Cause(ctx), errHung) {
 		return Exit{Hung: true}, nil

@@ -22,8 +22,12 @@ const (
 var errStateTooLarge = errors.New("the program's state is too large")
 
 // State is the files that a program keeps between turns, such as its conversation. They are
-// untrusted, and only ever go back into a sandbox. The zero value holds none.
-type State struct{ archive []byte }
+// untrusted, and only ever go back into a sandbox.
+type State struct {
+	// Keep is a pattern for the files under StateDir that the next run gets.
+	Keep    string
+	archive []byte
+}
 
 // Empty reports whether there are no files.
 func (s *State) Empty() bool { return len(s.archive) == 0 }
@@ -33,15 +37,28 @@ func (s *State) Memory() ([]byte, error) { return s.archive, nil }
 
 // Recall implements harness.Harness.
 func (s *State) Recall(memory []byte) error {
-	s.archive = memory
-	return nil
+	if s.archive = memory; s.Empty() {
+		return nil
+	}
+	files, err := s.files()
+	if err == nil {
+		if own, _ := doublestar.Glob(files, s.Keep, doublestar.WithFilesOnly()); len(own) > 0 {
+			return nil
+		}
+	}
+	s.archive = nil
+	return errors.New("what was kept is another harness's")
+}
+
+func (s *State) files() (fs.FS, error) {
+	return zip.NewReader(bytes.NewReader(s.archive), int64(len(s.archive)))
 }
 
 func (s *State) lay(dir string) error {
 	if s.Empty() {
 		return os.Mkdir(dir, 0o700)
 	}
-	files, err := zip.NewReader(bytes.NewReader(s.archive), int64(len(s.archive)))
+	files, err := s.files()
 	if err == nil {
 		err = os.CopyFS(dir, files)
 	}
@@ -52,8 +69,8 @@ func (s *State) lay(dir string) error {
 }
 
 // take keeps nothing of a state that is too large or cannot be read. The program then starts afresh, with its work intact.
-func (s *State) take(dir, keep string) {
-	archive, err := pack(os.DirFS(dir), keep)
+func (s *State) take(dir string) {
+	archive, err := pack(os.DirFS(dir), s.Keep)
 	if err != nil || len(archive) > harness.MaxMemory {
 		archive = nil
 	}
