@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,8 +35,8 @@ func (j *job) fetchCommits(ctx context.Context, more ...string) (*git.Repo, erro
 		return nil, err
 	}
 	sources := distinct(slices.Concat(j.pinned(), more))
-	if missing, err := mirror.Unpinned(ctx, append(kept, sources...)...); len(missing) == 0 || err != nil {
-		return mirror, err
+	if len(mirror.Unpinned(append(kept, sources...)...)) == 0 {
+		return mirror, nil
 	}
 	release, err := j.locks.take(ctx, fillKey(j.Place.ID))
 	if err != nil {
@@ -93,26 +94,21 @@ func (j *job) fill(ctx context.Context, mirror *git.Repo, sources []string, fill
 	if err := j.fillFromGitHub(ctx, mirror, sources); err != nil {
 		return err
 	}
-	missing, err := mirror.Unpinned(ctx, kept...)
-	for _, commit := range missing {
-		var pack []byte
-		if err == nil {
-			pack, err = j.store.Pack(ctx, j.ID, commit)
+	for _, commit := range mirror.Unpinned(kept...) {
+		pack, err := j.store.Pack(ctx, j.ID, commit)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			err = mirror.Unpack(ctx, commit, pack)
+		if err := mirror.Unpack(ctx, commit, pack); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // fillFromEarlierJobs is for sources that another job made, which GitHub may not have.
 func (j *job) fillFromEarlierJobs(ctx context.Context, mirror *git.Repo, sources []string, filled map[string]bool) error {
-	missing, err := mirror.Unpinned(ctx, sources...)
-	if err != nil {
-		return err
-	}
-	for _, commit := range missing {
+	for _, commit := range mirror.Unpinned(sources...) {
 		makers, err := j.store.Packers(ctx, j.Repository, commit)
 		if err != nil {
 			return err
@@ -132,9 +128,9 @@ func (j *job) fillFromEarlierJobs(ctx context.Context, mirror *git.Repo, sources
 }
 
 func (j *job) fillFromGitHub(ctx context.Context, mirror *git.Repo, sources []string) error {
-	missing, err := mirror.Unpinned(ctx, sources...)
-	if len(missing) == 0 || err != nil {
-		return err
+	missing := mirror.Unpinned(sources...)
+	if len(missing) == 0 {
+		return nil
 	}
 	remote, err := j.remote(ctx, false)
 	if err != nil {
@@ -196,12 +192,19 @@ func (j *job) push(ctx context.Context, update git.Update) error {
 		return err
 	}
 	err = mirror.Push(ctx, remote, update)
-	if failed, ok := errors.AsType[*git.Error](err); ok {
-		report := err.Error()
-		rejected := strings.Contains(report, "[remote rejected]") && !strings.Contains(report, "Internal Server Error")
-		if rejected || strings.Contains(report, "returned error: 403") {
-			return &gh.RefusalError{Words: strings.TrimSpace(failed.Stderr + strings.TrimPrefix(report, failed.Error()))}
-		}
+	if err != nil && lostRace.MatchString(err.Error()) {
+		// The winner may be this same push, from a git that outlived its server.
+		err = mirror.Push(ctx, remote, update)
+	}
+	if failed, ok := errors.AsType[*git.Error](err); ok && declined.MatchString(err.Error()) && !passing.MatchString(err.Error()) {
+		return &gh.RefusalError{Words: strings.TrimSpace(failed.Stderr + strings.TrimPrefix(err.Error(), failed.Error()))}
 	}
 	return err
 }
+
+// What git reports of a push. A rate limit can be a 403 too, so that is a refusal only when GitHub gives another reason.
+var (
+	lostRace = regexp.MustCompile(`cannot lock ref|failed to update ref|atomic transaction failed|reference already exists`)
+	declined = regexp.MustCompile(`(?s)\[remote rejected\]|remote: .*returned error: 403`)
+	passing  = regexp.MustCompile(`(?i)Internal Server Error|rate limit`)
+)

@@ -3,32 +3,40 @@ package app
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/internal/fault"
 )
 
-// patience is how long a job that cannot go on without GitHub waits for it, not counting rate limits.
-const patience = time.Hour
+const (
+	// patience is how long a job keeps its worker while it waits for an outage to end.
+	patience = 30 * time.Minute
+	// briefLimit is the same for a rate limit, under which other installations could use the worker.
+	briefLimit = time.Minute
+)
 
-// patiently tries until it gets an answer, a fault or a refusal, or until patience runs out.
+// patiently tries until it gets an answer, a fault or a refusal. It never ends a job for want
+// of GitHub: one that would wait too long goes back to its queue, and on from where it is.
 func patiently[T any](ctx context.Context, try func() (T, error)) (T, error) {
-	deadline := time.Now().Add(patience)
-	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 30*time.Second) {
+	r, running := ctx.Value(ownRunKey{}).(*run)
+	began := time.Now()
+	for backOff := 250 * time.Millisecond; ; backOff = min(2*backOff, 30*time.Second) {
 		value, err := try()
 		_, refused := gh.Refused(err)
 		_, worded := errors.AsType[*fault.Fault](err)
-		if err == nil || refused || worded || time.Now().After(deadline) {
+		if err == nil || refused || worded || !running {
 			return value, err
 		}
+		pause := backOff
 		if limit, limited := errors.AsType[*gh.LimitError](err); limited {
 			pause = max(time.Until(limit.Until), time.Millisecond)
-			deadline = deadline.Add(pause)
 		}
-		if log, ok := ctx.Value(logKey{}).(*slog.Logger); ok && ctx.Err() == nil {
-			log.Warn("a job waits for GitHub", "for", pause, "error", err)
+		if pause > briefLimit || time.Since(began) > patience {
+			r.cancel(err)
+		}
+		if ctx.Err() == nil {
+			r.log.Warn("a job waits for GitHub", "for", pause.Round(time.Millisecond).String(), "error", err)
 		}
 		select {
 		case <-time.After(pause):
@@ -38,8 +46,8 @@ func patiently[T any](ctx context.Context, try func() (T, error)) (T, error) {
 	}
 }
 
-// logKey holds the log of the job that is being run.
-type logKey struct{}
+// ownRunKey holds the run that a context belongs to.
+type ownRunKey struct{}
 
 // public words an error for a comment.
 func public(err error) *fault.Fault {

@@ -53,9 +53,9 @@ func (a *App) runOnce(ctx context.Context, id string) error {
 	if err != nil || j.record.Ending != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, logKey{}, j.log))
-	defer cancel(nil)
-	r := &run{job: j, cancel: cancel}
+	r := &run{job: j}
+	ctx, r.cancel = context.WithCancelCause(context.WithValue(ctx, ownRunKey{}, r))
+	defer r.cancel(nil)
 	a.running.Store(id, r)
 	defer a.running.Delete(id)
 
@@ -78,6 +78,9 @@ func (r *run) attempt(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	if err := r.begin(ctx); err != nil {
+		if _, waits := errors.AsType[wait](err); waits {
+			err = errors.Join(err, r.store.NoteWait(ctx, r.ID, publishing(r.ID)))
+		}
 		return r.interruptIfTrouble(err)
 	}
 	go r.watch(ctx)

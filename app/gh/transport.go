@@ -85,6 +85,8 @@ func (g *gate) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 		return nil, limit
 	}
+	// With this, go-github would refuse the next request by itself, in an error that no other process hears of.
+	reply.Header.Del("X-RateLimit-Reset")
 	return reply, nil
 }
 

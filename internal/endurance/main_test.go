@@ -18,24 +18,30 @@ var (
 	kills      = flag.Int("kills", 6, "how often the server is killed")
 	sharedJobs = flag.Int("shared-jobs", 6, "how many jobs three workers share")
 	jobsInARow = flag.Int("jobs-in-a-row", 4, "how many jobs one server runs")
+	binary     = flag.String("binary", "", "the absolute path of the fencepost to test; by default one is built")
 
-	binary   string
 	postgres postgrestest.Server
 )
 
 func TestMain(m *testing.M) {
-	dir := must(os.MkdirTemp("", "fencepost-binary-"))
-	defer func() { _ = os.RemoveAll(dir) }()
 	defer postgres.Stop()
-	binary = filepath.Join(dir, "fencepost")
-	// The binary has the race detector if the tests have, so that both use the same compiled packages.
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w", "-buildvcs=false", "-o", binary, "../../cmd/fencepost")
-	if output, err := build.CombinedOutput(); err != nil {
-		panic(string(output))
+	if flag.Parse(); *binary == "" {
+		dir := must(os.MkdirTemp("", "fencepost-binary-"))
+		defer func() { _ = os.RemoveAll(dir) }()
+		*binary = filepath.Join(dir, "fencepost")
+		build(*binary)
 	}
 	m.Run()
+}
+
+// build only has to link: with the race detector if the tests have it, it uses the packages that were compiled for them.
+func build(file string) {
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w", "-buildvcs=false", "-o", file, "../../cmd/fencepost")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		panic(string(output))
+	}
 }
 
 // must is for setting a scene, where an error is a bug in the test.

@@ -48,7 +48,7 @@ func (m *machine) command(args ...string) *exec.Cmd {
 // fencepost runs a command as the operator, and makes sure of its exit status and of what it says.
 func (m *machine) fencepost(status int, says string, args ...string) string {
 	m.Helper()
-	cmd := m.command(append([]string{binary}, args...)...)
+	cmd := m.command(append([]string{*binary}, args...)...)
 	output, _ := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != status || !regexp.MustCompile(says).Match(output) {
 		m.Fatalf("fencepost %v: want status %d and %q, got %v:\n%s", args, status, says, cmd.ProcessState, output)
@@ -68,7 +68,7 @@ type server struct {
 
 func (m *machine) start() *server {
 	m.Helper()
-	s := &server{machine: m, process: m.command(slices.Concat(m.wrapper, []string{binary, "serve", "--json", "--verbose", "--role", m.role})...)}
+	s := &server{machine: m, process: m.command(slices.Concat(m.wrapper, []string{*binary, "serve", "--json", "--verbose", "--role", m.role})...)}
 	log := must(os.CreateTemp(m.TempDir(), "log"))
 	defer func() { _ = log.Close() }()
 	s.logFile, s.process.Stderr = log.Name(), log

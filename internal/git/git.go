@@ -56,7 +56,7 @@ type call struct {
 // isolation keeps the operator's own git settings out of every verdict.
 var isolation = []string{
 	"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
-	"XDG_CONFIG_HOME=" + os.DevNull, "GIT_NO_REPLACE_OBJECTS=1",
+	"XDG_CONFIG_HOME=" + os.DevNull, "GIT_NO_REPLACE_OBJECTS=1", "GIT_DEFAULT_REF_FORMAT=files",
 	"GIT_AUTHOR_NAME=Fencepost", "GIT_AUTHOR_EMAIL=fencepost@users.noreply.github.com",
 	"GIT_COMMITTER_NAME=Fencepost", "GIT_COMMITTER_EMAIL=fencepost@users.noreply.github.com",
 }

@@ -15,17 +15,16 @@ func PinRef(commit string) string { return pinRefs + commit }
 
 const pinRefs = "refs/pinned/"
 
-// Unpinned returns those of commits that have no PinRef.
-func (r *Repo) Unpinned(ctx context.Context, commits ...string) ([]string, error) {
-	if len(commits) == 0 {
-		return nil, nil
-	}
-	args := []string{"for-each-ref", "--format=%(objectname)"}
-	for _, commit := range commits {
-		args = append(args, PinRef(commit))
-	}
-	pinned, err := r.git(ctx, args...)
-	return slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return strings.Contains(pinned, commit) }), err
+// Unpinned returns those of commits that have no PinRef. Nothing packs the refs here, so each is a file.
+func (r *Repo) Unpinned(commits ...string) []string {
+	return slices.DeleteFunc(slices.Clone(commits), func(commit string) bool {
+		_, err := os.Stat(r.pinFile(commit))
+		return err == nil
+	})
+}
+
+func (r *Repo) pinFile(commit string) string {
+	return filepath.Join(r.dir, pinRefs, filepath.Base(commit))
 }
 
 // Pack returns what a repository that has the commits in known needs to have commit too.
@@ -62,5 +61,5 @@ func (r *Repo) FetchPinned(ctx context.Context, remote Remote, commits ...string
 
 // unlockPin removes the lock that a killed git leaves. A live one could only be writing the same.
 func (r *Repo) unlockPin(commit string) {
-	_ = os.Remove(filepath.Join(r.dir, pinRefs, filepath.Base(commit)+".lock"))
+	_ = os.Remove(r.pinFile(commit) + ".lock")
 }

@@ -57,6 +57,17 @@ func (s *Store) LineUp(ctx context.Context, turn Turn, ifItWaits ...Task) error 
 	return err
 }
 
+// NoteWait is for a job that has a worker and cannot start all the same. The first time, it enqueues the tasks.
+func (s *Store) NoteWait(ctx context.Context, id string, tasks ...Task) error {
+	return s.transact(ctx, func(tx *sql.Tx) ([]Task, error) {
+		noted, err := column[string](ctx, tx, `UPDATE turns SET waits = TRUE WHERE job = $1 AND NOT waits RETURNING job`, id)
+		if len(noted) == 0 {
+			return nil, err
+		}
+		return tasks, err
+	})
+}
+
 // moveUp queues as many of an installation's held jobs as its share allows, oldest first.
 func moveUp(ctx context.Context, tx *sql.Tx, turn Turn) (tasks []Task, err error) {
 	var taken int
