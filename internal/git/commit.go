@@ -17,7 +17,7 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 
 // TreeOf returns the tree of a commit.
 func (r *Repo) TreeOf(ctx context.Context, commit string) (string, error) {
-	return r.resolve(ctx, commit+"^{tree}")
+	return r.memo.recall([]string{commit}, "tree", func() (string, error) { return r.resolve(ctx, commit+"^{tree}") })
 }
 
 func (r *Repo) resolve(ctx context.Context, name string) (string, error) {

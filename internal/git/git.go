@@ -20,7 +20,8 @@ import (
 
 // Repo is a bare repository that the host owns. It is safe for concurrent use.
 type Repo struct {
-	dir string
+	dir  string
+	memo memo
 }
 
 // Init opens the bare repository at dir, creating it if need be.

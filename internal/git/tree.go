@@ -35,7 +35,7 @@ type Listing map[string]Entry
 
 // List returns every path of a tree or commit.
 func (r *Repo) List(ctx context.Context, tree string) (Listing, error) {
-	output, err := r.git(ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", tree)
+	output, err := r.about(ctx, []string{tree}, "ls-tree", "-r", "-z", "--full-tree")
 	lines := fields(output)
 	listing := make(Listing, len(lines))
 	for _, line := range lines {
@@ -54,8 +54,7 @@ type Change struct {
 
 // Diff compares two trees or commits. A rename is a removal and an addition.
 func (r *Repo) Diff(ctx context.Context, before, after string) ([]Change, error) {
-	output, err := r.git(ctx, "diff-tree", "-r", "-z", "--raw", "--numstat", "--no-renames",
-		"--ignore-submodules=none", "--end-of-options", before, after)
+	output, err := r.about(ctx, []string{before, after}, "diff-tree", "-r", "-z", "--raw", "--numstat", "--no-renames", "--ignore-submodules=none")
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +74,13 @@ func (r *Repo) Diff(ctx context.Context, before, after string) ([]Change, error)
 // Patch returns the difference between two trees as a person would read it.
 // Every file is shown as text: one NUL byte would otherwise hide a whole script.
 func (r *Repo) Patch(ctx context.Context, before, after string) (string, error) {
-	patch, err := r.git(ctx, "diff-tree", "-r", "--patch", "--text", "--unified=10", "--find-renames", "--end-of-options", before, after)
+	patch, err := r.about(ctx, []string{before, after}, "diff-tree", "-r", "--patch", "--text", "--unified=10", "--find-renames")
 	return strings.ToValidUTF8(strings.ReplaceAll(patch, "\x00", "\uFFFD"), "\uFFFD"), err
 }
 
 // Renames maps each path that git takes for a renamed one to its old name.
 func (r *Repo) Renames(ctx context.Context, before, after string) (map[string]string, error) {
-	output, err := r.git(ctx, "diff-tree", "-r", "-z", "--name-status", "--find-renames", "--diff-filter=R", "--end-of-options", before, after)
+	output, err := r.about(ctx, []string{before, after}, "diff-tree", "-r", "-z", "--name-status", "--find-renames", "--diff-filter=R")
 	renames := map[string]string{}
 	for parts := fields(output); len(parts) >= 3; parts = parts[3:] {
 		renames[parts[2]] = parts[1]
@@ -110,7 +109,9 @@ func (r *Repo) Apply(ctx context.Context, base string, changes []Change) (string
 			lines[i] = fmt.Sprintf("%s %s\t%s", change.After.Mode, change.After.ID, change.Path)
 		}
 	}
-	return r.editTree(ctx, base, call{args: []string{"update-index", "-z", "--index-info"}, stdin: nulJoined(lines)})
+	return r.memo.recall([]string{tree}, "apply\x00"+strings.Join(lines, "\x00"), func() (string, error) {
+		return r.editTree(ctx, tree, call{args: []string{"update-index", "-z", "--index-info"}, stdin: nulJoined(lines)})
+	})
 }
 
 // WriteTree stores files, by path, as a tree of their own.

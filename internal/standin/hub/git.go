@@ -63,6 +63,19 @@ var (
 	shortSHA = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
 )
 
+// lookUp is git for a question about one object, whose answer is kept: no object ever changes or goes.
+func (r *Repo) lookUp(id string, args ...string) (string, error) {
+	question := strings.Join(args, " ")
+	if answer, known := r.answers.Load(question); known {
+		return answer.(string), nil
+	}
+	answer, err := r.git(args...)
+	if err == nil && fullSHA.MatchString(id) && r.extraEnv == nil {
+		r.answers.Store(question, answer)
+	}
+	return answer, err
+}
+
 // resolve finds the commit that a SHA, branch, tag or ref names, or returns "".
 // Like GitHub it takes names, and none of git's revision syntax.
 func (r *Repo) resolve(name string) string {
@@ -76,7 +89,7 @@ func (r *Repo) resolve(name string) string {
 	if id == "" {
 		return ""
 	}
-	sha, _ := r.git("rev-parse", "--verify", "--quiet", id+"^{commit}") // failing means there is none
+	sha, _ := r.lookUp(id, "rev-parse", "--verify", "--quiet", id+"^{commit}") // failing means there is none
 	return sha
 }
 
@@ -85,7 +98,7 @@ func (r *Repo) hasObject(id, kind string) bool {
 	if !fullSHA.MatchString(id) {
 		return false
 	}
-	found, err := r.git("cat-file", "-t", id)
+	found, err := r.lookUp(id, "cat-file", "-t", id)
 	return err == nil && found == kind
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -52,6 +53,7 @@ type Repo struct {
 	activity  []*activity
 	statuses  []*status
 	extraEnv  []string          // for git, while a push is in quarantine
+	answers   sync.Map          // of lookUp
 	queueTips map[string]string // the newest merge group of each base branch
 	labels    []*label
 	issues    []*issue // pull requests too; number N is at N-1
