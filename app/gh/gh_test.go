@@ -26,15 +26,24 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// connect reaches a new repository of h through the API at address.
-func connect(t *testing.T, h *hub.Hub, address string) (*gh.Repo, *hub.Repo) {
+func newApp(t *testing.T, h *hub.Hub, address string) *gh.App {
 	t.Helper()
 	dir := t.TempDir()
 	testbed.Write(t, dir, testbed.Files{"key.pem": string(h.App().PrivateKey)})
 	app := must(gh.New(config.App{ID: h.App().ID, PrivateKeyFile: filepath.Join(dir, "key.pem"), APIURL: address}))
 	t.Cleanup(app.Close)
+	return app
+}
+
+func placeOf(repo *hub.Repo) gh.Place {
+	return gh.Place{Installation: repo.InstallationID(), ID: repo.ID(), Owner: repo.Owner(), Name: repo.Name()}
+}
+
+// connect reaches a new repository of h through the API at address.
+func connect(t *testing.T, h *hub.Hub, address string) (*gh.Repo, *hub.Repo) {
+	t.Helper()
 	repo := must(h.CreateRepo(hub.RepoOptions{}))
-	return app.Repo(gh.Place{Installation: repo.InstallationID(), ID: repo.ID(), Owner: repo.Owner(), Name: repo.Name()}), repo
+	return newApp(t, h, address).Repo(placeOf(repo)), repo
 }
 
 func TestNothingIsSentDuringARateLimit(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/internal/standin/hub"
 	"github.com/fencepost/fencepost/internal/standin/model"
+	"github.com/fencepost/fencepost/internal/store"
 )
 
 const solution = "echo $((2 * $1))\n"
@@ -40,9 +41,11 @@ type job struct {
 	issue int
 
 	billed atomic.Int64 // tokens
-	held   atomic.Bool  // the writer idles in its last round for as long as this is set
-	idling atomic.Bool
-	ended  bool
+	// Until release ends held, the last round does not go on: the model is silent, or a curious writer sleeps.
+	held    context.Context
+	release func()
+	idling  atomic.Bool
+	ended   bool
 }
 
 func (j *job) String() string {
@@ -59,7 +62,9 @@ func (w *world) labelHeld(owner string, k kind, held bool) *job {
 		w.repos[owner+name] = must(w.hub.CreateRepo(hub.RepoOptions{Owner: owner, Name: name, Files: project, Public: true}))
 	}
 	j := &job{kind: k, world: w, repo: w.repos[owner+name]}
-	j.held.Store(held)
+	if j.held, j.release = context.WithCancel(w.Context()); !held {
+		j.release()
+	}
 	maintainer := j.repo.As("maintainer")
 	j.issue = must(maintainer.OpenIssue("Double numbers", fmt.Sprintf("Print twice the argument. This is case %d.", number)))
 	w.jobs = append(w.jobs, j)
@@ -72,9 +77,9 @@ func (j *job) branch() string { return fmt.Sprint("fencepost/issue-", j.issue) }
 
 // records returns that of each job that the issue has had.
 func (j *job) records() (records []record.Record) {
-	store, ctx := j.world.records(), context.Background()
-	for _, row := range must(store.JobsOn(ctx, j.repo.ID(), j.issue)) {
-		records = append(records, must(store.Record(ctx, row.ID)))
+	db, ctx := j.world.records(), context.Background()
+	for _, row := range must(db.JobsOn(ctx, j.repo.ID(), j.issue)) {
+		records = append(records, must(db.Record(ctx, row.ID)))
 	}
 	return records
 }
@@ -89,7 +94,10 @@ func (j *job) record() record.Record {
 }
 
 func (j *job) over() bool {
-	j.ended = j.ended || j.record().Ending != nil && must(j.world.records().ActiveOn(context.Background(), j.repo.ID(), j.issue)) == nil
+	if !j.ended {
+		rows := must(j.world.records().JobsOn(context.Background(), j.repo.ID(), j.issue))
+		j.ended = len(rows) > 0 && !slices.ContainsFunc(rows, func(row store.IssueJob) bool { return row.Active })
+	}
 	return j.ended
 }
 
@@ -97,7 +105,7 @@ var caseNumber = regexp.MustCompile(`This is case (\d+)\.`)
 
 // answer finds a request's job, and either fails the request or bills the step that decide gives.
 func (w *world) answer(request model.Request, decide func(*job) model.Step) model.Step {
-	w.requests.Add(1)
+	w.countRequest()
 	w.mu.Lock()
 	j := w.jobs[must(strconv.Atoi(caseNumber.FindStringSubmatch(request.Messages[0].Text)[1]))]
 	if j.kind == curious {
@@ -128,7 +136,7 @@ func (w *world) answer(request model.Request, decide func(*job) model.Step) mode
 
 // write goes by the conversation alone, so one that a restart has lost shows as a round that is paid for twice.
 func (w *world) write(request model.Request) model.Step {
-	return w.answer(request, func(j *job) model.Step {
+	return w.answer(request, func(j *job) (step model.Step) {
 		round, wrote := 1, false
 		for _, message := range request.Messages {
 			for _, call := range message.Calls {
@@ -141,16 +149,22 @@ func (w *world) write(request model.Request) model.Step {
 		if len(j.record().Rounds) >= round && !w.stalls {
 			w.Errorf("%s: round %d is paid for again", j, round)
 		}
+		held := round == j.rounds && j.held.Err() == nil
+		if held {
+			j.idling.Store(true)
+			if j.kind != curious {
+				defer func() { step.Held = j.held.Done() }()
+			}
+		}
 		switch {
 		case j.kind == spender:
 			return model.Do(model.Tool("read", model.Args{"path": "double.sh", "start_line": 1, "end_line": request.Replies() + 1}))
 		case j.kind == curious && request.Replies() == 0:
 			return model.Do(model.Tool("run", model.Args{"command": fmt.Sprintf(lookAround, w.dir)}))
+		case j.kind == curious && held:
+			return model.Do(model.Tool("run", model.Args{"command": "sleep 3600"}))
 		case wrote:
 			return model.Commit("Doubled.")
-		case round == j.rounds && j.held.Load():
-			j.idling.Store(true)
-			return model.Do(model.Tool("run", model.Args{"command": fmt.Sprint("sleep 0.5 # ", request.Replies())}))
 		case j.outcome == fence.Done && round == j.rounds:
 			return model.Do(model.Tool("write", model.Args{"path": "double.sh", "content": solution}))
 		}

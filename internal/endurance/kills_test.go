@@ -37,6 +37,23 @@ func (w *world) untilSearching() {
 	})
 }
 
+// killAtRandom strikes after so much work, or else between a request's effect and its answer. A server with nothing to do is spared no longer.
+func (s *server) killAtRandom() {
+	point := s.worked() + time.Duration(s.intN(1200))*time.Millisecond
+	fuse := int64(s.intN(2) * (1 + s.intN(50)))
+	s.victim.Store(s.process.Process)
+	s.fuse.Store(fuse)
+	lookAt := time.Now().Add(2 * time.Second)
+	for fuse == 0 && s.worked() < point || fuse > 0 && s.fuse.Load() > 0 {
+		if time.Sleep(10 * time.Millisecond); time.Now().After(lookAt) {
+			if lookAt = time.Now().Add(2 * time.Second); s.idle() {
+				break
+			}
+		}
+	}
+	s.kill()
+}
+
 func TestKillsLoseNothing(t *testing.T) {
 	w := newWorld(t, "")
 	m := w.machine("all")
@@ -47,13 +64,7 @@ func TestKillsLoseNothing(t *testing.T) {
 		for w.unended() < 3 {
 			w.labelNext()
 		}
-		// The point is so many requests on, or a quiet moment, and then up to a tenth of a second more.
-		point, latest := w.requests.Load()+int64(w.intN(40)), time.Now().Add(3*time.Second)
-		for w.requests.Load() < point && time.Now().Before(latest) {
-			time.Sleep(time.Millisecond)
-		}
-		time.Sleep(time.Duration(w.intN(2)*w.intN(100)) * time.Millisecond)
-		s.kill()
+		s.killAtRandom()
 		s = m.start()
 	}
 	// A server looks for missed deliveries when it starts, and otherwise only once a minute.
@@ -83,11 +94,11 @@ func TestThreeWorkersWithOneKilledAndOnePaused(t *testing.T) {
 	var held []*job
 	// Each of the first two workers has a job in its second round when it is struck.
 	for range 2 {
-		workers = append(workers, w.machine("worker", "FENCEPOST_WORKERS=1", "FENCEPOST_SERVER_LEASE=3s").start())
+		workers = append(workers, w.machine("worker", "FENCEPOST_WORKERS=1").start())
 		held = append(held, w.labelHeld("acme", slow, true))
 		w.until("a job is in its second round", held[len(held)-1].idling.Load)
 	}
-	third := w.machine("worker", "FENCEPOST_WORKERS=2", "FENCEPOST_SERVER_LEASE=3s").start()
+	third := w.machine("worker", "FENCEPOST_WORKERS=2").start()
 	killed, paused := workers[0], workers[1]
 	if status, _ := get(third.URL + "/jobs/" + held[0].record().Job); status != 404 {
 		t.Errorf("a worker answers for pages with %d", status)
@@ -101,7 +112,7 @@ func TestThreeWorkersWithOneKilledAndOnePaused(t *testing.T) {
 	paused.signal(syscall.SIGSTOP)
 	struck := time.Now()
 	for _, j := range held {
-		j.held.Store(false)
+		j.release()
 	}
 	third.untilLogged("has gone silent")
 	noticed := time.Since(struck)
@@ -110,17 +121,14 @@ func TestThreeWorkersWithOneKilledAndOnePaused(t *testing.T) {
 	}
 	paused.signal(syscall.SIGCONT)
 	paused.untilLogged("others have taken its tasks")
-	killed.start()
-	w.until("half of the jobs have ended", func() bool { return w.unended() <= len(w.jobs)/2 })
+	restarted := killed.start()
+	w.until("most of the jobs have ended", w.jobs[len(w.jobs)*3/4].over)
 	behave()
 	w.settle()
 
 	// The paused worker has started afresh, and can do a job alone.
-	for _, s := range w.servers {
-		if s.role == "worker" && s != paused && s != killed {
-			s.drain()
-		}
-	}
+	third.drain()
+	restarted.drain()
 	w.label("acme", prompt)
 	w.settle()
 	w.verify()

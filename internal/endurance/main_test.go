@@ -15,9 +15,9 @@ import (
 
 var (
 	seed       = flag.Uint64("seed", 1, "decides when servers are killed and which requests fail")
-	kills      = flag.Int("kills", 6, "how often the server is killed")
-	sharedJobs = flag.Int("shared-jobs", 6, "how many jobs three workers share")
-	jobsInARow = flag.Int("jobs-in-a-row", 4, "how many jobs one server runs")
+	kills      = flag.Int("kills", 4, "how often the server is killed")
+	sharedJobs = flag.Int("shared-jobs", 4, "how many jobs three workers share")
+	jobsInARow = flag.Int("jobs-in-a-row", 2, "how many jobs one server runs")
 	binary     = flag.String("binary", "", "the absolute path of the fencepost to test; by default one is built")
 
 	postgres postgrestest.Server

@@ -74,8 +74,8 @@ func TestAnOperatorsDay(t *testing.T) {
 	w.hub.DeleteKey(old.PrivateKey)
 	m.set("APP_PREVIOUS_WEBHOOK_SECRET_FILE", filepath.Join(w.dir, "previous"))
 	m.set("SERVER_INSTALLATION_DAILY_COST", mostCost+dollarsAToken)
+	first.release()
 	s = m.start()
-	first.held.Store(false)
 	w.settle()
 	first.verify()
 	missed.verify()
@@ -143,7 +143,7 @@ func TestAFullDiskCorruptsNothing(t *testing.T) {
 	if status, why := get(s.URL + "/readyz"); status != http.StatusServiceUnavailable || !strings.Contains(why, "disk") {
 		t.Errorf("readiness is %d %s", status, why)
 	}
-	j.held.Store(false)
+	j.release()
 	w.ok(errors.Join(filler.Close(), os.Remove(filler.Name())))
 
 	w.until("the work is delivered", func() bool { return j.repo.Check(j.repo.Ref(j.branch()), checkName).Conclusion == "success" })

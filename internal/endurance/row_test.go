@@ -2,7 +2,11 @@ package endurance
 
 import (
 	"fmt"
+	"net/http"
 	"os"
+	"path"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,7 +33,7 @@ func TestJobsInARowLeaveNothingBehind(t *testing.T) {
 	m := w.machine("all")
 	m.set("SERVER_MIRRORS", fmt.Sprint(mirrorsLimit>>20, "MiB"))
 	s, began := m.start(), time.Now()
-	batch := max(*jobsInARow/10, 2)
+	batch := max(*jobsInARow/10, 1)
 	var samples []sample
 	for len(w.jobs) < *jobsInARow {
 		for range batch {
@@ -51,7 +55,16 @@ func TestJobsInARowLeaveNothingBehind(t *testing.T) {
 	}
 	w.verify()
 	s.drain()
-	used := s.process.ProcessState
-	t.Logf("for each job: %s, and %s of CPU for the server and its children; %d requests to GitHub",
-		time.Since(began)/time.Duration(len(w.jobs)), (used.UserTime()+used.SystemTime())/time.Duration(len(w.jobs)), len(w.hub.Requests())/len(w.jobs))
+	used, n := s.process.ProcessState, len(w.jobs)
+	var counted, created int
+	for _, r := range w.hub.Requests() {
+		if strings.HasPrefix(r.Path, "/repos/") && r.Status != http.StatusNotModified {
+			counted++
+		}
+		if r.Method == http.MethodPost && slices.Contains([]string{"comments", "reviews", "pulls"}, path.Base(r.Path)) {
+			created++
+		}
+	}
+	t.Logf("for each job: %s, and %s of CPU for the server and its children; %d requests to GitHub, of which %d count against its limit and %.1f create content",
+		time.Since(began)/time.Duration(n), (used.UserTime()+used.SystemTime())/time.Duration(n), len(w.hub.Requests())/n, counted/n, float64(created)/float64(n))
 }

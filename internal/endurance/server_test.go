@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/fencepost/fencepost/internal/disk"
 	"github.com/fencepost/fencepost/internal/sandbox"
@@ -105,9 +106,19 @@ func (s *server) leaveFront() {
 func (s *server) kill() {
 	s.leaveFront()
 	s.signal(syscall.SIGKILL)
+	s.fuse.Store(0)
 	if err := s.process.Wait(); err == nil || !strings.Contains(err.Error(), "killed") {
 		s.Errorf("the server had ended by itself: %v", err)
 	}
+}
+
+// worked is the CPU time of the server and of its children that have ended: a clock that no load slows.
+func (s *server) worked() (total time.Duration) {
+	_, stat, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.process.Process.Pid)))), ") ")
+	for _, ticks := range strings.Fields(stat)[11:15] {
+		total += time.Duration(must(strconv.Atoi(ticks))) * 10 * time.Millisecond
+	}
+	return total
 }
 
 func (s *server) drain() {

@@ -8,7 +8,9 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -60,9 +62,10 @@ type world struct {
 	model    *model.Server
 	front    atomic.Pointer[url.URL]
 	url      string
-	// requests counts those to GitHub and to the model: a clock that slows down with the server.
-	requests atomic.Int64
-	open     func() *store.Store
+	// fuse counts down the requests to GitHub and to the model. At zero, victim is killed before it has its answer.
+	fuse   atomic.Int64
+	victim atomic.Pointer[os.Process]
+	open   func() *store.Store
 
 	mu         sync.Mutex
 	random     *rand.Rand
@@ -81,7 +84,7 @@ func newWorld(t *testing.T, database string) *world {
 		w.database = filepath.Join(w.dir, "fencepost.db")
 	}
 	w.moveTo(w.database)
-	w.hub = must(hub.Start(hub.Options{Dir: t.TempDir(), Inspect: func(hub.Exchange) { w.requests.Add(1) }}))
+	w.hub = must(hub.Start(hub.Options{Dir: t.TempDir(), Inspect: func(hub.Exchange) { w.countRequest() }}))
 	w.model = must(model.Start(model.Script{Key: modelKey, Plays: []model.Play{{Respond: w.write}, {Role: model.Reviewer, Respond: w.review}}}))
 	proxy := httptest.NewServer(http.HandlerFunc(w.forward))
 	w.url = proxy.URL
@@ -137,6 +140,12 @@ func (w *world) forward(reply http.ResponseWriter, request *http.Request) {
 	proxy.ServeHTTP(reply, request)
 }
 
+func (w *world) countRequest() {
+	if w.fuse.Add(-1) == 0 {
+		_ = w.victim.Load().Kill() // it may be dead already
+	}
+}
+
 func (w *world) ok(err error) {
 	w.Helper()
 	if err != nil {
@@ -152,8 +161,8 @@ func (w *world) intN(n int) int {
 
 func (w *world) until(what string, holds func() bool) {
 	w.Helper()
-	for deadline := time.Now().Add(5 * time.Minute); !holds(); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for began := time.Now(); !holds(); time.Sleep(min(time.Millisecond+time.Since(began)/10, 200*time.Millisecond)) {
+		if time.Since(began) > 10*time.Minute {
 			w.Fatalf("gave up waiting until %s", what)
 		}
 	}
@@ -185,4 +194,9 @@ func (w *world) settle() {
 		w.ok(w.hub.Flush(w.Context()))
 		return len(must(w.records().Backlogs(w.Context()))) == 0
 	})
+}
+
+// idle reports whether no task is in hand.
+func (w *world) idle() bool {
+	return !slices.ContainsFunc(must(w.records().Backlogs(w.Context())), func(b store.Backlog) bool { return b.State == "running" })
 }

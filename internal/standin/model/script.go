@@ -51,6 +51,9 @@ type Step struct {
 
 	// After lists answers that are given first, each once in the server's life.
 	After []Step
+
+	// Held keeps the answer back until it is closed. Other requests are answered meanwhile.
+	Held <-chan struct{} `json:"-"`
 }
 
 // Call is a call to a tool.

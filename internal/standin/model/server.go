@@ -128,6 +128,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, protocol Protocol
 		err = d.parse(body, &req)
 	}
 	a, failed := s.decide(req, d.key(r.Header), err)
+	if a.Held != nil {
+		select {
+		case <-a.Held:
+		case <-r.Context().Done():
+		}
+	}
 	switch {
 	case failed != nil:
 		if a.RetryAfter != "" {
