@@ -123,12 +123,13 @@ func (w *world) answer(request model.Request, decide func(*job) model.Step) mode
 		return model.Step{Status: 529}
 	}
 	step := decide(j)
-	if failure == 2 {
-		step.Break = model.Cut
-	}
 	step.Usage = &model.Usage{Output: min(500, request.MaxTokens)}
 	if j.kind == spender {
 		step.Usage.Output = request.MaxTokens
+	}
+	if failure == 2 {
+		// It is cut as soon as it has begun, so the model has had no time to write the rest.
+		step.Break, step.Usage.Output = model.Cut, 1
 	}
 	j.billed.Add(step.Usage.Output)
 	return step

@@ -28,7 +28,7 @@ const (
 	bystander = "planted-variable" // in the server's environment, and no concern of Fencepost's
 
 	mostRounds      = 3
-	mostCost        = 2.0
+	mostCost        = 0.3
 	dollarsAToken   = 2e-6
 	jobsARepository = 50
 )
