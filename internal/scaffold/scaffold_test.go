@@ -73,8 +73,13 @@ func TestProposals(t *testing.T) {
 		"maven": {testbed.Files{"pom.xml": "<artifactId>spotless-maven-plugin</artifactId>"}, nil, []string{"mvn --offline spotless:check"}},
 		"npm": {testbed.Files{"package.json": `{"devDependencies": {"eslint": "9", "typescript": "5", "prettier": "3"}, "scripts": {
 			"lint": "npm run lint:js && npm run lint", "lint:js": "CI=1 eslint .", "typecheck": "npx tsc", "vet": "eslint . && npm run spell",
-			"spell": "cspell", "format:check": "prettier --write ."}}`},
+			"spell": "cspell", "format:check": "prettier --write ."}}`, "src/a.test.ts": ""},
 			[]string{"npm run lint", "npm run typecheck"}, []string{"npm run vet", "npm run format:check"}},
+		"scripts that call others": {testbed.Files{"package.json": `{"workspaces": ["*"], "devDependencies": {"eslint": "9", "npm-run-all2": "8"}, "scripts": {
+			"lint": "run-p 'lint:*'", "lint:js": "eslint .", "lint:fix": "eslint --fix .", "vet": "yarn lint:js && run-s 'lint:j*'"}}`,
+			"web/package.json": "{}", "web/test/a.js": ""}, []string{"npm run vet"}, []string{"npm run lint"}},
+		"npm, with no tests of its own": {testbed.Files{"package.json": `{"devDependencies": {"eslint": "9"}, "scripts": {"lint": "eslint ."}}`,
+			"web/package.json": "{}", "web/test/a.js": ""}, nil, []string{"npm run lint"}},
 		"python, for development": {testbed.Files{"pyproject.toml": "[dependency-groups]\ndev = ['Ruff>=0.5', {include-group = 'x'}]\n[tool.mypy]\nstrict = true"},
 			[]string{"ruff check", "ruff format"}, []string{"mypy"}},
 		"python, with tests apart": {testbed.Files{"pyproject.toml": "[project.optional-dependencies]\ndev = ['ruff']\ntest = ['black', 'flake8-x']"},
