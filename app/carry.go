@@ -100,6 +100,10 @@ func (j *job) carry(ctx context.Context) (carried, error) {
 
 // carry is job.carry for a branch that has been read. tip is "" if there is no branch.
 func (dk *docket) carry(ctx context.Context, r *reading, tip, pinnedBase string) (c carried, err error) {
+	if r.offLimits != "" {
+		return c, fault.New("The branch changes %s, which the writ keeps from a writer, so a new job's work would undo that.", quote(r.offLimits)).
+			Then("Move that change to a pull request of its own, or write `/fencepost takeover`.")
+	}
 	anchor := dk.anchor
 	c = carried{Base: r.base, PinnedBase: pinnedBase}
 	if dk.target != anchor.BaseBranch {

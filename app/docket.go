@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/internal/fault"
-	"github.com/fencepost/fencepost/internal/git"
 )
 
 // docket is a judged pull request: the terms that its heads answer to, and what has happened on it.
@@ -26,7 +23,7 @@ type docket struct {
 
 	pushes    []push
 	assents   []assent
-	overruled []string
+	reviews   []reviewed // of heads; a job's own are in its record
 	takeover  *takeover
 	questions []posed
 	hasStatus bool
@@ -39,7 +36,7 @@ type note struct {
 	Target   *retarget  `json:"target,omitempty"`
 	Question *posed     `json:"question,omitempty"`
 	Assent   *assent    `json:"assent,omitempty"`
-	Overrule *overrule  `json:"overrule,omitempty"`
+	Review   *reviewed  `json:"review,omitempty"`
 	Takeover *takeover  `json:"takeover,omitempty"`
 	Status   bool       `json:"status,omitempty"` // the status comment was posted
 }
@@ -52,14 +49,6 @@ type labelling struct {
 	Refused *fault.Fault `json:"refused,omitempty"` // why the terms are not whole
 }
 
-// push is one move of the head. By is empty when nobody knows who made it.
-type push struct {
-	Before     string `json:"before"`
-	After      string `json:"after"`
-	By         string `json:"by,omitempty"`
-	Maintainer bool   `json:"maintainer,omitempty"`
-}
-
 // retarget is a maintainer's change of the target branch. It lasts as long as the anchor does.
 type retarget struct {
 	Branch string `json:"branch"`
@@ -68,25 +57,9 @@ type retarget struct {
 
 // posed is a question as the status comment came to show it.
 type posed struct {
-	Digest string    `json:"digest"`
-	After  int64     `json:"after"` // the newest comment by then
+	Digest string    `json:"digest"` // of the changes that wait for assent, or the head that waits for approval
+	After  int64     `json:"after"`  // the newest comment by then
 	At     time.Time `json:"at"`
-}
-
-type assent struct {
-	question
-	By string `json:"by"`
-}
-
-// question is the changes to fenced files that wait for assent.
-type question struct {
-	Digest  string       `json:"digest"`
-	Changes []git.Change `json:"changes"`
-}
-
-type overrule struct {
-	Commit string `json:"commit"` // the work that no reviewer approved
-	By     string `json:"by"`
 }
 
 type takeover struct {
@@ -100,10 +73,6 @@ func (a *App) note(ctx context.Context, repo *gh.Repo, number int, name string, 
 		return err
 	}
 	return a.store.AddNote(context.WithoutCancel(ctx), repo.ID, number, name, body)
-}
-
-func (a *App) notePush(ctx context.Context, repo *gh.Repo, number int, p push) error {
-	return a.note(ctx, repo, number, fmt.Sprint("push ", p), note{Push: &p})
 }
 
 // docket reads what is known of a pull request, with no call to GitHub.
@@ -159,8 +128,8 @@ func (dk *docket) take(n note) {
 		dk.questions = append(dk.questions, *n.Question)
 	case n.Assent != nil:
 		dk.assents = append(dk.assents, *n.Assent)
-	case n.Overrule != nil:
-		dk.overruled = append(dk.overruled, n.Overrule.Commit)
+	case n.Review != nil:
+		dk.reviews = append(dk.reviews, *n.Review)
 	case n.Takeover != nil:
 		dk.takeover = n.Takeover
 	case n.Status:
@@ -177,32 +146,6 @@ func (dk *docket) origin() string {
 		return dk.label.Head
 	}
 	return dk.anchor.tip()
-}
-
-// pushesSinceOrigin orders the pushes by their ends, as their events come in any order.
-// Where one is missing, the next does not start where the last one ended.
-func (dk *docket) pushesSinceOrigin() []push {
-	left := slices.Clone(dk.pushes)
-	var ordered []push
-	for at := ""; len(left) > 0; {
-		i := slices.IndexFunc(left, func(p push) bool { return p.Before == at })
-		if i < 0 {
-			i = max(0, slices.IndexFunc(left, func(p push) bool {
-				return !slices.ContainsFunc(left, func(earlier push) bool { return earlier.After == p.Before })
-			}))
-		}
-		ordered, at = append(ordered, left[i]), left[i].After
-		left = slices.Delete(left, i, i+1)
-	}
-	origin := dk.origin()
-	switch i := slices.IndexFunc(ordered, func(p push) bool { return p.Before == origin || p.After == origin }); {
-	case i < 0:
-		return ordered
-	case ordered[i].Before == origin:
-		return ordered[i:]
-	default:
-		return ordered[i+1:]
-	}
 }
 
 // standsAsLeft reports whether nobody has moved the head or the target since the anchor left head there.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fencepost/fencepost/app/gh"
+	"github.com/fencepost/fencepost/internal/store"
 	"github.com/fencepost/fencepost/templates"
 )
 
@@ -30,8 +31,14 @@ func (e *event) checkGroup(ctx context.Context) error {
 		return err
 	}
 	defer release()
+	// An objection is a standing too, on no docket, so that no pull request can get the commit an ordinary pass.
 	if objection != nil {
-		return showCheck(ctx, e.repo, commit, headCheck(gh.ActionRequired, objection.Check()))
+		err = e.stand(ctx, e.repo, commit, standing{Group: true, Hold: &hold{gh.ActionRequired, objection.Check()}}, nil)
+	} else {
+		err = e.store.SetStanding(ctx, store.Standing{Repository: e.repo.ID, Commit: commit}, nil)
+	}
+	if err != nil {
+		return err
 	}
 	old, err := e.standings(ctx, e.repo, commit)
 	if err != nil {
@@ -42,31 +49,24 @@ func (e *event) checkGroup(ctx context.Context) error {
 	}
 	var failed error
 	for _, m := range members {
-		s := standing{Docket: m.docket, Group: true}
-		if i := slices.IndexFunc(old, func(s standing) bool { return s.Docket == m.docket }); i >= 0 {
-			s = old[i]
-		}
-		if s.Group {
-			failed = errors.Join(failed, e.weighMember(ctx, m, s))
+		if err := e.weighMember(ctx, m, among(old, standing{Docket: m.docket, Group: true})); errors.Is(err, errHeld) {
+			failed = errors.Join(failed, err)
+		} else if err != nil {
+			return err
 		}
 	}
 	return errors.Join(failed, e.conclude(ctx, commit))
 }
 
+// weighMember is weigh for a group. A commit that is already judged in full, as a head, stays so.
 func (e *event) weighMember(ctx context.Context, m member, s standing) error {
 	dk, err := e.docket(ctx, e.repo, m.docket)
-	if err != nil {
+	if err != nil || !s.Group {
 		return err
 	}
 	s.Hold = nil
 	head, err := e.considerMember(ctx, dk, m, &s)
-	if head != nil && err == nil {
-		return e.judge(ctx, dk, s, *head, false)
-	}
-	if err != nil {
-		s.Hold = &hold{gh.Failure, templates.NotJudged(public(err))}
-	}
-	return errors.Join(ignoreFault(err), e.stand(ctx, e.repo, e.Group.HeadSHA, s, nil))
+	return e.judgeOrHold(ctx, query{commit: e.Group.HeadSHA}, dk, s, head, err)
 }
 
 // considerMember returns what a job has to judge, or else sets the standing's hold.

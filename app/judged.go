@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/fencepost/fencepost/app/gh"
@@ -16,10 +17,11 @@ import (
 
 // judged is the commit that a job with no writer judges. The rest of its terms are its docket's.
 type judged struct {
-	Head  string `json:"head"`
-	Base  string `json:"base"` // the merge base
-	Pull  int    `json:"pull"` // the docket
-	Group bool   `json:"group,omitempty"`
+	Head   string `json:"head"`
+	Base   string `json:"base"` // the merge base
+	Pull   int    `json:"pull"` // the docket
+	Group  bool   `json:"group,omitempty"`
+	Review bool   `json:"review,omitempty"` // the reviewer reads it, if it is done
 	// Frozen lists the paths at which Head holds the suite and what has joined it. For a merge group, it is all that are fenced.
 	Frozen []string `json:"frozen,omitempty"`
 	// OwnSuite is set when the suite is a labelled pull request's own tests.
@@ -55,7 +57,7 @@ func (j *job) judgeHead(ctx context.Context, mirror *git.Repo, resume *runner.Re
 	}
 	joined.Suite, work.Base, work.Joined = work.Suite, j.Judged.Base, &joined
 	work.Resume = resume
-	return j.runner.Verify(ctx, work, runner.Head{Commit: j.Judged.Head, SuiteOnly: j.Judged.Group}, observer)
+	return j.runner.Verify(ctx, work, runner.Head{Commit: j.Judged.Head, SuiteOnly: j.Judged.Group, Review: j.Judged.Review}, observer)
 }
 
 // frozen commits the base with the head's fenced files.
@@ -99,22 +101,29 @@ func (j *job) publishJudged(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return j.step(ctx, checkEndStep, func(bool) error {
+	if err := j.noteReview(ctx); err != nil {
+		return err
+	}
+	var kept error
+	if !j.Judged.Group && !j.gaveNoVerdict() {
+		kept = j.keepRecord(ctx)
+	}
+	return errors.Join(kept, j.step(ctx, checkEndStep, func(bool) error {
 		release, err := j.locks.take(ctx, commitKey(j.Judged.Head))
 		if err != nil {
 			return err
 		}
 		defer release()
 		return e.conclude(ctx, j.Judged.Head)
-	})
+	}))
 }
 
-// judgedCheck words the job for its commit's check. unreviewed is the work that withholds a pass, if any.
-func (j *job) judgedCheck(unreviewed string) gh.Check {
-	text := templates.Judged{Record: j.record, Links: j.links(), Pull: j.Judged.Pull, Group: j.Judged.Group, Unreviewed: unreviewed}.Check()
+// judgedCheck words the job for its commit's check.
+func (j *job) judgedCheck(unapproved bool) gh.Check {
+	text := templates.Judged{Record: j.record, Links: j.links(), Pull: j.Judged.Pull, Group: j.Judged.Group, Unapproved: unapproved}.Check()
 	check := headCheck(gh.InProgress, text)
 	switch {
-	case j.passes() && unreviewed == "":
+	case j.passes() && !unapproved:
 		check.Conclusion = gh.Success
 	case j.record.Ending != nil:
 		check.Conclusion, check.Annotations = withheld(j.record.Ending.Outcome), j.unnoticed()
@@ -124,4 +133,6 @@ func (j *job) judgedCheck(unreviewed string) gh.Check {
 }
 
 // gaveNoVerdict reports whether the job ended in a way that another try may not.
-func (j *job) gaveNoVerdict() bool { return j.record.Ending != nil && len(j.record.Rounds) == 0 }
+func (j *job) gaveNoVerdict() bool {
+	return j.record.Ending != nil && (len(j.record.Rounds) == 0 || j.record.Ending.Fault != nil)
+}

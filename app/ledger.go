@@ -22,6 +22,7 @@ type ledger struct {
 	mirror  *git.Repo
 	target  string // the tip of the target branch
 	suite   string // the host's commit of the suite, or ""
+	floor   string // the base that was frozen
 	assents []assent
 
 	head, headBase string // where the replay stands, and its merge base
@@ -51,6 +52,14 @@ func (g *ledger) mergeBase(ctx context.Context, head string) (string, error) {
 			Then("Merge the target branch into the head again.")
 	}
 	return bases[0], nil
+}
+
+// behind reports whether the head left the target branch before the frozen base, and so may lack that base's tests.
+func (g *ledger) behind(ctx context.Context) (bool, error) {
+	if holds, err := g.mirror.Holds(ctx, g.headBase, g.floor); holds || err != nil {
+		return false, err
+	}
+	return g.mirror.Holds(ctx, g.target, g.floor)
 }
 
 // rebase brings both trees onto another commit.

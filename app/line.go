@@ -46,7 +46,7 @@ func (a *App) lineUp(ctx context.Context, id string) error {
 
 // bound is the most that the job may spend.
 func (j *job) bound() float64 {
-	if j.Judged != nil && !fence.NeedsJudge(j.Writ) {
+	if j.Judged != nil && !j.Judged.Review && !fence.NeedsJudge(j.Writ) {
 		return 0
 	}
 	bounds := j.Writ.Bounds.Within(j.operator.Limits.Bounds)

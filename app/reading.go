@@ -3,10 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/fencepost/fencepost/fence"
@@ -15,9 +12,6 @@ import (
 	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/templates"
 )
-
-// maxReplayed bounds the pushes that are replayed. Older ones count as one push by nobody known.
-const maxReplayed = 200
 
 // reading is what a head has done to a docket's fenced files. Making one runs none of the repository's code.
 type reading struct {
@@ -29,6 +23,9 @@ type reading struct {
 	joinings   []fence.Joining
 	addsTests  bool
 	departures []fence.Departure
+	fenced     map[string]bool // the paths of frozen, less scripts that hold tests
+	// offLimits is a path that the head changes and a writer may not, though it is not fenced, or "".
+	offLimits string
 }
 
 // seat says how a commit relates to a docket's own pull request.
@@ -75,7 +72,7 @@ func (dk *docket) openLedger(ctx context.Context, head string) (*ledger, error) 
 		return g, dk.startAtLabel(ctx, g, head)
 	}
 	start := anchor.record.Start
-	g.head, g.base, g.suite = cmp.Or(dk.origin(), start.Base), start.Base, start.SuiteCommit
+	g.head, g.base, g.floor, g.suite = cmp.Or(dk.origin(), start.Base), start.Base, start.Base, start.SuiteCommit
 	if _, err := anchor.fetchCommits(ctx, g.head, g.base, g.suite); err != nil {
 		return nil, err
 	}
@@ -104,7 +101,7 @@ func (dk *docket) startAtLabel(ctx context.Context, g *ledger, head string) (err
 	if g.headBase, err = g.mergeBase(ctx, g.head); err != nil {
 		return err
 	}
-	g.base, g.plain = g.headBase, g.headBase
+	g.base, g.floor, g.plain = g.headBase, g.headBase, g.headBase
 	if anchor := dk.anchor; anchor.Suite != "" {
 		if _, err := anchor.fetchCommits(ctx, anchor.Suite); err != nil {
 			return err
@@ -117,6 +114,16 @@ func (dk *docket) startAtLabel(ctx context.Context, g *ledger, head string) (err
 		}
 		defer f.Close()
 		g.plain = f.Frozen()
+		if anchor.Outside != (templates.Outside{}) {
+			// Its author could have named its own tests, and so done without assent.
+			suite, err := g.mirror.Diff(ctx, g.base, g.plain)
+			if err != nil {
+				return err
+			}
+			for _, change := range suite {
+				g.doubted[change.Path] = change.Before
+			}
+		}
 	}
 	changes, err := g.mirror.Diff(ctx, g.base, g.head)
 	for _, change := range changes {
@@ -126,102 +133,6 @@ func (dk *docket) startAtLabel(ctx context.Context, g *ledger, head string) (err
 		return err
 	}
 	return g.takeAssents(ctx)
-}
-
-// reachable reports whether a former head can still be had and judged.
-func (dk *docket) reachable(ctx context.Context, g *ledger, commit string) (bool, error) {
-	_, err := dk.anchor.fetchCommits(ctx, commit)
-	if err == nil {
-		_, err = g.mergeBase(ctx, commit)
-	}
-	return err == nil, ignoreFault(err)
-}
-
-// pushesTo returns an unbroken chain of pushes from the ledger's head to another.
-func (dk *docket) pushesTo(ctx context.Context, g *ledger, head string, at seat, branch string) ([]push, error) {
-	known := dk.pushesSinceOrigin()
-	if at == itsHead && branch != "" && !leadTo(known, g.head, head) {
-		logged, err := dk.loggedPushes(ctx, branch, g.head)
-		if err != nil {
-			return nil, err
-		}
-		if leadTo(logged, g.head, head) {
-			known = logged
-		}
-	}
-	known = known[max(0, len(known)-maxReplayed):]
-	if at != itsHead {
-		var err error
-		if known, err = dk.upTo(ctx, g, known, head, at); err != nil {
-			return nil, err
-		}
-	}
-	// Each push is preceded by one that nobody is known to have made, in case it starts elsewhere.
-	var steps, chain []push
-	for _, p := range known {
-		steps = append(steps, push{After: p.Before}, p)
-	}
-	last := g.head
-	for _, p := range append(steps, push{After: head}) {
-		if p.After == last {
-			continue
-		}
-		if reachable, err := dk.reachable(ctx, g, p.After); err != nil {
-			return nil, err
-		} else if !reachable && p.After != head {
-			continue
-		}
-		if p.Before != last {
-			p = push{Before: last, After: p.After}
-		}
-		chain, last = append(chain, p), p.After
-	}
-	return chain, nil
-}
-
-// upTo leaves out the pushes that came after a commit that is not the head now, or after the head that it is built on.
-func (dk *docket) upTo(ctx context.Context, g *ledger, pushes []push, commit string, at seat) ([]push, error) {
-	for i, p := range slices.Backward(pushes) {
-		holds := p.After == commit
-		if !holds && at == elsewhere {
-			reachable, err := dk.reachable(ctx, g, p.After)
-			if reachable {
-				holds, err = g.mirror.Holds(ctx, commit, p.After)
-			}
-			if err != nil {
-				return nil, err
-			}
-		}
-		if holds {
-			return pushes[:i+1], nil
-		}
-	}
-	return nil, nil
-}
-
-func leadTo(pushes []push, from, to string) bool {
-	for _, p := range pushes {
-		if p.Before != from {
-			return false
-		}
-		from = p.After
-	}
-	return from == to
-}
-
-// loggedPushes asks GitHub who has moved a branch.
-func (dk *docket) loggedPushes(ctx context.Context, branch, since string) ([]push, error) {
-	logged, err := dk.anchor.repo.PushesSince(ctx, branch, since)
-	pushes := make([]push, len(logged))
-	maintainers := map[string]bool{}
-	for i := 0; i < len(logged) && err == nil; i++ {
-		by := logged[i].Actor.Login
-		if _, asked := maintainers[by]; !asked {
-			maintainers[by], err = dk.anchor.repo.CanWrite(ctx, by)
-		}
-		pushes[i] = push{Before: logged[i].Before, After: logged[i].After, By: by, Maintainer: maintainers[by]}
-	}
-	return pushes, err
 }
 
 // fenceTerms are enough to tell what is fenced.
@@ -250,6 +161,19 @@ func (dk *docket) sort(ctx context.Context, r *reading) error {
 		if role.Fenced() || joining.Assent || slices.ContainsFunc(r.frozen, func(c git.Change) bool { return c.Path == joining.Path }) {
 			r.joinings = append(r.joinings, joining)
 			r.addsTests = r.addsTests || role >= stack.TestData
+		}
+	}
+	r.fenced = map[string]bool{}
+	for _, change := range r.frozen {
+		r.fenced[change.Path] = f.Class(change.Path).Role.Fenced()
+	}
+	changes, err := r.mirror.Diff(ctx, r.headBase, r.head)
+	if err != nil {
+		return err
+	}
+	for _, change := range changes {
+		if f.OffLimits(change.Path) && !f.Class(change.Path).Role.Fenced() {
+			r.offLimits = change.Path
 		}
 	}
 	r.departures, err = r.ledger.departures(ctx, f)
@@ -289,35 +213,4 @@ func (j *job) debts() (joined fence.Joined) {
 		}
 	}
 	return joined
-}
-
-// maxPatches is how many departures are shown line by line.
-const maxPatches = 40
-
-// question words the departures for the person who is to assent to them.
-func (r *reading) question(ctx context.Context) (question, []templates.Departure, error) {
-	var q question
-	var undone []git.Change
-	for _, d := range r.departures {
-		q.Changes, undone = append(q.Changes, d.Change), append(undone, git.Change{Path: d.Path, After: d.Before})
-	}
-	q.Digest = digestOf(q.Changes)
-	before, err := r.mirror.Apply(ctx, r.head, undone)
-	shown := make([]templates.Departure, len(r.departures))
-	for i, d := range r.departures {
-		shown[i] = templates.Departure{Path: d.Path, What: d.Class.What, Added: d.Before.Mode == git.Absent, Removed: d.After.Mode == git.Absent}
-		if blame, blamed := r.blamed[d.Path]; blamed {
-			shown[i].Blame = &blame
-		}
-		if i < maxPatches && err == nil {
-			shown[i].Patch, err = r.mirror.Hunks(ctx, before, r.head, d.Path)
-		}
-	}
-	return q, shown, err
-}
-
-// digestOf names a value in 128 bits, which is too many for anyone to find two with one name.
-func digestOf(value any) string {
-	data, _ := json.Marshal(value) // of plain data
-	return fmt.Sprintf("%.16x", sha256.Sum256(data))
 }

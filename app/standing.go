@@ -28,8 +28,18 @@ type standing struct {
 	Key     string    `json:"key,omitempty"` // a digest of all that Job's verdict depends on
 	Asks    *question `json:"asks,omitempty"`
 
-	Unreviewed string `json:"unreviewed,omitempty"` // a writer's commit that it holds and no reviewer approved
+	Unreviewed *work  `json:"unreviewed,omitempty"` // its work, unless that had approval before Job began
 	TakenBy    string `json:"taken_by,omitempty"`
+}
+
+func (s standing) hasSpeaker() bool { return s.Speaker != "" }
+
+// among returns the one of a commit's standings that is on the same docket as fresh, or else fresh.
+func among(standings []standing, fresh standing) standing {
+	if i := slices.IndexFunc(standings, func(s standing) bool { return s.Docket == fresh.Docket }); i >= 0 {
+		return standings[i]
+	}
+	return fresh
 }
 
 // hold is a check that needs no run of the suite.
@@ -70,6 +80,8 @@ func (j *job) speakFor(ctx context.Context, commit string) error {
 type finding struct {
 	standing
 	check gh.Check
+	// wantsApproval is set when the verdict is done, and only a reviewer's approval is missing.
+	wantsApproval bool
 }
 
 var (
@@ -89,13 +101,14 @@ func (a *App) finding(ctx context.Context, s standing) (finding, error) {
 		if err != nil {
 			return f, err
 		}
-		f.check = j.judgedCheck(s.Unreviewed)
+		f.wantsApproval = j.passes() && s.Unreviewed != nil && !j.headApproved()
+		f.check = j.judgedCheck(f.wantsApproval)
 	}
 	switch {
 	case s.Group || f.check.Conclusion == gh.Success || f.check.Conclusion == gh.InProgress:
 	case s.Asks != nil:
 		f.check.Actions = []gh.Action{assentToOwnButton, takeoverButton}
-	case s.Hold == nil && s.Unreviewed != "":
+	case f.wantsApproval:
 		f.check.Actions = []gh.Action{overruleButton, verifyButton, takeoverButton}
 	default:
 		f.check.Actions = []gh.Action{verifyButton, takeoverButton}

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"github.com/fencepost/fencepost/app/gh"
-	"github.com/fencepost/fencepost/internal/fault"
-	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/internal/store"
 	"github.com/fencepost/fencepost/templates"
 )
@@ -19,40 +17,57 @@ func (e *event) weigh(ctx context.Context, q query, dk *docket, s standing) erro
 	if s.Group && !own {
 		return nil
 	}
-	s.Own, s.Group = s.Own || own, false
+	// heads is the docket's pull request, if that is open and has this commit as its head.
+	heads, err := e.openPull(ctx, dk.number)
+	if err != nil {
+		return err
+	} else if heads != nil && heads.Head.SHA != q.commit {
+		heads = nil
+	}
+	s.Own, s.Group = s.Own || own || heads != nil, false
 	if !slices.Contains(s.Pulls, q.docket.number) {
 		s.Pulls = append(s.Pulls, q.docket.number)
 	}
-	if s.TakenBy = dk.takenBy(q.docket, s); s.TakenBy != "" {
-		s.Speaker, s.Asks, s.Hold = "", nil, &hold{gh.Success, templates.TakenOver(s.TakenBy)}
+	s.Hold, s.Asks, s.Unreviewed = nil, nil, nil
+	if s.TakenBy = dk.takenBy(q.docket, s, own || heads != nil); s.TakenBy != "" {
+		s.Speaker, s.Hold = "", &hold{gh.Success, templates.TakenOver(s.TakenBy)}
 		return e.stand(ctx, e.repo, q.commit, s, nil)
 	}
-	var err error
 	if s.Speaker, err = e.speaker(ctx, q, dk, s); err != nil {
 		return err
 	} else if s.Speaker != "" {
 		return e.stand(ctx, e.repo, q.commit, s, nil)
 	}
-
-	s.Hold, s.Asks, s.Unreviewed = nil, nil, ""
-	head, err := e.consider(ctx, q.commit, dk, &s)
-	if head != nil && err == nil {
-		return e.judge(ctx, dk, s, *head, q.again)
-	}
-	if err == nil || ctx.Err() != nil {
-		return errors.Join(err, e.stand(ctx, e.repo, q.commit, s, nil))
-	}
-	// Whatever the cause, the check must not hang on it. One that may pass is tried again.
-	s.Hold, s.Asks = &hold{gh.Failure, templates.NotJudged(public(err))}, nil
-	return errors.Join(ignoreFault(err), e.stand(ctx, e.repo, q.commit, s, nil))
+	head, err := e.consider(ctx, q, dk, heads, &s)
+	return e.judgeOrHold(ctx, q, dk, s, head, err)
 }
 
-// takenBy returns whoever has taken a commit's work over. A takeover of another pull request frees none of the docket's own heads.
-func (dk *docket) takenBy(asker *docket, s standing) string {
+// judgeOrHold stores a standing: with a job for head, with the hold that it has, or with one for an error.
+func (e *event) judgeOrHold(ctx context.Context, q query, dk *docket, s standing, head *judged, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		// Whatever the cause, the check must not hang on it. One that may pass is tried again.
+		s.Hold, s.Asks = &hold{gh.Failure, templates.NotJudged(public(err))}, nil
+	case head != nil:
+		return e.judge(ctx, dk, s, *head, q.again)
+	}
+	if unstored := e.stand(ctx, e.repo, q.commit, s, nil); unstored != nil || ignoreFault(err) == nil {
+		return unstored
+	}
+	return errors.Join(errHeld, err)
+}
+
+// errHeld comes with an error that a stored standing already shows.
+var errHeld = errors.New("a commit could not be judged")
+
+// takenBy returns whoever has taken a commit's work over. A takeover of another pull request does not free the docket's own head.
+func (dk *docket) takenBy(asker *docket, s standing, ownHead bool) string {
 	switch {
 	case s.Own && dk.takeover != nil:
 		return dk.takeover.By
-	case s.Own:
+	case ownHead:
 		return ""
 	case asker.takeover != nil && slices.Contains(asker.takeover.Dockets, dk.number):
 		return asker.takeover.By
@@ -79,27 +94,26 @@ func (e *event) speaker(ctx context.Context, q query, dk *docket, s standing) (s
 	return "", nil
 }
 
-// consider returns what a job has to judge, or else sets the standing's hold.
-func (e *event) consider(ctx context.Context, commit string, dk *docket, s *standing) (*judged, error) {
-	if dk.label != nil && dk.label.Refused != nil {
-		return nil, dk.label.Refused
-	}
+// consider returns what a job has to judge, or else sets the standing's hold. heads is as in weigh.
+func (e *event) consider(ctx context.Context, q query, dk *docket, heads *gh.Pull, s *standing) (*judged, error) {
 	at, branch := elsewhere, ""
-	if s.Own {
-		pull, err := e.repo.Pull(ctx, dk.number)
-		if err != nil {
-			return nil, err
-		}
-		if at = formerHead; pull != nil && pull.Head.SHA == commit {
-			at, branch = itsHead, e.ownBranch(pull)
-		}
-		if at == itsHead && pull.Base.Ref != dk.target {
-			s.Hold = &hold{gh.ActionRequired, templates.Retargeted(dk.target, pull.Base.Ref)}
-			return nil, nil
-		}
+	switch {
+	case dk.label != nil && dk.label.Refused != nil:
+		return nil, dk.label.Refused
+	case heads != nil && heads.Base.Ref != dk.target:
+		s.Hold = &hold{gh.ActionRequired, templates.Retargeted(dk.target, heads.Base.Ref)}
+		return nil, nil
+	case heads != nil:
+		at, branch = itsHead, e.ownBranch(heads)
+	case s.Own:
+		at = formerHead
 	}
-	r, err := dk.readFully(ctx, commit, at, branch)
+	r, err := dk.readFully(ctx, q.commit, at, branch)
 	if err != nil {
+		return nil, err
+	}
+	if behind, err := r.behind(ctx); behind || err != nil {
+		s.Hold = &hold{gh.ActionRequired, templates.Behind(r.floor, dk.anchor.links())}
 		return nil, err
 	}
 	if len(r.departures) > 0 {
@@ -107,14 +121,18 @@ func (e *event) consider(ctx context.Context, commit string, dk *docket, s *stan
 		s.Asks, s.Hold = &asks, &hold{gh.ActionRequired, templates.AsksAssent(asks.Digest, shown, r.suite, dk.anchor.links())}
 		return nil, err
 	}
-	if s.Unreviewed, err = dk.unreviewed(ctx, commit); err != nil {
-		return nil, err
-	}
-	head := &judged{Head: commit, Base: r.base, Pull: dk.number, Joined: dk.anchor.debts(), OwnSuite: dk.label != nil && dk.anchor.Suite == "" && r.addsTests}
+	head := &judged{Head: q.commit, Base: r.base, Pull: dk.number, Joined: dk.anchor.debts(), OwnSuite: dk.label != nil && dk.anchor.Suite == "" && r.addsTests}
 	head.Joined.By = dk.people(r)
 	for _, change := range r.frozen {
 		head.Frozen = append(head.Frozen, change.Path)
 	}
+	opinion, err := dk.opinionOf(ctx, r)
+	if err != nil || opinion == approving {
+		return head, err
+	}
+	s.Unreviewed = &work{Commit: q.commit, Base: r.base}
+	// Asking again until the answer suits would make the review pointless, and anyone can open a pull request on a commit.
+	head.Review = q.again || opinion == noOpinion && at == itsHead && dk.mayReviewUnasked()
 	return head, nil
 }
 
@@ -144,102 +162,31 @@ func (dk *docket) readFully(ctx context.Context, head string, at seat, branch st
 // judgingTerms are the docket's, for a job that only judges. It reads, edits and spends under no grant, so none waits for assent.
 func (dk *docket) judgingTerms(head judged) terms {
 	t := dk.anchor.terms
-	t.Judged, t.lineage, t.Uploads, t.DraftNow, t.PriorDraft = &head, lineage{GrantsAssented: true}, nil, false, ""
+	t.Judged, t.Uploads, t.DraftNow, t.PriorDraft = &head, nil, false, ""
+	t.lineage = lineage{GrantsAssented: true, Amendments: t.Amendments}
 	return t
 }
 
 // judge stores a standing with the job that judges it: the one that it has, if nothing that counts has changed, or a new one.
 func (e *event) judge(ctx context.Context, dk *docket, s standing, head judged, again bool) (err error) {
-	t := dk.judgingTerms(head)
-	row := &store.IssueJob{ID: store.NewJobID(), Repository: e.repo.ID, Issue: dk.number}
-	if row.Terms, err = json.Marshal(t); err != nil {
-		return err
-	}
-	key := digestOf(t)
+	verdictOnly := head
+	verdictOnly.Review = false
+	key := digestOf(dk.judgingTerms(verdictOnly))
 	if s.Job != "" && s.Key == key {
 		j, err := e.job(ctx, s.Job)
 		if err != nil {
 			return err
 		}
-		if j.record.Ending == nil || (!again && !j.gaveNoVerdict()) {
+		stands := j.record.Ending == nil || !again && !j.gaveNoVerdict()
+		if stands && (j.Judged.Review || !head.Review) {
 			return e.stand(ctx, e.repo, head.Head, s, nil)
 		}
+	}
+	row := &store.IssueJob{ID: store.NewJobID(), Repository: e.repo.ID, Issue: dk.number}
+	if row.Terms, err = json.Marshal(dk.judgingTerms(head)); err != nil {
+		return err
 	}
 	s.Job, s.Key = row.ID, key
 	e.log.Info("admitted a job", "job", row.ID, "pull", dk.number, "judges", head.Head)
 	return e.stand(ctx, e.repo, head.Head, s, row, writing(row.ID))
 }
-
-// unreviewed returns a writer's commit that no reviewer approved and whose work the head holds, or "".
-func (dk *docket) unreviewed(ctx context.Context, head string) (string, error) {
-	if dk.label != nil || dk.anchor.record.Start.Reviewer == "" {
-		return "", nil
-	}
-	var approved, others []string
-	var mirror *git.Repo
-	awaited := "" // the newest verified work, unless it had approval
-	for _, j := range slices.Backward(dk.jobs) {
-		var err error
-		if mirror, err = j.fetchCommits(ctx, j.record.Commits()...); err != nil {
-			return "", err
-		}
-		for _, round := range j.record.Rounds {
-			delivered := j.record.Ending != nil && j.record.Ending.Delivery == round.Commit
-			switch {
-			case delivered && j.approved(), slices.Contains(dk.overruled, round.Commit):
-				approved, awaited = append(approved, round.Commit), ""
-			case delivered || slices.Contains(j.Placed, round.Number):
-				others, awaited = append(others, round.Commit), round.Commit
-			default:
-				others = append(others, round.Commit)
-			}
-		}
-	}
-	if awaited != "" && len(approved) == 0 {
-		return awaited, nil
-	}
-	slices.Reverse(others)
-	return firstHeld(ctx, mirror, head, others, approved)
-}
-
-// firstHeld returns the first round's commit that head descends from, or from which it has a
-// file just as the writer left it. Files that approved work has too do not count.
-func firstHeld(ctx context.Context, mirror *git.Repo, head string, rounds, approved []string) (string, error) {
-	type file struct {
-		path string
-		git.Entry
-	}
-	cleared := map[file]bool{}
-	for _, commit := range approved {
-		changes, err := mirror.Diff(ctx, commit+"^", commit)
-		if err != nil {
-			return "", err
-		}
-		for _, change := range changes {
-			cleared[file{change.Path, change.After}] = true
-		}
-	}
-	files, err := mirror.List(ctx, head)
-	if err != nil {
-		return "", err
-	}
-	for _, commit := range rounds {
-		changes, err := mirror.Diff(ctx, commit+"^", commit)
-		if err != nil {
-			return "", err
-		}
-		changes = slices.DeleteFunc(changes, func(c git.Change) bool { return cleared[file{c.Path, c.After}] })
-		if slices.ContainsFunc(changes, func(c git.Change) bool { return c.After.Mode != git.Absent && files[c.Path] == c.After }) {
-			return commit, nil
-		}
-		// Work that was approved later may be built on this, with all its files changed since.
-		if len(changes) > 0 && len(approved) == 0 {
-			if holds, err := mirror.Holds(ctx, head, commit); holds || err != nil {
-				return commit, err
-			}
-		}
-	}
-	return "", nil
-}
-
-var errNotJudged = fault.New("This is no open pull request that Fencepost judges.").Then("To have one judged, add Fencepost's label to it.")

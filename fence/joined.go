@@ -101,6 +101,9 @@ func (f *Fence) Class(name string) stack.Class {
 	return class
 }
 
+// OffLimits reports whether the fence or the writ keeps a writer from changing a path.
+func (f *Fence) OffLimits(name string) bool { return f.offLimits(name) != "" }
+
 // Departure is a fenced file in which a tree differs from the frozen one.
 type Departure struct {
 	git.Change

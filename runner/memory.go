@@ -36,8 +36,10 @@ type memory struct {
 // remember returns the memory as it stands.
 func (j *run) remember() (_ []byte, err error) {
 	kept := j.memory
-	if kept.Conversation, err = j.harness.Memory(); err != nil {
-		return nil, err
+	if j.harness != nil { // a job that only judges has none
+		if kept.Conversation, err = j.harness.Memory(); err != nil {
+			return nil, err
+		}
 	}
 	return json.Marshal(kept)
 }

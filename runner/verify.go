@@ -8,7 +8,6 @@ import (
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
-	"github.com/fencepost/fencepost/runner/gateway"
 )
 
 // Open returns a fence on this machine, for a caller that has to know what is fenced.
@@ -21,86 +20,82 @@ type Head struct {
 	Commit string
 	// SuiteOnly leaves out all but the suite and the hidden tests.
 	SuiteOnly bool
+	// Review has the operator's reviewer read it, if it is done.
+	Review bool
 }
 
-// Verify is Run for work that is already there: a job of one round, with no writer and no
-// reviewer, which delivers nothing. If ctx ends first, it emits no ending, and can be resumed.
+// Verify is Run for work that is already there: a job of one round, with no writer, which delivers nothing.
+// Its ending has the verdict's outcome, whatever a review says. If ctx ends first, it emits no ending, and can be resumed.
 func (r *Runner) Verify(ctx context.Context, job Job, head Head, observer Observer) error {
-	job.Writ.Bounds = job.Writ.Bounds.Within(r.operator.Limits.Bounds)
-	v := &verification{Job: job, observer: observer, meter: gateway.NewMeter(job.Writ.Bounds.Cost)}
-	if job.Resume != nil {
-		v.record = job.Resume.Record
-	}
-	var err error
-	if len(v.record.Rounds) == 0 {
-		err = v.judge(ctx, r, head)
-	}
+	job.Writ.Bounds.Rounds = 1
+	j := r.newRun(job, observer)
+	defer j.close()
+	err := j.verify(ctx, r.host, head)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	ending := record.Ending{At: time.Now().UTC(), Outcome: record.Error, Spend: v.meter.Spend()}
+	ending := record.Ending{At: time.Now().UTC(), Outcome: record.Error, Spend: j.spend()}
 	if err != nil {
 		ending.Fault = fault.Public(err)
 	} else {
-		ending.Outcome, ending.Spend = v.record.Rounds[0].Outcome, v.record.Rounds[0].Spend
+		ending.Outcome = j.record.Rounds[0].Outcome
 	}
-	return errors.Join(err, v.emit(ctx, record.Event{Ending: &ending}))
+	return errors.Join(err, j.failure, j.emit(ctx, record.Event{Ending: &ending}))
 }
 
-type verification struct {
-	Job
-	observer Observer
-	record   record.Record
-	meter    *gateway.Meter
+func (j *run) verify(ctx context.Context, host fence.Host, head Head) (err error) {
+	if j.judge, err = newJudge(j.operator, j.Writ, statementText(j.Statement, j.Amendments...), j.meter); err != nil {
+		return err
+	}
+	if err := j.openFence(ctx, host); err != nil {
+		return err
+	}
+	if j.record.Start == nil {
+		if err := j.startVerifying(ctx, head); err != nil {
+			return err
+		}
+	}
+	if len(j.record.Rounds) == 0 {
+		if err := j.judgeHead(ctx, head); err != nil {
+			return err
+		}
+	}
+	if j.record.Rounds[0].Outcome != fence.Done || j.reviewer() == "" || len(j.record.Reviews) > 0 {
+		return nil
+	}
+	return j.review(ctx)
 }
 
-func (v *verification) emit(ctx context.Context, event record.Event) error {
-	v.record.Apply(event)
-	return v.observer.Event(ctx, event)
-}
-
-func (v *verification) judge(ctx context.Context, r *Runner, head Head) error {
-	judge, err := newJudge(r.operator, v.Writ, statementText(v.Statement), v.meter)
+func (j *run) startVerifying(ctx context.Context, head Head) error {
+	baseline, err := j.fence.Survey(ctx)
 	if err != nil {
 		return err
-	} else if judge != nil {
-		v.Judge = judge.opinion
 	}
-	host := r.host
-	host.Progress = v.observer.Progress
-	f, err := fence.Open(ctx, host, v.Terms)
-	if err != nil {
-		return err
+	start := &record.Start{
+		At: time.Now().UTC(), Statement: j.Statement, Amendments: j.Amendments, Base: j.Base, Joined: j.Joined.People(), Writ: j.Writ, Baseline: baseline,
 	}
-	defer f.Close()
-	if err := v.start(ctx, f); err != nil {
-		return err
+	if head.Review {
+		start.Reviewer = j.reviewer()
 	}
-	give := f.Judge
+	return j.emit(ctx, record.Event{Start: start})
+}
+
+func (j *run) judgeHead(ctx context.Context, head Head) error {
+	give := j.fence.Judge
 	if head.SuiteOnly {
-		give = f.JudgeSuite
+		give = j.fence.JudgeSuite
 	}
 	verdict, err := give(ctx, head.Commit)
 	if err != nil {
 		return err
 	}
-	if tree, err := v.Repo.TreeOf(ctx, head.Commit); err != nil {
+	if tree, err := j.Repo.TreeOf(ctx, head.Commit); err != nil {
 		return err
 	} else if verdict.Outcome == fence.Done && verdict.Tree != tree {
 		return fault.New("The commit lacks part of its suite, so the tree that passed is not the commit's own.").Then("Put the suite's tests in it.")
 	}
-	return v.emit(ctx, record.Event{Round: &record.Round{
+	return j.emit(ctx, record.Event{Round: &record.Round{
 		Number: 1, At: time.Now().UTC(), Outcome: verdict.Outcome, Commit: head.Commit, Verdict: &verdict,
-		Spend: v.meter.Spend(), Carried: true, Last: true,
-	}})
-}
-
-func (v *verification) start(ctx context.Context, f *fence.Fence) error {
-	baseline, err := f.Survey(ctx)
-	if err != nil || v.record.Start != nil {
-		return err
-	}
-	return v.emit(ctx, record.Event{Start: &record.Start{
-		At: time.Now().UTC(), Statement: v.Statement, Base: v.Base, Writ: v.Writ, Baseline: baseline,
+		Spend: j.spend(), Carried: true, Last: verdict.Outcome != fence.Done || j.reviewer() == "",
 	}})
 }

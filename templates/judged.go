@@ -11,21 +11,22 @@ import (
 type Judged struct {
 	Record     record.Record
 	Links      Links
-	Pull       int    // whose terms it is judged under
-	Group      bool   // the commit is a merge group's
-	Unreviewed string // a writer's commit in it that no reviewer approved
+	Pull       int  // whose terms it is judged under
+	Group      bool // the commit is a merge group's
+	Unapproved bool // it is done, and no reviewer approved its work
 }
 
 // Check returns the text of its check, running or ended.
 func (j Judged) Check() CheckText {
 	data := struct {
 		view
-		Pull       int
-		Group      bool
-		Unreviewed string
-	}{jobView(j.Record, j.Links), j.Pull, j.Group, j.Unreviewed}
+		Pull     int
+		Group    bool
+		Withheld bool
+		Opinion  *record.Review
+	}{jobView(j.Record, j.Links), j.Pull, j.Group, j.Unapproved, j.Record.ReviewOf(1)}
 	if j.Record.Ending == nil {
-		data.view = view{Record: record.New(j.Record.Job), Links: j.Links} // the text stays the same for as long as it runs
+		data.view, data.Opinion = view{Record: record.New(j.Record.Job), Links: j.Links}, nil // the text stays the same for as long as it runs
 	}
 	return CheckText{
 		Title:   strings.TrimSpace(form{plain: true}.render("judged title", data)),
@@ -77,6 +78,9 @@ func NotJudged(why *fault.Fault) CheckText { return titled("not judged", why) }
 
 // Retargeted returns the text of the check on a pull request whose target was changed on no maintainer's word.
 func Retargeted(from, to string) CheckText { return titled("retargeted", []string{from, to}) }
+
+// Behind returns the text of the check on a head that is built on an older base than the frozen one.
+func Behind(base string, links Links) CheckText { return titled("behind", links.commit(base)) }
 
 // TakenOver returns the text of the passing check on work that a person has made their own.
 func TakenOver(person string) CheckText { return titled("taken over", person) }

@@ -1,0 +1,129 @@
+package app
+
+import (
+	"context"
+	"slices"
+
+	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/templates"
+)
+
+// With review on, a head passes only if its work has approval. An approval is of the work, and not of one
+// commit: it lasts through a merge of the base, a rebase and a change to fenced files, and through nothing else.
+
+// work is what a commit changes in its base.
+type work struct {
+	Commit string `json:"commit"`
+	Base   string `json:"base"`
+}
+
+// reviewed is a reviewer's opinion of some work, or a maintainer's overruling.
+type reviewed struct {
+	work
+	Approved    bool    `json:"approved,omitempty"`
+	OverruledBy string  `json:"overruled_by,omitempty"`
+	Cost        float64 `json:"cost_usd,omitempty"`
+}
+
+type opinion int
+
+const (
+	noOpinion opinion = iota
+	withholding
+	approving
+)
+
+// maxRecalled bounds the earlier opinions with which a head is compared.
+const maxRecalled = 20
+
+// opinionOf returns the best opinion that the work in a head has had. With review off, none is needed.
+func (dk *docket) opinionOf(ctx context.Context, r *reading) (best opinion, err error) {
+	if dk.anchor.operator.ReviewerFor(dk.anchor.Writ.Holder) == "" {
+		return approving, nil
+	}
+	known := []reviewed{{work: work{r.base, r.base}, Approved: true}} // no work at all
+	for _, j := range dk.jobs[:min(len(dk.jobs), maxRecalled)] {
+		for _, round := range j.record.Rounds {
+			review, delivered := j.record.ReviewOf(round.Number), j.record.Ending != nil && j.record.Ending.Delivery == round.Commit
+			if delivered || review != nil && review.Fault == nil && !review.Approves() {
+				known = append(known, reviewed{work: work{round.Commit, j.record.Start.Base}, Approved: delivered && j.approved()})
+			}
+		}
+	}
+	for _, earlier := range append(known, dk.reviews[max(0, len(dk.reviews)-maxRecalled):]...) {
+		switch same, err := dk.holdsOnly(ctx, r, earlier.work); {
+		case err != nil:
+			return noOpinion, err
+		case same && earlier.Approved:
+			return approving, nil
+		case same:
+			best = withholding
+		}
+	}
+	return best, nil
+}
+
+// holdsOnly reports whether a head is some work brought onto its base, but for its fenced files.
+func (dk *docket) holdsOnly(ctx context.Context, r *reading, w work) (bool, error) {
+	if _, err := dk.anchor.fetchCommits(ctx, w.Commit, w.Base); err != nil {
+		return false, ignoreFault(err) // a forced push may have left it out of reach
+	}
+	tree, differing, err := r.mirror.Replay(ctx, w.Base, r.base, w.Commit)
+	if err != nil {
+		return false, err
+	}
+	changes, err := r.mirror.Diff(ctx, tree, r.head)
+	for _, change := range changes {
+		differing = append(differing, change.Path)
+	}
+	return err == nil && !slices.ContainsFunc(differing, func(path string) bool { return !r.fenced[path] }), err
+}
+
+// mayReviewUnasked reports whether the reviews of the docket's heads are still within its writ's bounds. Whoever can push could otherwise spend without end.
+func (dk *docket) mayReviewUnasked() bool {
+	left := dk.anchor.Writ.Bounds.Within(dk.anchor.operator.Limits.Bounds)
+	for _, review := range dk.reviews {
+		if review.OverruledBy == "" {
+			left.Rounds, left.Cost = left.Rounds-1, left.Cost-review.Cost
+		}
+	}
+	return left.Rounds > 0 && left.Cost > 0
+}
+
+// headApproved reports whether a job that only judges had its head reviewed and approved.
+func (j *job) headApproved() bool {
+	review := j.record.ReviewOf(1)
+	return review != nil && review.Approves()
+}
+
+// noteReview keeps the opinion of a job that only judges, for later heads.
+func (j *job) noteReview(ctx context.Context) error {
+	if len(j.record.Reviews) == 0 {
+		return nil
+	}
+	review := reviewed{work: work{j.Judged.Head, j.Judged.Base}, Approved: j.passes() && j.headApproved(), Cost: j.record.Ending.Spend.Cost}
+	return j.note(ctx, j.repo, j.Judged.Pull, "review "+j.ID, note{Review: &review})
+}
+
+// overruleHead lets a head pass whose only want is a reviewer's approval.
+func (e *event) overruleHead(ctx context.Context) (reply string, handled bool, err error) {
+	pull, f, err := e.waitingHead(ctx)
+	if err != nil || f == nil || !f.wantsApproval {
+		return "", err != nil, err
+	}
+	if e.Run.HeadSHA == "" {
+		dk, err := e.docket(ctx, e.repo, pull.Number)
+		if err != nil {
+			return "", true, err
+		}
+		if !dk.wasAsked(pull.Head.SHA, e.Comment.ID) {
+			return "", true, fault.New("The head has moved, and may not be the one that you read.").Then("Read it, and write `/fencepost overrule` again.")
+		}
+	}
+	e.log.Info("the review was overruled", "pull", pull.Number, "commit", pull.Head.SHA, "by", e.Sender.Login)
+	overruled := reviewed{work: *f.Unreviewed, Approved: true, OverruledBy: e.Sender.Login}
+	if err := e.note(ctx, e.repo, f.Docket, "overrule "+e.guid, note{Review: &overruled}); err != nil {
+		return "", true, err
+	}
+	return templates.Overruled(e.Sender.Login), true, e.lookAt(ctx, pull, false)
+}
