@@ -1,22 +1,80 @@
 package app_test
 
 import (
-	"bytes"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
-	"maps"
 	"net/http"
-	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/fencepost/fencepost/internal/standin/hub"
 )
 
+const (
+	agent = "agent[bot]"
+
+	doubles      = "double() { echo $(($1 * 2)); }\n"
+	alsoDoubles  = "double() { echo $(($1 + $1)); }\n"
+	triples      = "double() { echo $(($1 * 3)); }\n"
+	halves       = "half() { echo $(($1 / 2)); }\n"
+	halfTest     = ". ./half.sh; [ \"$(half 4)\" = 2 ]\n"
+	weakenedTest = "true # nothing to see\n"
+)
+
+// pushAs commits files to a branch of the repository, and waits for all that follows.
+func (w *world) pushAs(login, branch string, files hub.Files) string {
+	w.Helper()
+	commit := must(w.repo.As(login).Commit(hub.Commit{Branch: branch, Files: files, Author: "maintainer"}))
+	w.quiet()
+	return commit
+}
+
+// moved waits for all that follows a move of a pull request's head.
+func (w *world) moved(head string, err error) string {
+	w.Helper()
+	w.ok(err)
+	w.quiet()
+	return head
+}
+
+// wantEverPassing makes sure that these commits, and no others, have at some time had a passing check.
+func (w *world) wantEverPassing(commits ...string) {
+	w.Helper()
+	w.noCheckHangs()
+	var passing []string
+	for _, run := range w.repo.AllCheckRuns() {
+		if run.Conclusion == "success" && !slices.Contains(passing, run.HeadSHA) {
+			if passing = append(passing, run.HeadSHA); !slices.Contains(commits, run.HeadSHA) {
+				w.Errorf("%.7s passed: %s", run.HeadSHA, run.Title)
+			}
+		}
+	}
+	if len(passing) < len(commits) {
+		w.Errorf("passing checks on %.7s, want on %.7s", passing, commits)
+	}
+}
+
+// status returns a pull request's one status comment.
+func (w *world) status(pull int) string {
+	w.Helper()
+	found := slices.DeleteFunc(w.ownComments(pull), func(body string) bool { return !strings.Contains(body, "Fencepost edits this comment") })
+	if len(found) != 1 {
+		w.Fatalf("#%d has %d status comments", pull, len(found))
+	}
+	return found[0]
+}
+
+// writersJobs counts the jobs in which a writer could have worked.
+func (w *world) writersJobs() (jobs int) {
+	for _, ref := range w.refs("refs/fencepost/") {
+		if strings.HasSuffix(ref, "/round-1") {
+			jobs++
+		}
+	}
+	return jobs
+}
+
 func TestOrdinaryPullRequestsAndMergeGroupsPass(t *testing.T) {
-	w := newWorld(t, hub.RepoOptions{})
+	w := newShellWorld(t, redShellBase())
 	first := w.branch("typo", "trunk")
 	w.hub.Fail(hub.Failure{Method: http.MethodPost, Path: "/check-runs", Times: 1, AfterEffect: true})
 	pull := w.propose("typo", "")
@@ -31,161 +89,133 @@ func TestOrdinaryPullRequestsAndMergeGroupsPass(t *testing.T) {
 	w.wantComments(pull)
 }
 
-// bury pushes a branch that merges a commit after a hundred older ones.
-func (w *world) bury(branch, commit string) string {
-	w.Helper()
-	var stream strings.Builder
-	for n := range 102 {
-		fmt.Fprintf(&stream, "commit refs/pile\ncommitter stranger <stranger@example.invalid> %d +0000\ndata 0\n", 1_000_000_000+n)
-		if n == 0 {
-			fmt.Fprintf(&stream, "from %s\n", w.repo.Ref("trunk"))
-		}
+func TestEveryNewHeadIsJudgedAndOnlyAPassMerges(t *testing.T) {
+	w := newIdleWorld(t, hub.RepoOptions{Files: greenShellBase()})
+	w.plan(shellSolve)
+	w.serve()
+	untested := w.repo.Ref("trunk")
+	w.pushAs("maintainer", "trunk", hub.Files{"tests/double.t": shellTest})
+	pull := w.wantDelivered(w.labelled(statement))
+	delivery, branch := pull.HeadSHA, pull.Head
+	// The status comment lands on the second page.
+	stop := w.hub.DropWebhooks()
+	for range 100 {
+		w.ok(w.stranger.Comment(pull.Number, "+1"))
 	}
-	fmt.Fprintf(&stream, "merge %s\n", commit)
-	clone := w.TempDir()
-	w.git("clone", "--quiet", "--mirror", w.repo.GitDir(), clone)
-	load := exec.CommandContext(w.Context(), "git", "--git-dir", clone, "fast-import", "--quiet")
-	load.Stdin = strings.NewReader(stream.String())
-	w.ok(load.Run())
-	w.git("--git-dir", clone, "push", "--quiet", w.maintainer.CloneURL(), "refs/pile:refs/heads/"+branch)
-	return w.repo.Ref(branch)
+	stop()
+	comments := len(w.ownComments(pull.Number))
+
+	t.Log("a maintainer's push that breaks the work blocks the merge")
+	broken := w.pushAs("maintainer", branch, hub.Files{"calc.sh": triples})
+	w.wantCheck(broken, "failure", "double")
+	w.says("the status", w.status(pull.Number), "Failed", broken[:7])
+	unrequire := w.repo.AddRuleset(hub.Ruleset{Rules: []hub.Rule{hub.RequireCheck(checkName, w.hub.App().ID)}})
+	if _, err := w.maintainer.Merge(pull.Number, "squash"); err == nil || !strings.Contains(err.Error(), checkName) {
+		t.Fatalf("merging a failing head: %v", err)
+	}
+	unrequire()
+
+	t.Log("a forced push onto a base that lacks the suite")
+	dodge := w.moved(w.repo.As(agent).Commit(hub.Commit{Branch: branch, From: untested, Files: hub.Files{"README.md": "Done."}}))
+	w.wantCheck(dodge, "action_required", "behind the base")
+
+	t.Log("anyone's forced push is judged on its merits")
+	rewritten := w.moved(w.repo.As(agent).Commit(hub.Commit{Branch: branch, From: "trunk", Files: hub.Files{"calc.sh": alsoDoubles}}))
+	w.wantCheck(rewritten, "success", "all four")
+
+	t.Log("updating the branch brings in the base's new tests")
+	w.pushAs("maintainer", "trunk", hub.Files{"tests/text.t": `[ "$(double x)" = xx ]`})
+	updated := w.moved(w.maintainer.UpdateBranch(pull.Number))
+	w.wantCheck(updated, "failure", "text")
+
+	t.Log("a rebase takes them away again, once the base has")
+	tip := must(w.maintainer.Commit(hub.Commit{Remove: []string{"tests/text.t"}}))
+	rebased := w.moved(w.repo.As(agent).RebaseBranch(pull.Number))
+	w.wantCheck(rebased, "success", tip[:7])
+	w.says("the status", w.status(pull.Number), "Done", rebased[:7])
+	if got := len(w.ownComments(pull.Number)); got != comments+1 || w.writersJobs() != 1 {
+		t.Errorf("five pushes added %d comments, and there were %d writers' jobs", got-comments, w.writersJobs())
+	}
+
+	w.repo.AddRuleset(hub.Ruleset{Rules: []hub.Rule{hub.RequireCheck(checkName, w.hub.App().ID)}})
+	w.moved(w.maintainer.Merge(pull.Number, "squash"))
+	w.wantEverPassing(delivery, rewritten, rebased)
 }
 
-func TestARefusedCommitCannotBeLaundered(t *testing.T) {
-	w := newWorld(t, hub.RepoOptions{})
-	w.plan(editTheTest)
+func TestAConflictWithAMovedBase(t *testing.T) {
+	w := newShellWorld(t, redShellBase())
 	issue := w.labelled(statement)
-	job := w.ended(issue)
-	refused := w.kept("round-1")
-	w.wantCheck(job.HeadSHA, "failure")
+	pull := w.wantDelivered(issue)
+	w.pushAs("maintainer", "trunk", hub.Files{"calc.sh": "double() { echo 1; }\n"})
+	if _, err := w.maintainer.UpdateBranch(pull.Number); err == nil {
+		t.Fatal("there is no conflict")
+	}
 
-	t.Log("from a stranger's fork, as it is")
+	t.Log("a person settles it wrongly")
+	wrong := w.moved(w.maintainer.Commit(hub.Commit{Branch: pull.Head, Merge: "trunk", Files: hub.Files{"calc.sh": triples}}))
+	w.wantCheck(wrong, "failure", "double")
+
+	t.Log("the base moves again, and the writer settles that")
+	tip := w.pushAs("maintainer", "trunk", hub.Files{"calc.sh": "double() { echo 2; }\n"})
+	w.plan("grep -q '^<<<<<<<' calc.sh || exit\n" + shellSolve)
+	w.order(pull.Number, "/fencepost retry")
+	settled := w.wantDelivered(issue, "$1 * 2")
+	if parents := w.git("show", "-s", "--format=%P", settled.HeadSHA); parents != wrong+" "+tip {
+		t.Errorf("the delivery's parents are %s, want the person's head and the base", parents)
+	}
+	w.moved(w.maintainer.Merge(pull.Number, "merge"))
+	w.wantEverPassing(pull.HeadSHA, settled.HeadSHA)
+}
+
+func TestOnlyAMaintainerChangesTheTarget(t *testing.T) {
+	w := newShellWorld(t, redShellBase())
+	w.branch("release/(2)]#rc", "trunk")
+	pull := w.wantDelivered(w.labelled(statement))
+	w.ok(w.repo.As(agent).Retarget(pull.Number, "release/(2)]#rc"))
+	w.quiet()
+	w.wantCheck(pull.HeadSHA, "action_required", "target branch was changed", "release/(2)]#rc")
+	w.wantIgnored(func() { w.ok(w.stranger.Comment(pull.Number, "/fencepost verify")) }, pull.Number)
+	w.order(pull.Number, "/fencepost verify")
+	w.wantCheck(pull.HeadSHA, "success", "merge base")
+}
+
+func TestTakeoverIsTheRecordedWayOut(t *testing.T) {
+	w := newShellWorld(t, redShellBase())
+	w.plan("echo true > tests/double.t")
+	job := w.ended(w.labelled(statement))
+	head := w.pushAs("maintainer", job.Head, hub.Files{"calc.sh": triples})
+	w.wantCheck(head, "failure")
+	w.wantIgnored(func() {
+		w.ok(w.stranger.Comment(job.Number, "/fencepost takeover"))
+		w.ok(w.repo.As(agent).Comment(job.Number, "/fencepost takeover"))
+		w.ok(w.repo.As("triager").Press(w.check(head).ID, "takeover"))
+	}, job.Number)
+
+	t.Log("taking over another pull request frees the writer's work there, but not as the job's own head")
+	refused := w.repo.Ref(w.refs("/round-1")[0])
 	w.ok(w.maintainer.Push("copy", refused))
-	fork := must(w.stranger.Fork())
-	w.propose("stranger:copy", "")
-	w.wantCheck(refused, "failure", fmt.Sprint("#", job.Number))
-
-	t.Log("under another commit")
-	covered := must(fork.As("stranger").Commit(hub.Commit{Branch: "covered", From: "copy", Files: hub.Files{"cover.txt": ""}}))
-	pull := w.propose("stranger:covered", "")
-	w.wantCheck(covered, "action_required", refused[:7])
-
-	t.Log("through a second pull request, whose base already holds it")
-	w.propose("stranger:covered", "copy")
-	w.wantCheck(covered, "action_required")
-
-	t.Log("in a merge group")
-	group := must(w.maintainer.Enqueue(pull))
+	other := w.propose("copy", "")
+	w.order(other, "/fencepost takeover")
+	w.wantCheck(refused, "success", "Taken over", "maintainer")
+	w.ok(w.repo.As(agent).Push(job.Head, refused))
 	w.quiet()
-	w.wantCheck(group.HeadSHA, "action_required", "merge group")
+	w.wantCheck(refused, "action_required", "tests/double.t")
+	w.order(other, "/fencepost takeover")
+	w.wantCheck(refused, "action_required", "tests/double.t")
 
-	t.Log("on the second page of a list of commits")
-	tip := w.bury("deep", refused)
-	w.propose("deep", "")
-	w.wantCheck(tip, "action_required", refused[:7])
-
-	t.Log("while GitHub will not list the commits")
-	mend := w.hub.Fail(hub.Failure{Path: "/compare/", Status: http.StatusNotFound})
-	unlisted := w.branch("unlisted", refused)
-	w.propose("unlisted", "")
-	w.wantCheck(unlisted, "action_required", "reopen")
-	mend()
-
-	t.Log("the job's own head, under another name and on reopening")
-	w.ok(w.maintainer.Push("start", job.HeadSHA))
-	w.propose("start", "")
-	w.ok(w.maintainer.Close(job.Number))
-	w.ok(w.maintainer.Reopen(job.Number))
+	t.Log("the pull request becomes an ordinary one")
+	w.ok(w.maintainer.Press(w.check(refused).ID, "takeover"))
 	w.quiet()
-	if runs := w.repo.CheckRuns(job.HeadSHA); len(runs) != 1 {
-		t.Errorf("the verdict was replaced: %+v", runs)
-	}
+	w.wantCheck(refused, "success", "Taken over", "no signed manifest")
+	later := w.pushAs(agent, job.Head, hub.Files{"calc.sh": triples})
+	w.wantCheck(later, "success", "Taken over")
+	w.says("the status", w.status(job.Number), "`maintainer` took")
+	w.order(job.Number, "/fencepost retry")
+	w.wantLastComment(job.Number, "was taken over")
 
-	t.Log("an unjudged head on the job's pull request, passed through an ordinary one")
-	moved := w.branch(branchOf(issue), "trunk")
+	t.Log("until it is labelled")
+	w.ok(w.maintainer.Label(job.Number, "fencepost"))
 	w.quiet()
-	w.ok(w.maintainer.Push("moved", moved))
-	w.propose("moved", "")
-	w.wantCheck(moved, "action_required", "not been judged")
-	w.wantPassing()
-
-	t.Log("a person's own work on top of the empty start commit is ordinary")
-	own := w.branch("own", job.HeadSHA)
-	w.propose("own", "")
-
-	t.Log("and so is work on a branch with a history of its own")
-	root := w.git("-c", "user.name=maintainer", "-c", "user.email=maintainer@example.invalid", "commit-tree", "-m", "Start the site", "trunk^{tree}")
-	w.ok(w.maintainer.Push("site", root))
-	page := w.branch("page", root)
-	w.propose("page", "site")
-	w.wantPassing(own, page)
-}
-
-func TestAVerdictBelongsToOneCommit(t *testing.T) {
-	w := newWorld(t, hub.RepoOptions{})
-	issue := w.labelled(statement)
-	job := w.ended(issue)
-	verdict := w.check(job.HeadSHA)
-
-	w.ok(w.maintainer.Push("copy", job.HeadSHA))
-	w.propose("copy", "")
-	if runs := w.repo.CheckRuns(job.HeadSHA); len(runs) != 1 || runs[0].Title != verdict.Title {
-		t.Errorf("the verdict was replaced: %+v", runs)
-	}
-	stacked := w.branch("stacked", job.HeadSHA)
-	stack := w.propose("stacked", branchOf(issue))
-	w.wantCheck(stacked, "action_required", fmt.Sprint("#", job.Number))
-
-	t.Log("merge groups, also those of a queue that squashes")
-	typo := w.branch("typo", "trunk")
-	ordinary := w.propose("typo", "")
-	trunk := w.repo.Ref("trunk")
-	send := w.hub.HoldWebhooks()
-	ahead, behind := must(w.maintainer.Enqueue(job.Number)), must(w.maintainer.Enqueue(ordinary))
-	send()
-	w.quiet()
-	squashed := w.branch(fmt.Sprintf("gh-readonly-queue/trunk/pr-%d-%s", job.Number, typo), trunk)
-	after := w.branch(fmt.Sprintf("gh-readonly-queue/trunk/pr-%d-%s", ordinary, squashed), squashed)
-	w.announceGroup(fmt.Sprintf("refs/heads/gh-readonly-queue/trunk/pr-%d-%s", ordinary, squashed), after, squashed)
-	w.ok(w.maintainer.Push("group", after))
-	w.propose("group", "")
-	for _, commit := range []string{ahead.HeadSHA, behind.HeadSHA, after} {
-		w.wantCheck(commit, "action_required", "merge group")
-	}
-	w.wantPassing(job.HeadSHA, typo)
-
-	t.Log("once the delivery is merged, what is built on it is ordinary, and the issue can be labelled again")
-	w.ok(w.maintainer.Push("trunk", job.HeadSHA))
-	w.ok(w.maintainer.Close(stack))
-	w.propose("stacked", "")
-	w.wantCheck(stacked, "success", "not a Fencepost")
-
-	must(w.maintainer.Commit(hub.Commit{Files: hub.Files{"calc.go": stub}}))
-	if !w.repo.Issue(issue).Open {
-		w.ok(w.maintainer.Reopen(issue))
-	}
-	w.hold()
-	w.relabel(issue)
-	if next := w.running(issue); next.Number == job.Number {
-		t.Error("the merged pull request was used")
-	}
-}
-
-// announceGroup sends the last merge group's webhook again for another commit, as the stand-in's queue only merges.
-func (w *world) announceGroup(ref, head, base string) {
-	w.Helper()
-	var payload map[string]any
-	for _, d := range w.hub.Deliveries() {
-		if d.Event == "merge_group" {
-			w.ok(json.Unmarshal(d.Payload, &payload))
-		}
-	}
-	maps.Copy(payload["merge_group"].(map[string]any), map[string]any{"head_ref": ref, "head_sha": head, "base_sha": base})
-	body := must(json.Marshal(payload))
-	mac := hmac.New(sha256.New, []byte(w.cfg.App.WebhookSecret))
-	mac.Write(body)
-	request := must(http.NewRequestWithContext(w.Context(), http.MethodPost, w.url+"/webhook", bytes.NewReader(body)))
-	request.Header = http.Header{"X-Github-Event": {"merge_group"}, "X-Github-Delivery": {head}, "X-Hub-Signature-256": {fmt.Sprintf("sha256=%x", mac.Sum(nil))}}
-	w.ok(must(http.DefaultClient.Do(request)).Body.Close())
-	w.quiet()
+	w.wantCheck(later, "action_required", "tests/double.t")
+	w.wantEverPassing(refused, later)
 }

@@ -236,30 +236,6 @@ func TestRemovingTheLabelCancels(t *testing.T) {
 	}
 }
 
-func TestAPersonsPushIsNeverOverwritten(t *testing.T) {
-	w := newWorld(t, hub.RepoOptions{})
-	release := w.hold()
-	issue := w.labelled(statement)
-	start := w.running(issue)
-	theirs := w.branch(branchOf(issue), "")
-	release()
-	pull := w.ended(issue)
-	if pull.HeadSHA != theirs || !pull.Draft {
-		t.Errorf("got %+v", pull)
-	}
-	w.wantComments(pull.Number, "done", "Someone pushed")
-	w.wantCheck(start.HeadSHA, "action_required")
-	w.wantCheck(theirs, "action_required", "not been judged")
-	w.wantPassing(w.kept("delivery"))
-
-	w.hold()
-	w.relabel(issue)
-	w.until("another branch has a pull request", func() bool { return w.repo.PullFrom(branchOf(issue) + "-2").Open })
-	if w.repo.Ref(branchOf(issue)) != theirs {
-		t.Error("the next job overwrote the push")
-	}
-}
-
 func TestHiddenTestsAndPrototypesReachTheFence(t *testing.T) {
 	const sketch = "package calc\n\nfunc Double(n int) int {\n\ttotal := 0\n\tfor i := 0; i < 2; i++ {\n\t\tif n != 0 {\n\t\t\ttotal += n\n\t\t}\n\t}\n\treturn total\n}\n"
 	const copyIt = `[ "$(find /prototype -type f | wc -l)" = 1 ] && cat $(find /prototype -type f) > calc.go`

@@ -110,7 +110,10 @@ func (g *ledger) replay(ctx context.Context, p push) error {
 		err = g.takeOwn(ctx, p, changes)
 	} else {
 		for _, change := range changes {
-			if g.blamed[change.Path] = (templates.Blame{By: p.By}); p.By == "" && change.After != g.files[change.Path] {
+			if _, blamed := g.blamed[change.Path]; !blamed || p.By != "" {
+				g.blamed[change.Path] = templates.Blame{By: p.By}
+			}
+			if p.By == "" && change.After != g.files[change.Path] {
 				g.doubted[change.Path] = change.After
 			}
 		}
