@@ -15,8 +15,17 @@
 //     be repeated, so an outage delays the comments and not the work. open.go has
 //     the steps for a job's start, and ending.go and delivery.go those for its end.
 //   - assent.go takes the one command, for a job that waits to start or to deliver.
-//   - heads.go answers for the pull requests and merge groups that are no job's,
-//     and proposals.go checks the settings and writs that they change.
+//
+// The way of a head that no job delivered:
+//
+//   - heads.go takes a pull request's events, groups.go a merge queue's, and
+//     pull_label.go the label that has anyone's pull request judged.
+//   - settle.go gives a commit its check. history.go finds the writers' work in it;
+//     with none it is ordinary, and proposals.go checks the settings that it changes.
+//   - A docket is a judged pull request's terms and notes. weigh.go works out a commit's
+//     standing on each: ledger.go replays pushes.go's pushes to learn what the fenced
+//     files should hold, opinion.go whether the work has approval, and judged.go runs the fence.
+//   - goon.go and carry.go start the next job from a branch that people have moved.
 //
 // Package gh makes every call to GitHub, and mirror.go every git transfer.
 package app

@@ -66,7 +66,7 @@ func TestLabelToVerifiedPullRequest(t *testing.T) {
 	}
 
 	rec := w.record()
-	if rec.Start.Base != base || rec.Start.Suite != suite || rec.Ending.Delivery != pull.HeadSHA ||
+	if rec.Start.Base != base || rec.Start.Suite != suite || rec.Ending.Delivery != w.kept("round-2") || w.kept("delivery") != pull.HeadSHA ||
 		rec.Rounds[0].Commit != w.kept("round-1") || rec.Rounds[1].Verdict.Tree != w.git("rev-parse", pull.HeadSHA+"^{tree}") {
 		t.Errorf("the record does not match GitHub: %+v", rec)
 	}
