@@ -46,11 +46,13 @@ func (r *reportReader) receive(kind string, fields []string) {
 	case "unasserted":
 		r.process.Forged = "the tests' assert statements were switched off while they ran"
 	case "equal":
-		r.process.Forged = strings.TrimPrefix(r.process.Forged+"; an object of the class "+fields[0]+" equals "+fields[1], "; ")
+		r.process.Forged = joined(r.process.Forged, "an object of the class "+fields[0]+" equals "+fields[1])
 	case "end":
 		r.process.Completed = true
 	}
 }
+
+func joined(phrases, phrase string) string { return strings.TrimPrefix(phrases+"; "+phrase, "; ") }
 
 func (r *reportReader) test(event stack.Event, origin string) {
 	switch event.Status {

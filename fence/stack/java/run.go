@@ -121,7 +121,7 @@ func (b *build) runJVM(ctx context.Context, orders url.Values, reader *reportRea
 		process.Doubt = "a test that must fail was kept from running"
 	}
 	if c.broken {
-		process.Forged = "a report was printed that the test runner did not sign, or one that it signed was kept back"
+		process.Forged = joined(process.Forged, "a report was printed that the test runner did not sign, or one that it signed was kept back")
 	}
 	return process, err
 }
