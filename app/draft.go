@@ -43,7 +43,7 @@ func (j *job) publishDraft(ctx context.Context, talk *conversation) error {
 	if err := j.step(ctx, "push-draft", func(bool) error { return j.pushDraft(ctx, j.record.Ending.Draft.Commit) }); err != nil {
 		return err
 	}
-	talk.say(ctx, draftStep, templates.DraftText(j.record)+templates.DraftQuestion(j.ref("draft"), j.thread() == j.Issue))
+	talk.say(ctx, draftStep, templates.DraftText(j.record)+templates.DraftQuestion(j.ref("draft"), j.thread() == j.Issue)+j.links().PageNote())
 	return nil
 }
 

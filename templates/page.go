@@ -136,6 +136,14 @@ func codeSpans(words string) (spans []span) {
 	return spans
 }
 
+// PageNote ends a draft's comment with a link to the job's page, if there is one.
+func (l Links) PageNote() string {
+	if l.Page == "" {
+		return ""
+	}
+	return "\n[The job's page](" + l.Page + ") has the drafter's conversation.\n"
+}
+
 // pageLink is a piece of code that may lead to GitHub.
 type pageLink struct{ Text, URL string }
 

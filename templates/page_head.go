@@ -21,6 +21,8 @@ type JobHead struct {
 	Labeller     string
 	Admitted     time.Time
 	Judged       string // the head that it judges, when it has no writer
+	Group        bool   // that head is a merge group's
+	Delivery     string // the verified commit, as GitHub remade it for the branch
 
 	AwaitsAssent bool
 	AssentedBy   string
@@ -81,7 +83,10 @@ func (h JobHead) Status() status {
 
 // Name is the job's title.
 func (h JobHead) Name() string {
-	if h.Judged != "" {
+	switch {
+	case h.Group:
+		return fmt.Sprintf("Merge group %.7s: %s", line(h.Judged), sentence(h.Title))
+	case h.Judged != "":
 		return fmt.Sprintf("Head %.7s: %s", line(h.Judged), sentence(h.Title))
 	}
 	return sentence(h.Title)

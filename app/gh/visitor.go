@@ -33,9 +33,13 @@ func (a *App) SignIn(settings config.App, callback string) *SignIn {
 	}}
 }
 
-// URL is where a visitor is sent to sign in.
-func (s *SignIn) URL(state, verifier string) string {
-	return s.oauth.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier))
+// URL is where a visitor is sent to sign in. GitHub takes a login as a suggestion of the account to use.
+func (s *SignIn) URL(state, verifier, login string) string {
+	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(verifier)}
+	if login != "" {
+		options = append(options, oauth2.SetAuthURLParam("login", login))
+	}
+	return s.oauth.AuthCodeURL(state, options...)
 }
 
 // Finish trades the code that a visitor came back with for their token.

@@ -140,7 +140,7 @@ func TestInABrowser(t *testing.T) {
 	t.Parallel()
 	s, b := newSite(t, time.Hour), newBrowser(t)
 	head := *poisoned[templates.JobHead]()
-	head.AssentedBy = ""
+	head.AssentedBy, head.Judged = "", ""
 
 	start, round, review, ending := poisoned[record.Start](), poisoned[record.Round](), poisoned[record.Review](), poisoned[record.Ending]()
 	round.Verdict.Package.State, round.Verdict.Clauses[0].Kind, ending.Scripts = fence.Unmet, "run", nil
@@ -162,7 +162,7 @@ func TestInABrowser(t *testing.T) {
 	b.staysText(s.url+"/jobs", "JobHead.Title", "JobHead.Repository", "JobHead.Labeller")
 	b.staysText(s.url+"/jobs/"+ended,
 		"JobHead.Title", "Statement.Body", "Amendment.Text", "Amendment.By", "Writ.Name", "Writ.Mandate", "Start.Model", "Start.Base", "Start.Revises",
-		"Baseline.Excused", "Change.Path", "Breach.Path", "Breach.What", "Copy.Prototype", "Failure.Test", "Failure.Unit", "Failure.Output",
+		"Baseline.Excused", "Joining.Path", "Joining.By", "Change.Path", "Breach.Path", "Breach.What", "Copy.Prototype", "Failure.Test", "Failure.Unit", "Failure.Output",
 		"PackageFinding.Output", "Script.Path", "Script.By", "Function.Name", "Clause.Text", "Clause.Detail", "Rerun.Reason",
 		"Dispute.Why", "Dispute.Words", "Exhibit.Text", "Account.Summary", "Account.Unsettled", "Entry.Text", "path", "hunk", "removed", "added",
 		"Review.Summary", "Finding.File", "Finding.Claim", "Finding.Consequence", "Fault.Cause", "Fault.Detail",

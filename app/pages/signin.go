@@ -51,12 +51,16 @@ func (s *server) guarded(serve func(*visit) error) http.Handler {
 }
 
 func (s *server) startSignIn(v *visit) {
-	state, verifier, next := rand.Text(), oauth2.GenerateVerifier(), v.request.URL.RequestURI()
-	if len(next) > maxNextBytes {
-		next = ""
+	asked, query := *v.request.URL, v.request.URL.Query()
+	login := query.Get("login")
+	query.Del("login")
+	asked.RawQuery = query.Encode()
+	state, verifier, next := rand.Text(), oauth2.GenerateVerifier(), asked.RequestURI()
+	if len(next)+len(login) > maxNextBytes {
+		next, login = "", ""
 	}
 	s.setCookie(v, signInCookie+state, url.Values{"verifier": {verifier}, "next": {next}}.Encode(), signInLife)
-	http.Redirect(v, v.request, s.signIn.URL(state, verifier), http.StatusFound)
+	http.Redirect(v, v.request, s.signIn.URL(state, verifier, login), http.StatusFound)
 }
 
 func (s *server) finishSignIn(v *visit) error {

@@ -4,25 +4,20 @@ package demo
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/fencepost/fencepost/app"
+	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/internal/config"
-	"github.com/fencepost/fencepost/internal/fault"
-	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/internal/standin/hub"
 	"github.com/fencepost/fencepost/internal/standin/model"
 )
 
-const checkName = "fencepost/verified"
+const maintainer = "maintainer"
 
 // Stage is a running server, with one repository on a stand-in for GitHub.
 type Stage struct {
@@ -43,11 +38,16 @@ type Access struct {
 	CloneURL      string `json:"clone_url"`
 	WebhookURL    string `json:"webhook_url"`
 	WebhookSecret string `json:"webhook_secret"`
+	PagesURL      string `json:"pages_url"`
+	SignInURL     string `json:"sign_in_url"` // the pages, with the maintainer's account already chosen
+	AgentURL      string `json:"agent_url"`   // the key that signs manifests
 }
 
-// Start sets the stage. Of the operator's configuration it takes only the cache
-// and the limits. With no holder, the model is scripted.
-func Start(ctx context.Context, operator *config.Operator, holder *config.Holder, progress func(string)) (_ *Stage, err error) {
+// Cast is who writes and who reviews. With no writer, both are scripted. With only a writer, review is off.
+type Cast struct{ Writer, Reviewer *config.Holder }
+
+// Start sets the stage. Of the operator's configuration it takes only the cache, the sandbox and the limits.
+func Start(ctx context.Context, operator *config.Operator, cast Cast, progress func(string)) (_ *Stage, err error) {
 	s := &Stage{}
 	defer func() {
 		if err != nil {
@@ -59,12 +59,13 @@ func Start(ctx context.Context, operator *config.Operator, holder *config.Holder
 		return nil, err
 	}
 	s.closers = append(s.closers, func() { _ = os.RemoveAll(home) })
-	if holder == nil {
+	if cast.Writer == nil {
 		scripted, err := model.Start(script())
 		if err != nil {
 			return nil, err
 		}
-		s.closers, holder = append(s.closers, scripted.Close), new(scripted.Holder(model.Messages))
+		holder := scripted.Holder(model.Messages)
+		s.closers, cast = append(s.closers, scripted.Close), Cast{&holder, &holder}
 	}
 	if err := s.startHub(home); err != nil {
 		return nil, err
@@ -73,11 +74,19 @@ func Start(ctx context.Context, operator *config.Operator, holder *config.Holder
 	if err := os.WriteFile(key, registered.PrivateKey, 0o600); err != nil {
 		return nil, err
 	}
-	return s, s.startServer(ctx, progress, &config.Operator{
-		Home: home, Database: filepath.Join(home, "fencepost.db"), CacheDir: operator.CacheDir, Limits: operator.Limits,
-		Workers: operator.Workers, Accounts: []string{s.repo.Owner()}, Holders: map[string]config.Holder{"default": *holder},
-		App: config.App{ID: registered.ID, PrivateKeyFile: key, WebhookSecret: registered.WebhookSecret, APIURL: s.hub.APIURL()},
-	})
+	cfg := &config.Operator{
+		Home: home, Database: filepath.Join(home, "fencepost.db"), Accounts: []string{s.repo.Owner()},
+		CacheDir: operator.CacheDir, RootFS: operator.RootFS, Limits: operator.Limits, Workers: operator.Workers,
+		Holders: map[string]config.Holder{"default": *cast.Writer},
+		App: config.App{
+			ID: registered.ID, PrivateKeyFile: key, WebhookSecret: registered.WebhookSecret,
+			APIURL: s.hub.APIURL(), WebURL: s.hub.URL(), ClientID: registered.ClientID, ClientSecret: registered.ClientSecret,
+		},
+	}
+	if cast.Reviewer != nil {
+		cfg.Reviewer, cfg.Holders["reviewer"] = "reviewer", *cast.Reviewer
+	}
+	return s, s.startServer(ctx, progress, cfg)
 }
 
 func (s *Stage) startHub(home string) (err error) {
@@ -85,10 +94,12 @@ func (s *Stage) startHub(home string) (err error) {
 		return err
 	}
 	s.closers = append(s.closers, func() { _ = s.hub.Close() })
-	if s.repo, err = s.hub.CreateRepo(hub.RepoOptions{Name: "ordinal", Files: projectFiles(), RequiredChecks: []string{checkName}}); err != nil {
+	if s.repo, err = s.hub.CreateRepo(hub.RepoOptions{Name: "ordinal", Files: projectFiles()}); err != nil {
 		return err
 	}
-	s.maintainer = s.repo.As("maintainer")
+	s.repo.AddRuleset(hub.Ruleset{Name: gh.RulesetName, Rules: []hub.Rule{hub.RequireCheck(gh.CheckName, s.hub.App().ID)}})
+	s.repo.As("stranger") // to sign in as, and be refused
+	s.maintainer = s.repo.As(maintainer)
 	s.Access = Access{
 		APIURL: s.hub.APIURL(), Token: s.maintainer.Token(), Repository: s.repo.FullName(),
 		CloneURL: s.maintainer.CloneURL(), WebhookSecret: s.hub.App().WebhookSecret,
@@ -101,6 +112,8 @@ func (s *Stage) startServer(ctx context.Context, progress func(string), operator
 	if err != nil {
 		return err
 	}
+	address := "http://" + listener.Addr().String()
+	operator.PublicURL = address
 	server, err := app.New(ctx, operator, slog.New(progressLog(progress)))
 	if err != nil {
 		_ = listener.Close()
@@ -110,8 +123,10 @@ func (s *Stage) startServer(ctx context.Context, progress func(string), operator
 	serving, served := context.WithCancelCause(context.Background())
 	go func() { served(server.Serve(ctx, listener)) }()
 	s.serving, s.closers = serving, append(s.closers, func() { stop(); <-serving.Done() })
-	s.Access.WebhookURL = "http://" + listener.Addr().String() + "/webhook"
+	s.Access.WebhookURL, s.Access.AgentURL = address+"/webhook", address+"/agent"
+	s.Access.PagesURL, s.Access.SignInURL = address+"/jobs", address+"/jobs?login="+maintainer
 	s.hub.SetWebhookURL(s.Access.WebhookURL)
+	s.hub.SetCallbackURL(address + "/auth/callback")
 	return nil
 }
 
@@ -124,44 +139,3 @@ func (s *Stage) Close() {
 
 // Wait returns when the server has stopped.
 func (s *Stage) Wait() { <-s.serving.Done() }
-
-// Result is a job as the maintainer finds it on GitHub.
-type Result struct {
-	Pull   hub.Pull
-	Check  hub.CheckRun
-	Record record.Record
-}
-
-// Label opens an issue, labels it, and waits for the check to end.
-func (s *Stage) Label(issue Issue) (result Result, err error) {
-	number, err := s.maintainer.OpenIssue(issue.Title, issue.Body)
-	if err != nil {
-		return result, err
-	}
-	earlier := s.repo.Refs()
-	if err := s.maintainer.Label(number, "fencepost"); err != nil {
-		return result, err
-	}
-	var refusals []hub.Comment
-	if err := s.hub.Wait(s.serving, func() bool {
-		result.Pull = s.repo.PullFrom(fmt.Sprint("fencepost/issue-", number))
-		result.Check, refusals = s.repo.Check(result.Pull.HeadSHA, checkName), s.repo.Issue(number).Comments
-		return result.Check.Conclusion != "" || len(refusals) > 0
-	}); err != nil {
-		return result, errors.Join(err, context.Cause(s.serving))
-	}
-	if len(refusals) > 0 {
-		return result, fault.New("The demo's job was refused.").With(refusals[0].Body).Then("`fencepost doctor` shows what this machine lacks.")
-	}
-	result.Pull = s.repo.Pull(result.Pull.Number)
-	for ref := range s.repo.Refs() {
-		if earlier[ref] == "" && strings.HasSuffix(ref, "/record") {
-			data, err := s.repo.File(ref, "record.json")
-			if err == nil {
-				err = json.Unmarshal([]byte(data), &result.Record)
-			}
-			return result, err
-		}
-	}
-	return result, errors.New("the job left no record on GitHub")
-}

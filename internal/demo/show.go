@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"regexp"
 	"strings"
 )
@@ -30,10 +31,21 @@ func (r Result) String() string {
 		state = "draft"
 	}
 	post(fmt.Sprintf("Pull request #%d (%s): %s", r.Pull.Number, state, r.Pull.Title), r.Pull.Body)
+	reviews := r.Reviews
+	reviewsBefore := func(id int64) { // the stand-in numbers everything in one row
+		for ; len(reviews) > 0 && reviews[0].ID < id; reviews = reviews[1:] {
+			post(reviews[0].Author+" reviewed", reviews[0].Body)
+		}
+	}
 	for _, comment := range r.Pull.Comments {
+		reviewsBefore(comment.ID)
 		post(comment.Author+" commented", comment.Body)
 	}
+	reviewsBefore(math.MaxInt64)
 	fmt.Fprintf(&text, "Check %s: %s · %s\n", r.Check.Name, r.Check.Conclusion, r.Check.Title)
+	if m := r.Manifest; m != nil {
+		fmt.Fprintf(&text, "Manifest: valid · %d pieces, signed with the server's key %.8s…, and the pull request holds just that delivery\n", len(m.Pieces), m.Agent)
+	}
 	return text.String()
 }
 

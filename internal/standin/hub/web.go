@@ -14,6 +14,7 @@ var chooser = template.Must(template.New("").Parse(`<!doctype html>
 <title>{{.Title}}</title>
 <h1>{{.Title}}</h1>
 <p>This is a stand-in for GitHub, which asks for no password. Choose an account.</p>
+<p>With curl, keep cookies, and send the same request again with the field <code>login</code>: <code>curl -L -b jar -c jar 'ADDRESS?login=NAME'</code></p>
 <form method="{{.Method}}" action="{{.Action}}">
 {{range $name, $values := .Fields}}{{range $values}}<input type="hidden" name="{{$name}}" value="{{.}}">{{end}}{{end}}
 {{range .Logins}}<button name="login" value="{{.}}">{{.}}</button>

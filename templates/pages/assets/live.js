@@ -2,10 +2,17 @@
 // parts that changed, so that what the reader has unfolded or selected stays.
 "use strict";
 
-const main = document.querySelector("main");
+const main = /** @type {HTMLElement} */ (document.querySelector("main"));
+const stale = /** @type {HTMLElement} */ (document.getElementById("stale"));
+const news = /** @type {HTMLElement} */ (document.getElementById("news"));
+
+/** @param {ParentNode} root */
 const partsOf = (root) => [...root.querySelectorAll("[data-part]")];
+
+/** Each part as the server last sent it, by its ID. */
 const served = new Map(partsOf(main).map((part) => [part.id, part.outerHTML]));
 
+/** @param {ParentNode} root */
 function showLocalTimes(root) {
   for (const time of root.querySelectorAll("time")) {
     const at = new Date(time.dateTime);
@@ -18,59 +25,78 @@ function showLocalTimes(root) {
   }
 }
 
-// What the reader can fold, scroll to or focus, in the order of the page.
-const controlsOf = (part) => [...part.querySelectorAll("a, summary")];
+/**
+ * Returns what the reader can focus, in the order of the page.
+ * @param {Element} part
+ */
+const controlsOf = (part) => /** @type {HTMLElement[]} */ ([...part.querySelectorAll("a, summary")]);
 
+/**
+ * Puts part in the place of old, folded and focused as that was.
+ * @param {Element} old
+ * @param {Element} part
+ */
 function replace(old, part) {
   const folds = [...old.querySelectorAll("details")].map((fold) => fold.open);
-  const focused = controlsOf(old).indexOf(document.activeElement);
+  const focused = controlsOf(old).findIndex((control) => control === document.activeElement);
   part.querySelectorAll("details").forEach((fold, i) => (fold.open = folds[i] ?? fold.open));
   old.replaceWith(part);
   controlsOf(part)[focused]?.focus({ preventScroll: true });
 }
 
+/**
+ * Returns the element on show that has the same ID as one of a fresh page.
+ * @param {Element | null} fresh
+ */
+const twinOf = (fresh) => (fresh ? document.getElementById(fresh.id) : null);
+
+/** @param {Document} page */
 function update(page) {
   const standing = document.getElementById("standing")?.textContent;
-  const parts = partsOf(page);
   for (const old of partsOf(main)) {
     if (!page.getElementById(old.id)) {
       old.remove();
       served.delete(old.id);
     }
   }
-  for (const fresh of parts) {
+  for (const fresh of partsOf(page)) {
     if (served.get(fresh.id) === fresh.outerHTML) continue;
     served.set(fresh.id, fresh.outerHTML);
     const part = document.importNode(fresh, true);
-    const old = document.getElementById(fresh.id);
+    const old = twinOf(fresh);
     showLocalTimes(part);
     if (old) {
       replace(old, part);
     } else if (fresh.previousElementSibling) {
-      document.getElementById(fresh.previousElementSibling.id).after(part);
+      twinOf(fresh.previousElementSibling)?.after(part);
     } else {
-      document.getElementById(fresh.parentElement.id).prepend(part);
+      twinOf(fresh.parentElement)?.prepend(part);
     }
   }
   document.title = page.title;
-  Object.assign(main.dataset, page.querySelector("main").dataset);
+  Object.assign(main.dataset, page.querySelector("main")?.dataset);
   const now = document.getElementById("standing")?.textContent;
-  if (now !== standing) document.getElementById("news").textContent = now;
+  if (now && now !== standing) news.textContent = now;
 }
 
-async function poll() {
-  if (!document.hidden) {
-    const headers = { "Fencepost-Shown": main.dataset.version ?? "none" };
-    const reply = await fetch(location.href, { headers }).catch(() => null);
-    document.getElementById("stale").hidden = reply?.ok ?? false;
-    if (reply?.status === 200) {
-      update(new DOMParser().parseFromString(await reply.text(), "text/html"));
-    } else if (reply?.status === 401 || reply?.status === 404) {
-      return;
-    }
+/** Asks for the page again, and resolves to whether asking once more could help. */
+async function refresh() {
+  try {
+    const reply = await fetch(location.href, { headers: { "Fencepost-Shown": main.dataset.version ?? "none" } });
+    if (reply.status === 200) update(new DOMParser().parseFromString(await reply.text(), "text/html"));
+    stale.hidden = reply.ok;
+    return reply.status !== 401 && reply.status !== 404;
+  } catch {
+    stale.hidden = false;
+    return true;
   }
-  setTimeout(poll, main.dataset.poll * 1000);
+}
+
+function pollLater() {
+  setTimeout(async () => {
+    if (document.hidden || (await refresh())) pollLater();
+  }, Number(main.dataset.poll) * 1000);
 }
 
 showLocalTimes(main);
-if (main.dataset.poll) setTimeout(poll, main.dataset.poll * 1000);
+if (main.dataset.poll) pollLater();
