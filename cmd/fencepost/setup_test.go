@@ -4,101 +4,23 @@ import (
 	"context"
 	"fmt"
 	"html"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/fencepost/fencepost/internal/standin/hub"
 	"github.com/fencepost/fencepost/internal/standin/hubtest"
 	"github.com/fencepost/fencepost/internal/testbed"
 )
-
-// newcomer is an operator at a terminal and a browser.
-type newcomer struct {
-	*testing.T
-	dir     string
-	env     []string
-	printed []string // the files that hold each command's output
-}
-
-func (n *newcomer) ok(err error) {
-	n.Helper()
-	if err != nil {
-		n.Fatal(err)
-	}
-}
-
-func (n *newcomer) finds(text string, words ...string) {
-	n.Helper()
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			n.Errorf("%q is not in:\n%s", word, text)
-		}
-	}
-}
-
-func (n *newcomer) read(path string) string {
-	data, err := os.ReadFile(path)
-	n.ok(err)
-	return string(data)
-}
-
-func (n *newcomer) until(what string, holds func() bool) {
-	n.Helper()
-	for deadline := time.Now().Add(5 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			n.Fatalf("gave up waiting until %s, after:\n%s", what, n.read(n.printed[len(n.printed)-1]))
-		}
-	}
-}
-
-// start starts a command. ends waits for it, and checks its exit status and what it printed.
-func (n *newcomer) start(args ...string) (cmd *exec.Cmd, output func() string, ends func(status int, words ...string)) {
-	file, err := os.CreateTemp(n.dir, "output")
-	n.ok(err)
-	n.printed = append(n.printed, file.Name())
-	cmd = exec.CommandContext(n.Context(), "fencepost", args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = n.env, file, file
-	n.ok(cmd.Start())
-	n.ok(file.Close())
-	output = func() string { return n.read(file.Name()) }
-	return cmd, output, func(status int, words ...string) {
-		n.Helper()
-		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != status {
-			n.Fatalf("%v ended with %v, want %d:\n%s", args, cmd.ProcessState, status, output())
-		}
-		n.Logf("$ fencepost %s\n%s", strings.Join(args, " "), output())
-		n.finds(output(), words...)
-	}
-}
-
-func (n *newcomer) run(line string, status int, words ...string) {
-	n.Helper()
-	_, _, ends := n.start(strings.Fields(line)...)
-	ends(status, words...)
-}
-
-// page returns where a browser has ended up, and the page there.
-func (n *newcomer) page(reply *http.Response, err error) (address, body string) {
-	n.Helper()
-	n.ok(err)
-	data, err := io.ReadAll(reply.Body)
-	n.ok(err)
-	n.ok(reply.Body.Close())
-	return reply.Request.URL.String(), string(data)
-}
 
 // register fills in the form at the address that setup printed, and goes through GitHub's page as an admin.
 func (n *newcomer) register(link string) (address, body string) {
@@ -110,9 +32,50 @@ func (n *newcomer) register(link string) (address, body string) {
 	return n.page(http.PostForm(html.UnescapeString(field[1]), url.Values{"manifest": {html.UnescapeString(field[2])}, "login": {"admin"}}))
 }
 
+// spareAddress gives a port that has to be known beforehand. On a host of its own, no other test can take it meanwhile.
+func (n *newcomer) spareAddress(host string) string {
+	spare, err := new(net.ListenConfig).Listen(context.Background(), "tcp", host+":0")
+	n.ok(err)
+	n.ok(spare.Close())
+	return spare.Addr().String()
+}
+
+func (n *newcomer) printedLink(output func() string, pattern string) (link string) {
+	n.until("setup prints its address", func() bool {
+		link = regexp.MustCompile(pattern).FindString(output())
+		return link != ""
+	})
+	return link
+}
+
+func TestSettingUpForOnesOwnAccount(t *testing.T) {
+	t.Parallel()
+	n, github := newNewcomer(t), hubtest.New(t)
+	_, err := github.CreateRepo(hub.RepoOptions{NotInstalled: true, People: map[string]hub.Permission{"admin": hub.Admin}})
+	n.ok(err)
+	listen := n.spareAddress("127.0.0.43")
+	n.env = append(n.env, "FENCEPOST_LISTEN="+listen)
+	n.run("setup --url http://"+listen, 2, "GitHub cannot reach 127.0.0.43")
+
+	_, output, ends := n.start("setup", "--github", github.URL(), "--url", "http://"+listen)
+	n.register(n.printedLink(output, `http://\S+\?local`))
+	ends(0, "Webhooks arrive", "Name the model that writes", "fencepost require admin/REPO")
+	first := github.App().ID
+	n.run("doctor", 1, "works for admin", "none yet", "no holder named")
+
+	n.run("setup --org acme", 2, "which admin owns", "--replace")
+	_, output, ends = n.start("setup", "--org", "acme", "--replace")
+	n.register(n.printedLink(output, `http://\S+/setup/\w+`))
+	ends(0, "fencepost require acme/REPO")
+	if github.App().ID == first {
+		t.Error("no new App was registered")
+	}
+	n.finds(n.read(filepath.Join(n.dir, "fencepost", "config.yaml")), fmt.Sprint("id: ", github.App().ID))
+}
+
 func TestFromSetupToAMerge(t *testing.T) {
 	t.Parallel()
-	n := &newcomer{T: t, dir: t.TempDir()}
+	n := newNewcomer(t)
 	github := hubtest.New(t)
 	files := hub.Files{}
 	for path, content := range project {
@@ -126,12 +89,9 @@ func TestFromSetupToAMerge(t *testing.T) {
 	early, err := admin.OpenPull(hub.NewPull{Head: "early"})
 	n.ok(err)
 
-	// The port must be known beforehand. On an address of its own, no other test can take it meanwhile.
-	spare, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.42:0")
-	n.ok(err)
-	n.ok(spare.Close())
+	listen := n.spareAddress("127.0.0.42")
 	var misrouted atomic.Bool
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: spare.Addr().String()})
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: listen})
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	forward := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !misrouted.Load() { // otherwise it answers 200 itself
@@ -143,18 +103,13 @@ func TestFromSetupToAMerge(t *testing.T) {
 	t.Cleanup(nextTunnel.Close)
 
 	file, home := filepath.Join(n.dir, "new", "config.yaml"), filepath.Join(n.dir, "state")
-	n.env = append(os.Environ(), "FENCEPOST_CONFIG="+file, "FENCEPOST_HOME="+home, "FENCEPOST_CACHE_DIR="+testbed.CacheDir(t),
-		"FENCEPOST_LISTEN="+spare.Addr().String(), "GORACE=atexit_sleep_ms=0", "GH_ENTERPRISE_TOKEN="+admin.Token())
-	n.run("setup --github "+github.URL(), 2, "no public address", "cloudflared tunnel --url http://"+spare.Addr().String())
+	n.env = append(n.env, "FENCEPOST_CONFIG="+file, "FENCEPOST_LISTEN="+listen, "GH_ENTERPRISE_TOKEN="+admin.Token())
+	n.run("setup --github "+github.URL(), 2, "no public address", "cloudflared tunnel --url http://"+listen)
 
 	const mine = "# The writer.\nholders:\n  default: {harness: command, command: [sed, -i, s/-1/a + b/, add.go]}\nreviewer: none\n"
 	testbed.Write(t, n.dir, testbed.Files{"new/config.yaml": mine})
 	_, output, ends := n.start("setup", "--github", github.URL(), "--org", "acme", "--url", tunnel.URL)
-	var link string
-	n.until("setup prints its address", func() bool {
-		link = regexp.MustCompile(regexp.QuoteMeta(tunnel.URL) + `/setup/\w+`).FindString(output())
-		return link != ""
-	})
+	link := n.printedLink(output, regexp.QuoteMeta(tunnel.URL)+`/setup/\w+`)
 	for address, words := range map[string]string{tunnel.URL + "/setup/guess": "being set up", link + "/done?code=1&state=guess": "did not start"} {
 		_, body := n.page(http.Get(address))
 		n.finds(body, words)

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fencepost/fencepost/internal/testbed"
+)
+
+// newcomer is an operator at a terminal and a browser.
+type newcomer struct {
+	*testing.T
+	dir     string
+	env     []string
+	printed []string // the files that hold each command's output
+}
+
+func newNewcomer(t *testing.T) *newcomer {
+	n := &newcomer{T: t, dir: t.TempDir()}
+	n.env = append(os.Environ(), "XDG_CONFIG_HOME="+n.dir, "FENCEPOST_HOME="+filepath.Join(n.dir, "state"),
+		"FENCEPOST_CACHE_DIR="+testbed.CacheDir(t), "GORACE=atexit_sleep_ms=0")
+	return n
+}
+
+func (n *newcomer) ok(err error) {
+	n.Helper()
+	if err != nil {
+		n.Fatal(err)
+	}
+}
+
+func (n *newcomer) finds(text string, words ...string) {
+	n.Helper()
+	for _, word := range words {
+		if !strings.Contains(text, word) {
+			n.Errorf("%q is not in:\n%s", word, text)
+		}
+	}
+}
+
+func (n *newcomer) read(path string) string {
+	data, err := os.ReadFile(path)
+	n.ok(err)
+	return string(data)
+}
+
+func (n *newcomer) until(what string, holds func() bool) {
+	n.Helper()
+	for deadline := time.Now().Add(5 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			n.Fatalf("gave up waiting until %s, after:\n%s", what, n.read(n.printed[len(n.printed)-1]))
+		}
+	}
+}
+
+// start starts a command. ends waits for it, and checks its exit status and what it printed.
+func (n *newcomer) start(args ...string) (cmd *exec.Cmd, output func() string, ends func(status int, words ...string)) {
+	file, err := os.CreateTemp(n.dir, "output")
+	n.ok(err)
+	n.printed = append(n.printed, file.Name())
+	cmd = exec.CommandContext(n.Context(), "fencepost", args...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = n.env, file, file
+	n.ok(cmd.Start())
+	n.ok(file.Close())
+	output = func() string { return n.read(file.Name()) }
+	return cmd, output, func(status int, words ...string) {
+		n.Helper()
+		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != status {
+			n.Fatalf("%v ended with %v, want %d:\n%s", args, cmd.ProcessState, status, output())
+		}
+		n.Logf("$ fencepost %s\n%s", strings.Join(args, " "), output())
+		n.finds(output(), words...)
+	}
+}
+
+func (n *newcomer) run(line string, status int, words ...string) {
+	n.Helper()
+	_, _, ends := n.start(strings.Fields(line)...)
+	ends(status, words...)
+}
+
+// page returns where a browser has ended up, and the page there.
+func (n *newcomer) page(reply *http.Response, err error) (address, body string) {
+	n.Helper()
+	n.ok(err)
+	data, err := io.ReadAll(reply.Body)
+	n.ok(err)
+	n.ok(reply.Body.Close())
+	return reply.Request.URL.String(), string(data)
+}
