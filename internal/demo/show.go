@@ -12,6 +12,7 @@ import (
 var (
 	folded = regexp.MustCompile(`(?sm)^<details><summary>(.*?)</summary>$.*?^</details>$`)
 	link   = regexp.MustCompile(`\[([^\]\n]*)\]\(http[^)\s]*\)`)
+	toPage = regexp.MustCompile(` · \[[^\]\n]*\]\(http[^)\s]*/jobs/[^)\s]*\)`)
 	marker = regexp.MustCompile(`(?m)^<!--.*-->$`)
 )
 
@@ -19,7 +20,8 @@ var (
 func (r Result) String() string {
 	var text strings.Builder
 	post := func(heading, body string) {
-		body = marker.ReplaceAllString(link.ReplaceAllString(folded.ReplaceAllString(body, "▸ $1"), "$1"), "")
+		body = toPage.ReplaceAllString(folded.ReplaceAllString(body, "▸ $1"), "")
+		body = marker.ReplaceAllString(link.ReplaceAllString(body, "$1"), "")
 		fmt.Fprintf(&text, "┌─ %s\n", heading)
 		for line := range strings.SplitSeq(strings.TrimSpace(body), "\n") {
 			fmt.Fprintln(&text, strings.TrimSpace("│ "+line))
@@ -30,7 +32,7 @@ func (r Result) String() string {
 	if r.Pull.Draft {
 		state = "draft"
 	}
-	post(fmt.Sprintf("Pull request #%d (%s): %s", r.Pull.Number, state, r.Pull.Title), r.Pull.Body)
+	fmt.Fprintf(&text, "Pull request #%d (%s): %s\n\n", r.Pull.Number, state, r.Pull.Title)
 	reviews := r.Reviews
 	reviewsBefore := func(id int64) { // the stand-in numbers everything in one row
 		for ; len(reviews) > 0 && reviews[0].ID < id; reviews = reviews[1:] {
@@ -42,6 +44,9 @@ func (r Result) String() string {
 		post(comment.Author+" commented", comment.Body)
 	}
 	reviewsBefore(math.MaxInt64)
+	if rounds := r.Record.Rounds; len(rounds) > 0 && rounds[len(rounds)-1].Account.Summary != "" {
+		fmt.Fprintf(&text, "The writer says: %.300q\n", rounds[len(rounds)-1].Account.Summary)
+	}
 	fmt.Fprintf(&text, "Check %s: %s · %s\n", r.Check.Name, r.Check.Conclusion, r.Check.Title)
 	if m := r.Manifest; m != nil {
 		fmt.Fprintf(&text, "Manifest: valid · %d pieces, signed with the server's key %.8s…, and the pull request holds just that delivery\n", len(m.Pieces), m.Agent)
