@@ -34,11 +34,13 @@ func (a *App) describeJob(glance store.Glance) (gh.Place, templates.JobHead, err
 		AssentedBy:   j.AssentedBy, OverruledBy: j.OverruledBy, Held: cmp.Or(j.Withdrawn, j.Undelivered),
 		Ending: glance.Ending, Begun: glance.Events > 0, Spend: glance.Spend,
 	}
+	head.Follows = j.Depth > 0
 	if j.Judged != nil {
 		head.Judged, head.Group, head.Issue, head.Pull = j.Judged.Head, j.Judged.Group, j.Judged.Pull, j.Judged.Pull
 	}
 	if glance.Ending != nil {
 		head.Delivery = j.signed(glance.Ending.Delivery)
+		head.Refused = glance.Events == 1 && glance.Ending.Outcome != record.Cancelled
 	}
 	return j.Place, head, nil
 }

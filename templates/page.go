@@ -42,6 +42,7 @@ var pages = template.Must(template.New("").Funcs(template.FuncMap{
 	"flat":     flatClauses,
 	"first":    form{}.first,
 	"more":     func(n int, list any) int { return max(0, reflect.ValueOf(list).Len()-n) },
+	"toolCall": parseCall,
 	"asset":    assetPath,
 }).ParseFS(pageFiles, "pages/*.html"))
 

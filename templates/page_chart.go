@@ -3,6 +3,7 @@ package templates
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/fencepost/fencepost/internal/record"
 )
@@ -14,9 +15,19 @@ const mostTicks = 6
 
 // chart is a job's spend after each step, as shares of its bounds.
 type chart struct {
-	Bound, Half float64 // the heights of all and of half of a bound
-	Points      []chartPoint
+	Levels []chartLevel
+	Points []chartPoint
 }
+
+// chartLevel is a line across the plot.
+type chartLevel struct {
+	Label string
+	Y     float64
+	Bound bool
+}
+
+// scales are the shares that the plot's height can stand for. On the bound's own, a cheap job would lie flat on the floor.
+var scales = []float64{0.01, 0.02, 0.05, 0.1, 0.2, 1}
 
 type chartPoint struct {
 	Step          string
@@ -48,7 +59,7 @@ func chartOf(rec record.Record, now record.Spend) *chart {
 		points = append(points, chartPoint{Step: "End", Spend: now})
 	}
 
-	bounds, top := rec.Start.Writ.Bounds, 1.0
+	bounds, top := rec.Start.Writ.Bounds, 0.0
 	shares := func(s record.Spend) (cost, time float64) {
 		return shareOf(s.Cost, bounds.Cost), shareOf(s.WallClock.Seconds(), bounds.WallClock.Seconds())
 	}
@@ -56,13 +67,23 @@ func chartOf(rec record.Record, now record.Spend) *chart {
 		cost, time := shares(point.Spend)
 		top = max(top, cost, time)
 	}
+	scale := 1.0
+	if i := slices.IndexFunc(scales, func(scale float64) bool { return top <= scale }); i >= 0 {
+		scale, top = scales[i], scales[i]
+	}
 	height := func(share float64) float64 { return math.Round(plotBottom - share/top*(plotBottom-plotTop)) }
 	for i := range points {
 		cost, time := shares(points[i].Spend)
 		points[i].X = math.Round(plotLeft + float64(i*(plotRight-plotLeft))/float64(len(points)-1))
 		points[i].Cost, points[i].Time = height(cost), height(time)
 	}
-	return &chart{Bound: height(1), Half: height(0.5), Points: points}
+	level := func(share float64) chartLevel {
+		if share == 1 {
+			return chartLevel{"bound", height(share), true}
+		}
+		return chartLevel{Label: fmt.Sprintf("%.3g%%", 100*share), Y: height(share)}
+	}
+	return &chart{Levels: []chartLevel{level(0), level(scale / 2), level(scale)}, Points: points}
 }
 
 func shareOf(used, bound float64) float64 {

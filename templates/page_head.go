@@ -20,6 +20,7 @@ type JobHead struct {
 	Issue, Pull  int
 	Labeller     string
 	Admitted     time.Time
+	Follows      bool   // it goes on from an earlier job
 	Judged       string // the head that it judges, when it has no writer
 	Group        bool   // that head is a merge group's
 	Delivery     string // the verified commit, as GitHub remade it for the branch
@@ -29,9 +30,10 @@ type JobHead struct {
 	OverruledBy  string
 	Held         *fault.Fault // why verified work is not on its branch, or a draft was withdrawn
 
-	Ending *record.Ending // nil while it runs
-	Begun  bool           // it has an event
-	Spend  record.Spend   // the newest, which may be ahead of the record's
+	Ending  *record.Ending // nil while it runs
+	Begun   bool           // it has an event
+	Refused bool           // its only event is an ending that nobody asked for
+	Spend   record.Spend   // the newest, which may be ahead of the record's
 }
 
 // status is an outcome in a word or two, and the tone in which a page shows it.
@@ -68,6 +70,8 @@ func (h JobHead) Status() status {
 		return status{"running", toneBusy}
 	case e == nil:
 		return status{"starting", toneBusy}
+	case h.Refused:
+		return status{"not started", toneBad}
 	case e.Draft != nil && h.AssentedBy != "":
 		return status{"assented", toneIdle}
 	case e.Draft != nil && h.Held != nil:

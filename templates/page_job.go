@@ -94,6 +94,14 @@ func (r pageRound) DiffIsWhole() bool {
 // Status is the round's own.
 func (r pageRound) Status() status { return outcomeStatus(r.Outcome) }
 
+// OnlyFailure names the test that failed, when only one did.
+func (r pageRound) OnlyFailure() string {
+	if r.Outcome != fence.Failed || r.Verdict == nil || len(r.Verdict.Suite.Failures) != 1 {
+		return ""
+	}
+	return r.Verdict.Suite.Failures[0].Test
+}
+
 // ReviewStatus is that of the round's review.
 func (r pageRound) ReviewStatus() status {
 	switch {

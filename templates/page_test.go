@@ -11,6 +11,7 @@ import (
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/internal/writ"
 )
 
 func TestOnlyWorkThatNothingHoldsBackLooksGood(t *testing.T) {
@@ -21,6 +22,7 @@ func TestOnlyWorkThatNothingHoldsBackLooksGood(t *testing.T) {
 		"{not approved waiting}":  {Ending: outOfReviews},
 		"{not delivered waiting}": {Ending: done, Held: why},
 		"{awaits assent waiting}": {Ending: done, AwaitsAssent: true},
+		"{not started bad}":       {Ending: &record.Ending{Outcome: record.Error}, Refused: true},
 		"{running busy}":          {Begun: true},
 		"{broken fence bad}":      {Ending: &record.Ending{Outcome: fence.BrokenFence}, OverruledBy: "maintainer"},
 		"{assented idle}":         {Ending: &record.Ending{Outcome: record.Drafted, Draft: &record.Draft{}}, AssentedBy: "maintainer"},
@@ -61,6 +63,32 @@ deleted file mode 100644
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))
+	}
+}
+
+func TestAToolCallOnAPage(t *testing.T) {
+	for text, want := range map[string]string{
+		`edit {"path":"a.go","new_text":"a \u003c b\nc\u202e","all":true,"path":"b.go"}`: "{edit [{path a.go} {new_text a < b\nc" + lines("\u202e") + "} {all true} {path b.go}]}",
+		`write {"content":"cut sh`: `{write [{ {"content":"cut sh}]}`,
+		"run_suite {}":             "{run_suite []}",
+	} {
+		if got := fmt.Sprint(parseCall(text)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestThePlotFitsTheSpend(t *testing.T) {
+	rec := record.Record{Start: &record.Start{Writ: writ.BuiltIn()}}
+	for cost, want := range map[float64]string{
+		0.25: "[{0% 122 false} {2.5% 68 false} {5% 14 false}] 14",
+		2.5:  "[{0% 122 false} {50% 68 false} {bound 14 true}] 68",
+		10:   "[{0% 122 false} {50% 95 false} {bound 68 true}] 14",
+	} {
+		plot := chartOf(rec, record.Spend{Cost: cost})
+		if got := fmt.Sprint(plot.Levels, plot.Points[1].Cost); got != want {
+			t.Errorf("$%v of $5 gave %s, want %s", cost, got, want)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package pages_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -145,6 +146,8 @@ func TestInABrowser(t *testing.T) {
 	start, round, review, ending := poisoned[record.Start](), poisoned[record.Round](), poisoned[record.Review](), poisoned[record.Ending]()
 	round.Verdict.Package.State, round.Verdict.Clauses[0].Kind, ending.Scripts = fence.Unmet, "run", nil
 	round.Verdict.Blanking.Scripts[0].Noticed, round.Verdict.Blanking.Scripts[0].Method = true, fence.EmptiedBodies
+	round.Transcript = append(round.Transcript, record.Entry{Kind: record.ModelEntry, Text: hostile + "[said]"},
+		record.Entry{Kind: record.CallEntry, Text: "tool " + string(must(json.Marshal(map[string]string{hostile + "[name]": hostile + "[value]"})))})
 	round.Patch = fmt.Sprintf("diff --git a/x b/x\nrename to %[1]s[path]\n@@ -1 +1 @@ %[1]s[hunk]\n-%[1]s[removed]\n+%[1]s[added]\n", hostile)
 	ended := s.admit(placeOf(s.repo), head, record.Event{Start: start}, record.Event{Round: round}, record.Event{Review: review}, record.Event{Ending: ending})
 
@@ -164,7 +167,7 @@ func TestInABrowser(t *testing.T) {
 		"JobHead.Title", "Statement.Body", "Amendment.Text", "Amendment.By", "Writ.Name", "Writ.Mandate", "Start.Model", "Start.Base", "Start.Revises",
 		"Baseline.Excused", "Joining.Path", "Joining.By", "Change.Path", "Breach.Path", "Breach.What", "Copy.Prototype", "Failure.Test", "Failure.Unit", "Failure.Output",
 		"PackageFinding.Output", "Script.Path", "Script.By", "Function.Name", "Clause.Text", "Clause.Detail", "Rerun.Reason",
-		"Dispute.Why", "Dispute.Words", "Exhibit.Text", "Account.Summary", "Account.Unsettled", "Entry.Text", "path", "hunk", "removed", "added",
+		"Dispute.Why", "Dispute.Words", "Exhibit.Text", "Account.Summary", "Account.Unsettled", "Entry.Text", "said", "name", "value", "path", "hunk", "removed", "added",
 		"Review.Summary", "Finding.File", "Finding.Claim", "Finding.Consequence", "Fault.Cause", "Fault.Detail",
 		"Draft.Summary", "Draft.Questions", "DraftFile.Path", "DraftFile.Patch")
 

@@ -70,7 +70,7 @@ To play the maintainer:
   git clone %[2]s
   api() { curl -sS -H 'Authorization: Bearer %[3]s' "%[4]s/repos/%[5]s/$1" "${@:2}"; }
   api pulls/2/merge -X PUT
-  api issues -d '{"title": "Negative ordinals", "labels": ["fencepost"]}'
+  api issues -d '{"title": "Negative ordinals", "body": "-1 is -1st.", "labels": ["fencepost"]}'
   api issues/5/comments   # once tests have been drafted for it
   api issues/5/comments -d '{"body": "/fencepost assent"}'
 

@@ -83,10 +83,10 @@ func TestPlayingTheMaintainerInTheDemo(t *testing.T) {
 	stopped(0)
 
 	verify := "manifest verify " + filepath.Join(n.dir, "manifest.json") + " --repo " + filepath.Join(n.dir, "clone")
-	n.run(verify+" --agent "+key, 0, "Traced 1 script in `HEAD`", "the one that the host verified")
+	n.run(verify+" --agent "+key, 0, "Traced 1 script in HEAD", "the one that the host verified")
 	_, ownKey, ends := n.start("manifest", "key")
 	ends(0)
 	n.run(verify+" --json --agent "+ownKey(), 1, `"reason":"agent_mismatch"`)
 	testbed.Write(t, n.dir, testbed.Files{"clone/ordinal.go": "package ordinal\n"})
-	n.run(verify, 1, "changed_piece", "`ordinal.go` has changes that are not committed")
+	n.run(verify, 1, "changed_piece", "ordinal.go has changes that are not committed")
 }
