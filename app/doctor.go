@@ -134,7 +134,7 @@ func (c *checkup) installed(ctx context.Context) (repositories []Repository, fin
 	if err != nil {
 		return nil, []Finding{{Subject: "installations", Err: gh.Unreachable(c.cfg.App.APIURL, err)}}
 	} else if len(installations) == 0 {
-		return nil, []Finding{{Subject: "installations", Absent: true, Summary: "none yet; `fencepost setup` prints the address at which to install the App"}}
+		return nil, []Finding{{Subject: "installations", Absent: true, Summary: "none yet; install the App" + c.installAt(ctx)}}
 	}
 	for _, in := range installations {
 		if !c.allows(in.Account.Login) {
@@ -157,6 +157,14 @@ func (c *checkup) installed(ctx context.Context) (repositories []Repository, fin
 		findings = append(findings, Finding{Subject: "installations", Summary: fmt.Sprintf("showing %d repositories; `fencepost doctor OWNER/REPO` shows any other", maxExamined)})
 	}
 	return repositories, findings
+}
+
+// installAt ends a sentence with the address at which to install the App, if GitHub gives it.
+func (c *checkup) installAt(ctx context.Context) string {
+	if address, err := c.github.InstallURL(ctx); err == nil {
+		return " at " + address
+	}
+	return "."
 }
 
 func (c *checkup) allows(account string) bool {
@@ -183,7 +191,7 @@ func (c *checkup) working(ctx context.Context, repository Repository) (*gh.Repo,
 		return nil, gh.Unreachable(c.cfg.App.APIURL, err)
 	} else if in == nil {
 		return nil, fault.New("The App `%s` is not installed on %s, so no pull request there would get its check.", c.self.Slug, repository).
-			Then("Check the name, and install the App: `fencepost setup` prints the address.")
+			Then("Check the name, and install the App%s", c.installAt(ctx))
 	}
 	return c.github.Repo(gh.Place{Installation: in.ID, Owner: repository.Owner, Name: repository.Name}), c.usable(in)
 }

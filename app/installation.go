@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -68,6 +69,9 @@ func (e *event) welcome(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := e.store.RewriteTerms(ctx, e.repo.ID, e.relocated); err != nil {
+		return err
+	}
 	pulls, err := gh.OpenPulls[webhook.Pull](ctx, e.repo)
 	if err != nil {
 		return err
@@ -91,6 +95,16 @@ func (e *event) welcome(ctx context.Context) error {
 	}
 	e.log.Info("installed on a repository", "open_pull_requests", len(pulls))
 	return e.repo.EnsureLabel(ctx, settings.Label, labelColor, labelDescription)
+}
+
+// relocated moves an earlier job to the installation that has its repository now. Installing anew makes another, and GitHub refuses the old.
+func (e *event) relocated(stored []byte) ([]byte, error) {
+	var t terms
+	if err := json.Unmarshal(stored, &t); err != nil || t.Place == e.repo.Place {
+		return nil, err
+	}
+	t.Place = e.repo.Place
+	return json.Marshal(t)
 }
 
 // endStrandedCheck fails a check that a job had to leave in progress, having ended while GitHub refused the App.

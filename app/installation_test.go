@@ -8,8 +8,8 @@ import (
 )
 
 func TestInstallingAndRemovingTheApp(t *testing.T) {
-	files := redBase()
-	files[".github/fencepost.yml"] = "label: build-it\n"
+	files := redShellBase()
+	files[".github/fencepost.yml"] += "label: build-it\n"
 	w := newWorld(t, hub.RepoOptions{NotInstalled: true, Files: files})
 	head := w.branch("early", "trunk")
 	must(w.stranger.OpenPull(hub.NewPull{Head: "early"}))
@@ -27,17 +27,18 @@ func TestInstallingAndRemovingTheApp(t *testing.T) {
 
 	// The writer never starts its round, so the server is idle only once the job has been ended.
 	w.hold()
+	var earlier hub.Pull
 	for _, way := range []struct{ remove, restore func() error }{
 		{func() error { return w.maintainer.Suspend(true) }, func() error { return w.maintainer.Suspend(false) }},
 		{w.maintainer.Deselect, w.maintainer.Install},
 		{w.maintainer.Uninstall, w.maintainer.Install},
 	} {
-		pull := w.running(must(w.maintainer.OpenIssue("Double numbers", statement, "build-it")))
+		earlier = w.running(must(w.maintainer.OpenIssue("Double numbers", statement, "build-it")))
 		w.ok(way.remove())
 		w.quiet()
 		w.ok(way.restore())
 		w.quiet()
-		w.wantCheck(pull.HeadSHA, "failure", "removed or suspended")
+		w.wantCheck(earlier.HeadSHA, "failure", "removed or suspended")
 	}
 
 	// An event that comes late ends nothing.
@@ -53,4 +54,9 @@ func TestInstallingAndRemovingTheApp(t *testing.T) {
 	w.ok(w.maintainer.Close(issue))
 	w.ended(issue)
 	w.wantPassing(head)
+
+	// A pull request from before the App was installed anew is still judged.
+	solved := must(w.maintainer.Commit(hub.Commit{Branch: earlier.Head, Files: hub.Files{"calc.sh": "double() { echo $(($1 * 2)); }\n"}}))
+	w.quiet()
+	w.wantCheck(solved, "success", "four conditions")
 }

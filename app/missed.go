@@ -35,7 +35,9 @@ func (a *App) askForMissed(ctx context.Context) error {
 	}
 	settled := map[string]bool{}
 	for _, attempt := range attempts {
-		settled[attempt.GUID] = settled[attempt.GUID] || settles(attempt) || time.Since(attempt.At) > redeliveryWindow
+		// The newest attempt decides: an earlier one may have been answered by something else at the address.
+		_, hasNewer := settled[attempt.GUID]
+		settled[attempt.GUID] = settled[attempt.GUID] || !hasNewer && settles(attempt) || time.Since(attempt.At) > redeliveryWindow
 	}
 	for _, attempt := range slices.Backward(attempts) {
 		if settled[attempt.GUID] {

@@ -105,7 +105,7 @@ func (j *job) pull() int { return cmp.Or(j.Pull, j.Thread) }
 
 func (j *job) links() templates.Links {
 	links := templates.Links{Repository: j.Details.HTMLURL}
-	if j.operator.PublicURL != "" {
+	if j.operator.HasPages() {
 		links.Page = j.operator.PublicURL + "/jobs/" + j.ID
 	}
 	return links

@@ -20,7 +20,7 @@ const relabel = "Then remove the label and add it again."
 // quote makes a user's words safe inside a fault.
 var quote = yamlfile.Quote
 
-// terms are what a label froze. They are stored with the job and never change.
+// terms are what a label froze. They are stored with the job, and only Place ever changes.
 type terms struct {
 	Place      gh.Place          `json:"place"`
 	Details    gh.Details        `json:"details"`

@@ -164,6 +164,7 @@ func (dk *docket) judgingTerms(head judged) terms {
 	t := dk.anchor.terms
 	t.Judged, t.Uploads, t.DraftNow, t.PriorDraft = &head, nil, false, ""
 	t.lineage = lineage{GrantsAssented: true, Amendments: t.Amendments}
+	t.Place = dk.anchor.repo.Place // a label's terms may be from before the App was installed anew
 	return t
 }
 

@@ -49,7 +49,7 @@ type App struct {
 func New(settings config.App) (*App, error) {
 	if settings.ID == 0 || settings.PrivateKeyFile == "" {
 		return nil, fault.New("The configuration names no GitHub App: `app.id` or `app.private_key_file` is missing.").
-			Then("Register the App as docs/github.md describes, and set both.")
+			Then("Run `fencepost setup`, or set both as docs/setup.md describes.")
 	}
 	pem, err := os.ReadFile(settings.PrivateKeyFile)
 	if err != nil {

@@ -60,10 +60,15 @@ func Claim(ctx context.Context, apiURL, code string) (Registration, error) {
 	return registration, err
 }
 
-// Page is the App's own page on GitHub.
-func (a *App) Page(ctx context.Context) (string, error) {
+const installPath = "/installations/new"
+
+// InstallURL is where the App's owner chooses its repositories.
+func (r Registration) InstallURL() string { return r.URL + installPath }
+
+// InstallURL is where the App's owner chooses its repositories.
+func (a *App) InstallURL(ctx context.Context) (string, error) {
 	self, _, err := a.client.Apps.Get(ctx, "")
-	return self.GetHTMLURL(), err
+	return self.GetHTMLURL() + installPath, err
 }
 
 // WebhookURL is where GitHub sends the App's webhooks. It is empty when they are off.

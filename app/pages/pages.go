@@ -54,7 +54,7 @@ func New(opts Options) http.Handler {
 		Options: opts, base: public.EscapedPath(), secure: public.Scheme == "https",
 		admitted: newMemo[admission, bool](opts.Recheck), repositories: newMemo[string, []int64](opts.Recheck),
 	}
-	if opts.PublicURL != "" && opts.App.ClientID != "" && opts.App.ClientSecret != "" {
+	if (&config.Operator{PublicURL: opts.PublicURL, App: opts.App}).HasPages() {
 		s.signIn = opts.GitHub.SignIn(opts.App, opts.PublicURL+callbackPath)
 	}
 	routes := http.NewServeMux()

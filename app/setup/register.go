@@ -139,7 +139,7 @@ func (f *flow) finish(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		show(w, http.StatusInternalServerError, view{Problem: fault.New("Setup could not finish.").Then("The terminal says why.")})
 	} else {
-		show(w, http.StatusOK, view{Slug: app.Slug, InstallURL: installURL(app.URL)})
+		show(w, http.StatusOK, view{Slug: app.Slug, InstallURL: app.InstallURL()})
 	}
 	f.ended <- err
 }

@@ -166,8 +166,7 @@ func (s *session) connect(ctx context.Context) (*Result, error) {
 	if s.Organization != "" && !strings.EqualFold(s.Organization, result.Owner) {
 		return nil, fault.New("The configuration already has the App `%s`, which %s owns.", self.Slug, result.Owner).Then("Add `--replace` to register a new one in its place.")
 	}
-	page, err := github.Page(ctx)
-	if err == nil {
+	if result.InstallURL, err = github.InstallURL(ctx); err == nil {
 		err = s.moveWebhook(ctx, github, result)
 	}
 	if err != nil {
@@ -178,13 +177,10 @@ func (s *session) connect(ctx context.Context) (*Result, error) {
 			return nil, err
 		}
 	}
-	result.InstallURL = installURL(page)
 	result.Remaining = append(result.Remaining, s.remaining(result)...)
 	result.Webhooks, err = s.testWebhooks(ctx, github)
 	return result, err
 }
-
-func installURL(page string) string { return page + "/installations/new" }
 
 func (s *session) moveWebhook(ctx context.Context, github *gh.App, result *Result) error {
 	old, err := github.WebhookURL(ctx)

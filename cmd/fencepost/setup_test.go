@@ -61,7 +61,7 @@ func TestSettingUpForOnesOwnAccount(t *testing.T) {
 	n.register(n.printedLink(output, `http://\S+\?local`))
 	ends(0, "Webhooks arrive", "Name the model that writes", "fencepost require admin/REPO")
 	first := github.App().ID
-	n.run("doctor", 1, "works for admin", "none yet", "no holder named")
+	n.run("doctor", 1, "works for admin", "none yet; install the App at "+github.URL(), "configured at http://"+listen+"/jobs", "no holder named")
 
 	n.run("setup --org acme", 2, "which admin owns", "--replace")
 	_, output, ends = n.start("setup", "--org", "acme", "--replace")

@@ -35,6 +35,11 @@ type Operator struct {
 	Server    Server
 }
 
+// HasPages reports whether people can sign in to the job pages.
+func (o *Operator) HasPages() bool {
+	return o.PublicURL != "" && o.App.ClientID != "" && o.App.ClientSecret != ""
+}
+
 // OwnHolder as the Reviewer has each job reviewed by the holder that writes it.
 const OwnHolder = "*"
 

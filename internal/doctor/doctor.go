@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,7 +57,14 @@ func Host(ctx context.Context, operator *config.Operator, on []app.Repository) [
 	if findings = append(findings, Finding{Subject: "App", Summary: summary, Err: err}); err != nil {
 		return findings
 	}
-	return append(append(findings, checkKeyMode(operator.App.PrivateKeyFile)...), app.DoctorInstallations(ctx, operator, on)...)
+	return slices.Concat(findings, checkKeyMode(operator.App.PrivateKeyFile), []Finding{checkPages(operator)}, app.DoctorInstallations(ctx, operator, on))
+}
+
+func checkPages(operator *config.Operator) Finding {
+	if !operator.HasPages() {
+		return Finding{Subject: "job pages", Absent: true, Summary: "they need `public_url`, `app.client_id` and `app.client_secret_file`"}
+	}
+	return Finding{Subject: "job pages", Summary: "configured at " + operator.PublicURL + "/jobs"}
 }
 
 func checkKeyMode(path string) []Finding {
@@ -82,6 +90,9 @@ func checkGit(ctx context.Context) Finding {
 	return finding
 }
 
+// colours are what Maven prints even into a pipe.
+var colours = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
 func firstLine(ctx context.Context, args []string) string {
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Dir = "/"
@@ -90,7 +101,7 @@ func firstLine(ctx context.Context, args []string) string {
 		return ""
 	}
 	line, _, _ := strings.Cut(string(output), "\n")
-	return line
+	return colours.ReplaceAllString(line, "")
 }
 
 // Repository installs a repository's dependencies, runs its tests and packages it, as a job would.
