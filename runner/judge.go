@@ -83,7 +83,7 @@ func (j *judge) opinion(ctx context.Context, clause, diff string) (fence.Opinion
 			return fence.Opinion{Reason: "Too little of the cost bound was left to ask the judge."}, nil
 		case errors.Is(err, gateway.ErrContextFull):
 			return fence.Opinion{Reason: "The diff is too large for the judge's context."}, nil
-		case err != nil && !errors.Is(err, gateway.ErrReplyTooLong):
+		case err != nil && !errors.Is(err, gateway.ErrReplyDropped):
 			return fence.Opinion{}, err
 		}
 		var answer struct {

@@ -76,13 +76,15 @@ func (m *Model) ask(ctx context.Context, c *Conversation) (reply Reply, seen tal
 		return Reply{}, seen, context.Cause(ctx)
 	case diagnose(err) == overflowed:
 		return Reply{}, seen, ErrContextFull
+	case diagnose(err) == garbled:
+		return Reply{}, seen, errReplyGarbled
 	}
 	return Reply{}, seen, m.explain(diagnose(err), err)
 }
 
 // conclusive reports whether an attempt ended in a way that is no trouble of the provider's.
 func conclusive(err error) bool {
-	return err == nil || errors.Is(err, ErrBudgetSpent) || errors.Is(err, ErrReplyTooLong) || errors.Is(err, ErrContextFull)
+	return err == nil || errors.Is(err, ErrBudgetSpent) || errors.Is(err, ErrReplyDropped) || errors.Is(err, ErrContextFull)
 }
 
 // retry repeats an attempt whose failure may pass. The SDKs' own retries
@@ -146,7 +148,7 @@ func (m *Model) metered(ctx context.Context, t terms, send func(ctx context.Cont
 	used := seen.usage
 	switch {
 	case seen.complete():
-	case !line.sent.Load(), rejected && seen == tally{}:
+	case !line.sent.Load(), rejected && seen == tally{} && diagnose(err) != garbled:
 		// No model ran.
 	case seen.abandoned:
 		used = seen.utmost(t.prompt, held.maxOutput)

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/fencepost/fencepost/internal/record"
@@ -13,9 +14,12 @@ import (
 var (
 	// ErrContextFull means that the conversation no longer fits the model.
 	ErrContextFull = errors.New("the conversation does not fit the model's context")
-	// ErrReplyTooLong means that the reply was cut off at the output limit. It is
-	// paid for and dropped, since half a tool call must never run.
-	ErrReplyTooLong = errors.New("the model's reply was cut off at the output limit")
+	// ErrReplyDropped means that a reply was paid for and cannot be used. The next one may do better.
+	ErrReplyDropped = errors.New("the model's reply was dropped")
+	// ErrReplyTooLong is an ErrReplyDropped, since half a tool call must never run.
+	ErrReplyTooLong = fmt.Errorf("%w: it was cut off at the output limit", ErrReplyDropped)
+
+	errReplyGarbled = fmt.Errorf("%w: the server could not parse its tool call", ErrReplyDropped)
 )
 
 // Tool is something that the model may call.
@@ -156,7 +160,7 @@ func (c *Conversation) grow(by string) *exchange {
 
 // Next asks the model for its reply, and adds that to the conversation. Beside
 // faults and the context's error, it returns ErrBudgetSpent, ErrContextFull or
-// ErrReplyTooLong, and then leaves the conversation as it was.
+// ErrReplyDropped, and then leaves the conversation as it was.
 func (c *Conversation) Next(ctx context.Context) (Reply, error) {
 	reply, seen, err := c.model.ask(ctx, c)
 	if errors.Is(err, errRejected) && c.hideImages() {

@@ -123,7 +123,7 @@ func (p *Proxy) answer(w *relay, r *http.Request, call *admitted) {
 			panic(http.ErrAbortHandler) // so that the program sees a broken stream, and not a short one
 		}
 		return
-	case byProvider && (trouble == overflowed || trouble == badRequest):
+	case byProvider && (trouble == overflowed || trouble == garbled || trouble == badRequest):
 		// The program may know what to do about it, such as to compact its conversation.
 		p.note(p.model.explain(trouble, err))
 		w.Header().Set("Content-Type", "application/json")

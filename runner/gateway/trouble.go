@@ -41,6 +41,7 @@ const (
 	outage trouble = iota
 	rateLimited
 	overflowed
+	garbled // the model wrote a tool call that its server could not parse
 	badKey
 	noCredit
 	notFound
@@ -54,8 +55,10 @@ func (t trouble) passing() bool { return t == outage || t == rateLimited }
 // Statuses do not tell these apart: an empty account is a 400 at Anthropic and a 429 at OpenAI.
 var (
 	noCreditWords = regexp.MustCompile(`(?i)insufficient_quota|credit balance|billing_error|spend_limit_reached|specified (workspace )?API usage limits`)
-	overflowWords = regexp.MustCompile(`(?i)prompt is too long|context_length_exceeded|exceed_context_size|maximum context length|exceeds? (the )?(available )?context`)
-	invalidWords  = regexp.MustCompile(`invalid_request_error|invalid_prompt|_policy`)
+	overflowWords = regexp.MustCompile(`(?i)prompt is too long|context_length_exceeded|exceed_context_size|maximum context length|exceeds? (the )?(available )?context|context size has been exceeded`)
+	// These are llama.cpp's and Ollama's. They come as a 500, and quote the model, so they are looked for first.
+	garbledWords = regexp.MustCompile(`Failed to parse (input at pos|tool call)|Invalid diff: |error parsing tool call`)
+	invalidWords = regexp.MustCompile(`invalid_request_error|invalid_prompt|_policy`)
 )
 
 func diagnose(err error) trouble {
@@ -67,6 +70,8 @@ func diagnose(err error) trouble {
 		return notAnAPI
 	case !ok:
 		return outage
+	case garbledWords.MatchString(r.body):
+		return garbled
 	case r.status == http.StatusPaymentRequired, noCreditWords.MatchString(r.body):
 		return noCredit
 	case r.status == http.StatusRequestEntityTooLarge, overflowWords.MatchString(r.body):
@@ -127,7 +132,7 @@ func (m *Model) fault(t trouble) *fault.Fault {
 	case declined:
 		return fault.New("The model %q declined to do this work.", m.name).
 			Then("Reword the statement, or use another holder.")
-	case badRequest:
+	case badRequest, garbled:
 		return fault.New("The model's server rejected the request for %q.", m.name).
 			Then("The operator should read the server's reason in the log, and check that the model can call tools.")
 	case rateLimited:

@@ -47,6 +47,15 @@ func TestBrokenStreamsAreRetriedAndCharged(t *testing.T) {
 	}
 }
 
+func TestACallThatTheServerCannotParseIsChargedAndDropped(t *testing.T) {
+	server := serve(t, steps(model.Step{Status: 500, Reason: "error parsing tool call: raw='maximum context length'"}))
+	meter := gateway.NewMeter(5)
+	_, err := converse(open(t, server.Holder(model.Chat), meter)).Next(t.Context())
+	if !errors.Is(err, gateway.ErrReplyDropped) || len(server.Requests()) != 1 || meter.Spend().Cost == 0 {
+		t.Errorf("got %v after %d requests and %+v", err, len(server.Requests()), meter.Spend())
+	}
+}
+
 func TestASilentServerIsGivenUpOn(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol model.Protocol) {
 		t.Parallel()

@@ -49,6 +49,8 @@ const (
 		"Go on with a tool call, or if you have finished, call the tool that ends your turn."
 	TooLong = "Your reply hit the output limit and was thrown away; none of its calls ran. " +
 		"Take a smaller step: think less at once, and write a long file in several edits."
+	Garbled = "Your reply held a tool call that could not be parsed, so none of its calls ran. " +
+		"Make one call, with one valid JSON object as its arguments."
 	Repeated = "You have made this call before and tried nothing new since. " +
 		"Change your approach, or end your turn."
 	WrapUp   = "Your turn is nearly over. Finish what is in hand and call the tool that ends it; say in the summary what is left."

@@ -46,6 +46,7 @@ type Step struct {
 	// Status, if set, makes the answer an HTTP error, with the body that the
 	// provider sends for it. 402 stands for each provider's way of saying "no credit".
 	Status     int
+	Reason     string // replaces the status's usual words
 	RetryAfter string
 	Break      Break
 

@@ -173,7 +173,7 @@ func (s *Server) decide(req Request, key string, malformed error) (a answer, fai
 		return a, &failure{status: http.StatusBadRequest, reason: req.Rejected}
 	}
 	if step.Status != 0 {
-		return answer{Step: step}, &failure{status: step.Status, reason: http.StatusText(step.Status)}
+		return answer{Step: step}, &failure{status: step.Status, reason: cmp.Or(step.Reason, http.StatusText(step.Status))}
 	}
 	a = s.prepare(req, step)
 	req.Usage = a.usage

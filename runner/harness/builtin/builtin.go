@@ -133,6 +133,10 @@ func (w *work) step(ctx context.Context) (words string, useful bool, err error) 
 		w.progress("the reply was too long, and was dropped")
 		w.say(prompts.TooLong)
 		return "", false, nil
+	case errors.Is(err, gateway.ErrReplyDropped):
+		w.progress("the reply could not be parsed, and was dropped")
+		w.say(prompts.Garbled)
+		return "", false, nil
 	case err != nil:
 		return "", false, err
 	case len(reply.Calls) == 0:

@@ -135,6 +135,7 @@ func TestAWriterThatGetsNowhereIsNudgedAndThenEnded(t *testing.T) {
 	}{
 		"talks":        {[]model.Step{{Text: "Shall I begin?"}}, prompts.NoCall, 4},
 		"says nothing": {[]model.Step{{}}, prompts.NoCall, 4},
+		"garbles":      {[]model.Step{{Status: 500, Reason: "Failed to parse input at pos 12: {credit balance"}}, prompts.Garbled, 4},
 		"runs on":      {[]model.Step{{Calls: []model.Call{edit("a", "a", "b")}, Stop: model.OutOfTokens}}, prompts.TooLong, 4},
 		"unknown tool": {[]model.Step{model.Do(model.Tool("bash", nil))}, "The tools are: list, search", 4},
 		"broken JSON":  {[]model.Step{model.Do(model.Call{Name: "read", Arguments: `{"path": "a`})}, `Call it as read {"path": string`, 4},

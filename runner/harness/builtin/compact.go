@@ -43,7 +43,7 @@ func (w *work) next(ctx context.Context) (gateway.Reply, error) {
 func (w *work) takeNotes(ctx context.Context) error {
 	w.conversation.Say(prompts.Compact)
 	reply, err := w.conversation.Next(ctx)
-	if errors.Is(err, gateway.ErrContextFull) || errors.Is(err, gateway.ErrReplyTooLong) {
+	if errors.Is(err, gateway.ErrContextFull) || errors.Is(err, gateway.ErrReplyDropped) {
 		return nil
 	}
 	if strings.TrimSpace(reply.Text) != "" {
