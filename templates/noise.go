@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 )
@@ -10,6 +11,9 @@ var (
 	noise = regexp.MustCompile(`^\s*(?:=== (?:RUN|PAUSE|CONT|NAME) |--- PASS: |(?:PASS|FAIL|exit status 1)\s*$|FAIL\t)`)
 	// caption is a line that names what failed and says nothing of why.
 	caption = regexp.MustCompile(`^\s*(?:$|--- (?:FAIL|SKIP): |# \S+(?: \[\S+\])?\s*$)`)
+	// place opens a traceback of pytest's or Node's, whose cause comes further down.
+	place = regexp.MustCompile(`^(?:\S+:\d+(?:: in \S+)?$|ImportError while importing )`)
+	cause = regexp.MustCompile(`(?m)^(?:E {3}\S|\w*Error\b[^:/\n]*: ).*`)
 )
 
 // signal returns a test's output without the noise.
@@ -26,9 +30,13 @@ func signal(output string) string {
 // reason returns the first line of a test's output that says why it failed, or "".
 func reason(output string) string {
 	for row := range strings.Lines(signal(output)) {
-		if !caption.MatchString(row) {
-			return strings.TrimSpace(row)
+		if caption.MatchString(row) {
+			continue
 		}
+		if row = strings.TrimSpace(row); place.MatchString(row) {
+			return cmp.Or(strings.TrimSpace(strings.TrimPrefix(cause.FindString(output), "E ")), row)
+		}
+		return row
 	}
 	return ""
 }

@@ -31,7 +31,7 @@ func (f *Front) beginFrom(ctx context.Context) (_ Result, assented bool, err err
 	next := order{draft: f.Draft, text: strings.TrimSpace(f.Revise)}
 	if draftOf(earlier) != "" && sameSuite && next.text == "" {
 		if earlier.Start.Statement == f.Statement.Statement {
-			return Result{Record: earlier, Papers: jobRef(earlier.Job, "record"), Text: templates.EndingText(earlier)}, f.Assent, nil
+			return Result{Record: earlier, Papers: jobRef(earlier.Job, "record"), Text: "\n" + templates.EndingText(earlier)}, f.Assent, nil
 		}
 		if f.Assent {
 			return Result{}, false, fault.New("The statement was edited after its tests were drafted.").Then("Leave `--assent` out, to get a draft that fits it.")

@@ -48,7 +48,7 @@ type Result struct {
 func (f *Front) Run(ctx context.Context) (Result, error) {
 	result, assented, err := f.begin(ctx)
 	for err == nil {
-		f.Console.Say(templates.PlainDraftText(result.Record))
+		f.show(templates.PlainDraftText(result.Record))
 		next, asked := order{assent: true}, assented && draftOf(result.Record) != ""
 		if !asked {
 			next, asked = f.ask(ctx, result.Record)
@@ -110,7 +110,7 @@ func (f *Front) run(ctx context.Context, job runner.Job) (Result, error) {
 	case story != nil && !public:
 		ending.Fault = Explain(story)
 	}
-	result.Text = templates.EndingText(rec) + "\n" + templates.HandoverText(handover)
+	result.Text = "\n" + templates.EndingText(rec) + "\n" + templates.HandoverText(handover)
 	return result, nil
 }
 
@@ -122,14 +122,21 @@ func (f *Front) keep(ctx context.Context, rec record.Record, event record.Event)
 	}
 	switch {
 	case event.Round != nil:
-		f.Console.Say(templates.RoundText(rec, event.Round.Number))
+		f.show(templates.RoundText(rec, event.Round.Number))
 		return f.receive(ctx, rec, event.Round.Commit, jobRef(rec.Job, fmt.Sprint("round-", event.Round.Number)))
 	case event.Review != nil:
-		f.Console.Say(templates.ReviewText(rec, event.Review.Round))
+		f.show(templates.ReviewText(rec, event.Review.Round))
 	case draftOf(rec) != "":
 		return f.receive(ctx, rec, draftOf(rec), jobRef(rec.Job, "draft"))
 	}
 	return nil
+}
+
+// show sets a block of text apart from what came before.
+func (f *Front) show(text string) {
+	if text != "" {
+		f.Console.Say("\n" + text)
+	}
 }
 
 // draftOf returns the commit of the draft that a job ended in, or "".
