@@ -14,9 +14,12 @@ var everywhere = map[string]string{
 	".gitattributes": "git's configuration", ".gitmodules": "git's configuration", ".lfsconfig": "git's configuration",
 	"makefile": "a build manifest", "gnumakefile": "a build manifest", "justfile": "a build manifest", ".justfile": "a build manifest",
 	"taskfile.yml": "a build manifest", "taskfile.yaml": "a build manifest",
-	".gitlab-ci.yml": "the CI's configuration", ".travis.yml": "the CI's configuration", "jenkinsfile": "the CI's configuration",
 	".tool-versions": "the toolchain's version file", "mise.toml": "the toolchain's version file", ".mise.toml": "the toolchain's version file",
 }
+
+// otherCI is the files and folders of CI services other than GitHub's, by lower-case name.
+var otherCI = strings.Fields(`.gitlab-ci.yml .travis.yml jenkinsfile azure-pipelines.yml bitbucket-pipelines.yml appveyor.yml .appveyor.yml
+	.drone.yml .cirrus.yml .woodpecker.yml .woodpecker .circleci .buildkite .forgejo .gitea .ci`)
 
 // classify says what a path is to a suite, and which project, if any, says so.
 func (f *Fence) classify(s *suite, name string) (stack.Class, stack.Project) {
@@ -29,7 +32,7 @@ func (f *Fence) classify(s *suite, name string) (stack.Class, stack.Project) {
 		return stack.Class{Role: stack.Tooling, What: "the writ"}, nil
 	case f.inSubmodule(name):
 		return stack.Class{Role: stack.Tooling, What: "a submodule"}, nil
-	case strings.EqualFold(top, ".github") || top == ".circleci":
+	case strings.EqualFold(top, ".github"):
 		return stack.Class{Role: stack.Tooling, What: "the repository's configuration"}, nil
 	}
 	var best stack.Class
@@ -49,6 +52,8 @@ func (f *Fence) classify(s *suite, name string) (stack.Class, stack.Project) {
 		return stack.Class{Role: stack.Tooling, What: "a script that the repository's configuration or the writ runs"}, nil
 	case everywhere[base] != "" || path.Ext(base) == ".mk":
 		return stack.Class{Role: stack.Tooling, What: cmp.Or(everywhere[base], "a build manifest")}, nil
+	case stack.HasPart(strings.ToLower(name), otherCI...):
+		return stack.Class{Role: stack.Tooling, What: "the CI's configuration"}, nil
 	case matchesAny(f.terms.Settings.Fenced, name) || matchesAny(f.terms.Settings.Hidden, name):
 		return stack.Class{Role: stack.TestData, What: "a file that the repository fences"}, nil
 	case best.Role == stack.Other && len(s.linked) > 0:
