@@ -30,7 +30,11 @@ const attempts = new Map();
 
 beforeAll(() => checkReplaced());
 
-beforeEach((/** @type {any} */ { task }) => {
+// For a test with fixtures, Vitest reads each hook's parameter from its source, so no comment may stand there.
+beforeEach(({ task }) => watchResult(task));
+
+/** @param {any} task */
+function watchResult(task) {
   checkReplaced();
   attempts.set(task, false);
   if (task.fails) return;
@@ -44,7 +48,7 @@ beforeEach((/** @type {any} */ { task }) => {
       state = value;
     },
   });
-});
+}
 
 afterAll(() => {
   checkReplaced();
