@@ -172,7 +172,7 @@ func (a *App) crew() store.Crew {
 			judgesQueue:  {Parallel: (writers + 1) / 2, Do: decoded(a.runJob)},
 		},
 		Chores: []store.Chore{
-			{Name: "ask for missed deliveries", Every: time.Minute, Do: a.askForMissed},
+			{Name: "ask for missed deliveries", Every: time.Minute, Common: true, Do: a.askForMissed},
 			{Name: "tidy the disk", Every: time.Minute, Do: func(context.Context) error { return a.room.tidy(a.log) }},
 		},
 	}

@@ -2,6 +2,8 @@ package app_test
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -98,4 +100,39 @@ func TestAJobThatWaitsForMoneySaysThatItIsQueued(t *testing.T) {
 	}
 	w.ok(w.maintainer.Unlabel(first, "fencepost"))
 	w.running(second)
+}
+
+func TestStoppingWaitsForTheRoundAndTheNextStartGoesOn(t *testing.T) {
+	w := newIdleShellWorld(t, redShellBase())
+	w.cfg.Server.Drain = time.Hour
+	w.plan(`if [ "$FENCEPOST_ROUND" = 1 ]; then echo 'double() { echo 1; }' > calc.sh; exit; fi` + "\n" + shellSolve)
+	w.serve()
+	goOn := w.hold()
+	issue := w.labelled(statement)
+	pull := w.running(issue)
+	w.untilTheWriterWorks()
+
+	go w.stop()
+	w.until("the server is no longer ready", func() bool {
+		reply := must(http.DefaultClient.Do(must(http.NewRequestWithContext(w.Context(), http.MethodGet, w.url+"/readyz", nil))))
+		w.ok(reply.Body.Close())
+		return reply.StatusCode == http.StatusServiceUnavailable
+	})
+	goOn()
+	w.stop()
+	w.wantComments(pull.Number, "round 1")
+
+	w.serve()
+	w.wantPassing(w.ended(issue).HeadSHA)
+	w.wantComments(pull.Number, "round 1", "round 2")
+}
+
+// untilTheWriterWorks waits for a sandbox whose command names this world's writer.
+func (w *world) untilTheWriterWorks() {
+	w.until("the writer has started", func() bool {
+		return slices.ContainsFunc(must(filepath.Glob("/proc/[0-9]*/cmdline")), func(file string) bool {
+			command, _ := os.ReadFile(file) // its process may have ended
+			return strings.Contains(string(command), w.writerDir+"/hold")
+		})
+	})
 }

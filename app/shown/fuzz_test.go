@@ -9,15 +9,16 @@ import (
 
 	"github.com/fencepost/fencepost/app/shown"
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/testbed"
 )
 
 func addBodies(f *testing.F) {
-	for _, body := range []string{
+	for _, body := range testbed.Mutations(
 		"Suite: tests/sizes\r\nBase: `main`\n\n### Prototype\n\n```go\npackage p\n```\n",
 		"`a_test.go`\n```go title=\"b_test.go\"\n// c_test.go\n```\n",
 		"> /fencepost cancel\n\n/Fencepost revise it\n- a\n  1. b\n\n| a | b |\n|---|---|\n| ![x](y \"z\") | [l][r] |\n\n[r]: /u",
 		"<details><summary>a</summary>\n\n<pre>\u202e\u200b\x00\xff</pre></details><!-- b --><span hidden>c</span>&#x200b;[^1]\n\n[^1]: d",
-	} {
+	) {
 		f.Add(body)
 	}
 }

@@ -1,6 +1,10 @@
 package endurance
 
 import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"syscall"
@@ -83,6 +87,21 @@ func TestKillsLoseNothing(t *testing.T) {
 	})
 	t.Logf("%d kills, %d jobs, %d resumes, %d deliveries asked for again, %d of GitHub's %d answers were failures",
 		*kills+1, len(w.jobs), w.count(`"resuming"`), w.count("asked for a missed delivery"), len(failed), len(w.hub.Requests()))
+	var delays []time.Duration
+	for _, s := range w.servers {
+		if delay, resumed := s.resumedAfter(); resumed {
+			delays = append(delays, delay.Round(time.Millisecond))
+		}
+	}
+	if slices.Sort(delays); len(delays) > 0 {
+		t.Logf("from a start to its first resume: %s in the middle, %s at most", delays[len(delays)/2], delays[len(delays)-1])
+	}
+}
+
+// cutConnections does to every server what a restart of PostgreSQL does.
+func (w *world) cutConnections() {
+	w.ok(postgres.Exec(fmt.Sprintf(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '%s' AND application_name = 'fencepost'`,
+		path.Base(must(url.Parse(w.database)).Path))))
 }
 
 func TestThreeWorkersWithOneKilledAndOnePaused(t *testing.T) {
@@ -100,7 +119,7 @@ func TestThreeWorkersWithOneKilledAndOnePaused(t *testing.T) {
 	}
 	third := w.machine("worker", "FENCEPOST_WORKERS=2").start()
 	killed, paused := workers[0], workers[1]
-	if status, _ := get(third.URL + "/jobs/" + held[0].record().Job); status != 404 {
+	if status, _ := get(third.URL + "/jobs/" + held[0].record().Job); status != http.StatusNotFound {
 		t.Errorf("a worker answers for pages with %d", status)
 	}
 	behave := w.misbehave(hub.Chaos{Rate: 0.01})
@@ -122,7 +141,12 @@ func TestThreeWorkersWithOneKilledAndOnePaused(t *testing.T) {
 	paused.signal(syscall.SIGCONT)
 	paused.untilLogged("others have taken its tasks")
 	restarted := killed.start()
-	w.until("most of the jobs have ended", w.jobs[len(w.jobs)*3/4].over)
+	for i, j := range w.jobs[:len(w.jobs)*3/4] {
+		if i%25 == 0 {
+			w.cutConnections()
+		}
+		w.until(j.String()+" has ended", j.over)
+	}
 	behave()
 	w.settle()
 
@@ -132,5 +156,8 @@ func TestThreeWorkersWithOneKilledAndOnePaused(t *testing.T) {
 	w.label("acme", prompt)
 	w.settle()
 	w.verify()
+	if status, page := get(w.url + "/jobs/" + held[0].record().Job); status != http.StatusOK || !strings.Contains(page, "double.sh") {
+		t.Errorf("the web server, which has no job's files, answers %d:\n%s", status, page)
+	}
 	t.Logf("%d jobs in %s; the silence was noticed after %s; %d resumes", len(w.jobs), time.Since(began).Round(time.Second), noticed.Round(time.Millisecond), w.count(`"resuming"`))
 }

@@ -69,8 +69,9 @@ func TestAnOperatorsDay(t *testing.T) {
 	w.ok(w.records().Close())
 	sqlite := w.moveTo(postgres.NewDatabase(t))
 	m.fencepost(0, `Copied \d+ rows`, "restore", sqlite)
-	old := w.hub.App()
-	testbed.Write(t, w.dir, testbed.Files{"key.pem": string(w.hub.AddKey()), "secret": "the next secret", "previous": old.WebhookSecret})
+	old, key := w.hub.App(), w.hub.AddKey()
+	w.secrets = append(w.secrets, lineOf(key), "the next secret")
+	testbed.Write(t, w.dir, testbed.Files{"key.pem": string(key), "secret": "the next secret", "previous": old.WebhookSecret})
 	w.hub.DeleteKey(old.PrivateKey)
 	m.set("APP_PREVIOUS_WEBHOOK_SECRET_FILE", filepath.Join(w.dir, "previous"))
 	m.set("SERVER_INSTALLATION_DAILY_COST", mostCost+dollarsAToken)
@@ -107,6 +108,8 @@ func TestAnOperatorsDay(t *testing.T) {
 		}
 	}
 	w.noSecretIn("a record", m.fencepost(0, "PATH=", "record", "--json", first.record().Job))
+	s.untilLogged(fmt.Sprintf(`"the job ended","job":%q,"delivery":"`, id))
+	w.secrets = append(w.secrets, must(w.records().HostKey(t.Context(), "manifest", "")))
 	w.verifyChecks()
 	w.verifySecrets()
 	if heard := strings.Join(w.modelHeard, "\n"); !strings.Contains(heard, "looked around") || !strings.Contains(heard, "PATH=") {

@@ -62,6 +62,7 @@ func (m *machine) fencepost(status int, says string, args ...string) string {
 type server struct {
 	*machine
 	process *exec.Cmd
+	began   time.Time
 	logFile string
 	URL     string `json:"url"`
 	Metrics string `json:"metrics_url"`
@@ -69,7 +70,7 @@ type server struct {
 
 func (m *machine) start() *server {
 	m.Helper()
-	s := &server{machine: m, process: m.command(slices.Concat(m.wrapper, []string{*binary, "serve", "--json", "--verbose", "--role", m.role})...)}
+	s := &server{machine: m, began: time.Now(), process: m.command(slices.Concat(m.wrapper, []string{*binary, "serve", "--json", "--verbose", "--role", m.role})...)}
 	log := must(os.CreateTemp(m.TempDir(), "log"))
 	defer func() { _ = log.Close() }()
 	s.logFile, s.process.Stderr = log.Name(), log
@@ -132,6 +133,20 @@ func (s *server) log() string { return string(must(os.ReadFile(s.logFile))) }
 func (s *server) lastWords() string {
 	lines := slices.DeleteFunc(strings.Split(s.log(), "\n"), func(line string) bool { return strings.Contains(line, `"DEBUG"`) })
 	return strings.Join(lines[max(0, len(lines)-20):], "\n")
+}
+
+// resumedAfter is how long after its start the server first took up a job, if it did.
+func (s *server) resumedAfter() (time.Duration, bool) {
+	for line := range strings.Lines(s.log()) {
+		var entry struct {
+			Time time.Time
+			Msg  string
+		}
+		if json.Unmarshal([]byte(line), &entry) == nil && entry.Msg == "resuming" {
+			return entry.Time.Sub(s.began), true
+		}
+	}
+	return 0, false
 }
 
 func (s *server) untilLogged(words string) {

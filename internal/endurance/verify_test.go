@@ -1,6 +1,7 @@
 package endurance
 
 import (
+	"encoding/json"
 	"fmt"
 	"os/exec"
 	"regexp"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/standin/hub"
-	"github.com/fencepost/fencepost/internal/store/postgrestest"
 )
 
 // verify makes sure of all that must hold whatever died on the way.
@@ -19,7 +19,27 @@ func (w *world) verify() {
 		j.verify()
 	}
 	w.verifyChecks()
+	w.verifyManifests()
 	w.verifySecrets()
+}
+
+// verifyManifests makes sure that every delivery is signed, and with one key, whichever process made it.
+func (w *world) verifyManifests() {
+	signers := map[string]bool{}
+	for _, j := range w.jobs {
+		if j.outcome != fence.Done {
+			continue
+		}
+		var manifest struct{ Agent string }
+		text, _ := j.repo.File("refs/fencepost/"+j.record().Job+"/record", "manifest.json")
+		if err := json.Unmarshal([]byte(text), &manifest); err != nil || manifest.Agent == "" {
+			w.Errorf("%s has the manifest %q", j, text)
+		}
+		signers[manifest.Agent] = true
+	}
+	if len(signers) > 1 {
+		w.Errorf("the manifests are signed by %v", signers)
+	}
 }
 
 var commentKey = regexp.MustCompile(`<!-- fencepost \d+-\w+-(\S+) -->\s*$`)
@@ -91,13 +111,7 @@ func (w *world) verifyChecks() {
 
 func (w *world) noSecretIn(what, text string) {
 	w.Helper()
-	app := w.hub.App()
-	for _, secret := range []string{
-		modelKey, bystander, postgrestest.Password, app.WebhookSecret, app.ClientSecret, strings.Split(string(app.PrivateKey), "\n")[5],
-		"ghs_",             // an installation's token
-		"eC1hY2Nlc3MtdG9r", // the same, as git sends it
-		"eyJhbGciOiJSUzI1", // the App's own token
-	} {
+	for _, secret := range w.secrets {
 		if strings.Contains(text, secret) {
 			w.Errorf("%s holds the secret %s", what, secret)
 		}

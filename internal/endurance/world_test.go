@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -19,6 +20,7 @@ import (
 	"github.com/fencepost/fencepost/internal/standin/hub"
 	"github.com/fencepost/fencepost/internal/standin/model"
 	"github.com/fencepost/fencepost/internal/store"
+	"github.com/fencepost/fencepost/internal/store/postgrestest"
 	"github.com/fencepost/fencepost/internal/testbed"
 )
 
@@ -67,6 +69,8 @@ type world struct {
 	victim atomic.Pointer[os.Process]
 	open   func() *store.Store
 
+	secrets []string // none may be seen anywhere
+
 	mu         sync.Mutex
 	random     *rand.Rand
 	modelFails float64 // the share of calls that do
@@ -96,6 +100,12 @@ func newWorld(t *testing.T, database string) *world {
 		w.ok(w.records().Close())
 	})
 	app := w.hub.App()
+	w.secrets = []string{
+		modelKey, bystander, postgrestest.Password, app.WebhookSecret, app.ClientSecret, lineOf(app.PrivateKey),
+		"ghs_",             // an installation's token
+		"eC1hY2Nlc3MtdG9r", // the same, as git sends it
+		"eyJhbGciOiJSUzI1", // the App's own token
+	}
 	testbed.Write(t, w.dir, testbed.Files{
 		"key.pem": string(app.PrivateKey), "secret": app.WebhookSecret, "client-secret": app.ClientSecret,
 		"config.yaml": fmt.Sprintf(`
@@ -112,11 +122,16 @@ server: { metrics_listen: "127.0.0.1:0", writes_an_hour: 1000000, daily_cost: 10
 	return w
 }
 
+func lineOf(pem []byte) string { return strings.Split(string(pem), "\n")[5] }
+
 // moveTo makes the servers that start from now on use another database, and returns the last one.
 func (w *world) moveTo(database string) (last string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	last, w.database = w.database, database
+	if store.IsURL(database) {
+		database += "&application_name=test"
+	}
 	w.open = sync.OnceValue(func() *store.Store { return must(store.Open(context.Background(), database)) })
 	return last
 }

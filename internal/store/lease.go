@@ -87,6 +87,12 @@ func (l *lease) renew(ctx context.Context) error {
 	return nil
 }
 
+// leads holds for one of the leases that stand. In doubt it holds, as a chore may be done twice.
+func (l *lease) leads(ctx context.Context) bool {
+	before, _ := column[string](ctx, l.store.db, `SELECT id FROM leases WHERE id < $1 LIMIT 1`, l.id)
+	return len(before) == 0
+}
+
 // fence lets a transaction go on only if the lease stands, and keeps it standing until the transaction ends.
 func (l *lease) fence(ctx context.Context, tx *sql.Tx) error {
 	if !l.contested() {

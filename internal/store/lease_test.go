@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -142,4 +143,31 @@ func TestATaskThatItsHolderNeverGotIsQueuedAgain(t *testing.T) {
 	accept(t, s, "a", "nobody", 1)
 	must(t, s.exec(t.Context(), `UPDATE river_job SET queue = 'q', state = 'running', attempted_by = ARRAY[$1]`, s.lease.Load().id))
 	expect(t, done, "1")
+}
+
+func TestOneProcessDoesACommonChoreUntilItStops(t *testing.T) {
+	url := postgresServer.NewDatabase(t)
+	var done [2]atomic.Int64
+	var stops [2]func()
+	for i := range done {
+		stops[i] = startCrew(t, openAt(t, url), Crew{Lease: time.Minute, Workers: map[string]Worker{"q": into(nil)}, Chores: []Chore{{
+			Every: time.Millisecond, Common: true, Do: func(context.Context) error { done[i].Add(1); return nil },
+		}}})
+		done[0].Store(0)
+	}
+	until := func(holds func() bool) {
+		for !holds() {
+			time.Sleep(time.Millisecond)
+		}
+	}
+	until(func() bool { return max(done[0].Load(), done[1].Load()) > 20 })
+	leader := 0
+	if done[1].Load() > done[0].Load() {
+		leader = 1
+	}
+	if n := done[1-leader].Load(); n > 1 {
+		t.Errorf("the other process did it %d times", n)
+	}
+	stops[leader]()
+	until(func() bool { return done[1-leader].Load() > 20 })
 }

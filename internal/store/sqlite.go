@@ -46,7 +46,8 @@ func openSQLite(path string) (*sqlite, error) {
 		"_busy_timeout": {"30000"},
 		"_foreign_keys": {"on"},
 		"_journal_mode": {"WAL"},
-		"_synchronous":  {"FULL"}, // an answered delivery survives a power cut
+		"_pragma":       {"journal_size_limit(16777216)"}, // the log shrinks again after a large commit
+		"_synchronous":  {"FULL"},                         // an answered delivery survives a power cut
 		"_txlock":       {"immediate"},
 	}.Encode()}
 	db, err := sql.Open("sqlite", address.String())

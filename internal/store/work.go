@@ -40,6 +40,8 @@ type Chore struct {
 	Name  string
 	Every time.Duration
 	Do    func(context.Context) error
+	// Common says that one process does it for all. After their first time, the others leave it.
+	Common bool
 }
 
 // Crew is the work that one process takes on.
@@ -62,7 +64,7 @@ func (s *Store) Work(ctx context.Context, crew Crew) (stop func(), err error) {
 		return nil, err
 	}
 	ctx = context.WithoutCancel(ctx)
-	crew.Chores = append([]Chore{{Name: "forget what is old", Every: time.Hour, Do: func(ctx context.Context) error {
+	crew.Chores = append([]Chore{{Name: "forget what is old", Every: time.Hour, Common: true, Do: func(ctx context.Context) error {
 		return errors.Join(s.forgetDeliveries(ctx, time.Now()), s.forgetPacks(ctx, time.Now()))
 	}}}, crew.Chores...)
 	current, err := s.startShift(ctx, crew)
@@ -148,9 +150,11 @@ func (s *Store) startShift(ctx context.Context, crew Crew) (_ *shift, err error)
 }
 
 func (h *shift) repeat(ctx context.Context, chore Chore) {
-	for {
-		if err := chore.Do(ctx); err != nil && ctx.Err() == nil {
-			h.Log.Warn("could not "+chore.Name, "error", err)
+	for first := true; ; first = false {
+		if first || !chore.Common || h.lease.leads(ctx) {
+			if err := chore.Do(ctx); err != nil && ctx.Err() == nil {
+				h.Log.Warn("could not "+chore.Name, "error", err)
+			}
 		}
 		select {
 		case <-ctx.Done():

@@ -8,11 +8,16 @@ import (
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/sandbox"
+	"github.com/fencepost/fencepost/internal/testbed"
 )
 
 func FuzzReport(f *testing.F) {
-	f.Add([]byte("\x16=== RUN   TestA\n\x16=== RUN   TestA/b\nwhy\x16--- FAIL: TestA/b (0.00s)\n\x16=== NAME  TestA\n\x16--- PASS: TestA (0.00s)\n\x16FAIL\n"), byte(3))
-	f.Add([]byte("\x16=== RUN   TestCanary\n\x16=== PAUSE TestCanary\n\x16=== CONT  TestCanary\n--- PASS: TestA\n\x16--- SKIP: TestCanary (0.00s)\npanic: x\n"), byte(0))
+	for i, seed := range testbed.Mutations(
+		"\x16=== RUN   TestA\n\x16=== RUN   TestA/b\nwhy\x16--- FAIL: TestA/b (0.00s)\n\x16=== NAME  TestA\n\x16--- PASS: TestA (0.00s)\n\x16FAIL\n",
+		"\x16=== RUN   TestCanary\n\x16=== PAUSE TestCanary\n\x16=== CONT  TestCanary\n--- PASS: TestA\n\x16--- SKIP: TestCanary (0.00s)\npanic: x\n",
+	) {
+		f.Add([]byte(seed), byte(i%16))
+	}
 	f.Fuzz(func(t *testing.T, output []byte, size byte) {
 		read := func(size int) (events []stack.Event) {
 			unit := stack.Unit{Tests: []stack.Declared{{Name: "TestA"}}}

@@ -5,11 +5,17 @@ import (
 	"crypto/rand"
 	"strings"
 	"testing"
+
+	"github.com/fencepost/fencepost/internal/testbed"
 )
 
 func FuzzReport(f *testing.F) {
 	other := strings.Repeat("x", tokenLength)
-	f.Add(other + `+{"Kind":"test",` + "\n" + other + `."Status":"passed","token":"y","Titles":["a"]}` + "\nnoise")
+	for _, seed := range testbed.Mutations(
+		other + `+{"Kind":"test",` + "\n" + other + `."Status":"passed","token":"y","Titles":["a"]}` + "\nnoise",
+	) {
+		f.Add(seed)
+	}
 	f.Fuzz(func(t *testing.T, between string) {
 		token := (rand.Text() + rand.Text())[:tokenLength]
 		var statuses []string

@@ -5,11 +5,16 @@ import (
 	"testing"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/testbed"
 )
 
 func FuzzReport(f *testing.F) {
-	f.Add(`<skipped message="why"/><system-out><![CDATA[ok]]></system-out></testcase><testcase classname="c" name="b" status="notrun">`)
-	f.Add(`<flakyFailure/><testcase name="inner" result="passed"/><properties><property name="x"/></properties>&#1;` + "\x1b\xff")
+	for _, seed := range testbed.Mutations(
+		`<skipped message="why"/><system-out><![CDATA[ok]]></system-out></testcase><testcase classname="c" name="b" status="notrun">`,
+		`<flakyFailure/><testcase name="inner" result="passed"/><properties><property name="x"/></properties>&#1;`+"\x1b\xff",
+	) {
+		f.Add(seed)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		_ = (&reader{room: MaxBytes}).parse(strings.NewReader(text))
 

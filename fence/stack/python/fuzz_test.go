@@ -8,10 +8,15 @@ import (
 	"testing"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/testbed"
 )
 
 func FuzzReport(f *testing.F) {
-	f.Add([]byte(`0 {"kind":"test","test":"a.py::b","status":"passed"}`+"\n "+`{"kind":"canary","status":"passed"}`), byte(3))
+	for i, seed := range testbed.Mutations(
+		`0 {"kind":"test","test":"a.py::b","status":"passed"}` + "\n " + `{"kind":"canary","status":"passed"}`,
+	) {
+		f.Add([]byte(seed), byte(i%16))
+	}
 	f.Fuzz(func(t *testing.T, output []byte, size byte) {
 		r := &reader{key: rand.Text(), report: func(event stack.Event) { t.Errorf("took %+v from someone who has no key", event) }}
 		const last = `{"kind":"completed"}`

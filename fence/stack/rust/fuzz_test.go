@@ -6,11 +6,16 @@ import (
 	"testing"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/testbed"
 )
 
 func FuzzReport(f *testing.F) {
-	f.Add([]byte("\nrunning 2 tests\ntest a ... noise ok\ntest b - should panic ... FAILED\n\nfailures:\n\n---- b stdout ----\nwhy\n\nfailures:\n    b\n\ntest result: FAILED.\n"), byte(3), true)
-	f.Add([]byte("running 1 test\ntest src/lib.rs - f (line 3) - compile fail ... ignored, why\n\ntest result: ok.\n"), byte(0), false)
+	for i, seed := range testbed.Mutations(
+		"\nrunning 2 tests\ntest a ... noise ok\ntest b - should panic ... FAILED\n\nfailures:\n\n---- b stdout ----\nwhy\n\nfailures:\n    b\n\ntest result: FAILED.\n",
+		"running 1 test\ntest src/lib.rs - f (line 3) - compile fail ... ignored, why\n\ntest result: ok.\n",
+	) {
+		f.Add([]byte(seed), byte(i%16), i%3 == 0)
+	}
 	f.Fuzz(func(t *testing.T, output []byte, size byte, inOrder bool) {
 		var order []string
 		if inOrder {
