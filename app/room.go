@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,11 +26,14 @@ const mostPins = 2000
 
 // Only names that Fencepost gives are ever removed, whatever else an operator keeps in the same folders.
 var (
-	anyName     = regexp.MustCompile(``)
-	rootName    = regexp.MustCompile(`^rootfs-[0-9a-f]{32}$`)
-	cachedName  = regexp.MustCompile(`^[0-9a-f]{32}(\.json)?$`)
-	mirrorName  = regexp.MustCompile(`^\d+-[0-9a-f]{8}\.git$`)
-	scratchName = regexp.MustCompile(`^(fence-|` + disk.Partial + `)[A-Z2-7]{10}$`)
+	anyName    = regexp.MustCompile(``)
+	rootName   = regexp.MustCompile(`^rootfs-[0-9a-f]{32}$`)
+	cachedName = regexp.MustCompile(`^[0-9a-f]{32}(\.json)?$`)
+	// These caches go by a version in the place of a digest. Go's grows with each job.
+	versionedKind = regexp.MustCompile(`^(go-build|java-maven)$`)
+	versionName   = regexp.MustCompile(`^v?\d`)
+	mirrorName    = regexp.MustCompile(`^\d+-[0-9a-f]{8}\.git$`)
+	scratchName   = regexp.MustCompile(`^(fence-|` + disk.Partial + `)[A-Z2-7]{10}$`)
 )
 
 // room is a worker's disk. Nothing on it is the only copy of anything.
@@ -51,7 +55,7 @@ func newRoom(cfg *config.Operator) (*room, error) {
 	}
 	r := &room{
 		limits: cfg.Server, mirrors: filepath.Join(cfg.Home, "mirrors"), cache: cfg.CacheDir,
-		boot: fmt.Sprintf("-%.8s.git", boot), cachePruner: disk.Pruner{Unchanging: true},
+		boot: fmt.Sprintf("-%.8s.git", boot), cachePruner: disk.Pruner{Unchanging: cachedName},
 	}
 	if err := errors.Join(os.MkdirAll(r.mirrors, 0o700), os.MkdirAll(r.cache, 0o700)); err != nil {
 		return nil, fault.New("Fencepost cannot make its folders: %v.", err).Then("Check `home` and `cache_dir`.")
@@ -96,7 +100,7 @@ func (r *room) tidy(log *slog.Logger) error {
 	leftovers := disk.Find(r.mirrors, scratchName)
 	for _, cache := range append(disk.Find(r.cache, rootName), r.cache) {
 		leftovers = append(leftovers, disk.Find(cache, anyName, scratchName)...)
-		cached = append(cached, disk.Find(cache, anyName, cachedName)...)
+		cached = slices.Concat(cached, disk.Find(cache, anyName, cachedName), disk.Find(cache, versionedKind, versionName))
 	}
 	mirrors := disk.Find(r.mirrors, mirrorName)
 	for _, mirror := range mirrors {

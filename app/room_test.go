@@ -33,6 +33,7 @@ func TestTidyingRemovesOnlyWhatCanBeMadeAgain(t *testing.T) {
 		{r.mirrorOf(3), untilFull},
 		{r.mirrorOf(4), never},                              // it has too many pins
 		{filepath.Join(r.mirrors, "5-00000000.git"), never}, // from before the last boot
+		{filepath.Join(r.cache, "go-build", "v1"), never},
 		{cached("a"), never},
 		{cached("b"), untilFull},
 		{filepath.Join(r.cache, "scratch", "fence-ABCDEFGHIJ"), never},

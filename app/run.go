@@ -33,12 +33,13 @@ type run struct {
 
 // runJob takes a job to its ending, or as far as it can.
 func (a *App) runJob(task context.Context, id string) error {
-	if err := a.runOnce(task, id); err != nil {
-		return fmt.Errorf("job %s: %w", id, err)
-	}
+	err := a.runOnce(task, id)
 	if a.draining.Load() {
 		// This process takes no new task, and there may be no other. What fails here is still queued.
 		_ = a.publish(task, id)
+	}
+	if err != nil {
+		return fmt.Errorf("job %s: %w", id, err)
 	}
 	return nil
 }
@@ -78,7 +79,7 @@ func (r *run) attempt(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	if err := r.begin(ctx); err != nil {
-		if _, waits := errors.AsType[wait](err); waits {
+		if _, waits := errors.AsType[wait](err); waits && r.Judged == nil {
 			err = errors.Join(err, r.store.NoteWait(ctx, r.ID, publishing(r.ID)))
 		}
 		return r.interruptIfTrouble(err)
@@ -238,7 +239,7 @@ func (r *run) observe(ctx context.Context, event record.Event) error {
 type handOver struct{}
 
 func (handOver) Error() string      { return "the server is stopping" }
-func (handOver) RetryAt() time.Time { return time.Time{} }
+func (handOver) RetryAt() time.Time { return time.Now() }
 
 func (j *job) awaitOpening(ctx context.Context) error {
 	if !j.opensAtStart() {

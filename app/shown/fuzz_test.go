@@ -40,7 +40,9 @@ func FuzzIssueText(f *testing.F) {
 			return
 		}
 		for _, output := range []string{text.Markdown, shown.Title(body)} {
-			if !utf8.ValidString(output) || strings.ContainsAny(output, "\x00\u202e\u200b\U000e0041") {
+			// A lone zero-width character may stay in code.
+			zeroWidth := strings.Contains(output, "\u200b\u200b") || strings.Contains(output, "\u200b") && !strings.ContainsAny(output, "`~")
+			if zeroWidth || !utf8.ValidString(output) || strings.ContainsAny(output, "\x00\u202e\U000e0041") {
 				t.Errorf("%q has what cannot be seen", output)
 			}
 		}

@@ -45,8 +45,8 @@ func Sweep(paths []string) (removed int, err error) {
 
 // Pruner keeps a set of folders and files within a size. It is not safe for concurrent use.
 type Pruner struct {
-	// Unchanging says that a folder stays as it was made, so that it need be measured only once.
-	Unchanging bool
+	// Unchanging matches the names of folders that stay as they were made, and so are measured only once. It may be nil.
+	Unchanging *regexp.Regexp
 	known      map[string]entry
 }
 
@@ -67,7 +67,8 @@ func (p *Pruner) Prune(paths []string, limit int64) (size int64, err error) {
 			continue // another process has removed it
 		}
 		e, measured := p.known[path]
-		if !measured || !p.Unchanging && !e.used.Equal(info.ModTime()) {
+		unchanging := p.Unchanging != nil && p.Unchanging.MatchString(info.Name())
+		if !measured || !unchanging && !e.used.Equal(info.ModTime()) {
 			e = entry{path: path, size: Size(path)}
 		}
 		e.used = info.ModTime()

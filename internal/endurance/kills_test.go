@@ -124,7 +124,11 @@ func TestThreeWorkersWithOneKilledAndOnePaused(t *testing.T) {
 	}
 	behave := w.misbehave(hub.Chaos{Rate: 0.01})
 	for len(w.jobs) < *sharedJobs {
-		w.labelNext()
+		if len(w.jobs)%3 == 0 {
+			w.labelNext()
+		} else {
+			w.label(owners[w.intN(len(owners))], prompt)
+		}
 	}
 	w.until("the third worker is at work", func() bool { return strings.Contains(third.log(), "progress") })
 	killed.kill()
