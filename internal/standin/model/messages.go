@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -136,10 +137,10 @@ func (messages) add(r *Request, role string, b block) error {
 		m := r.message(role)
 		m.Calls = append(m.Calls, Call{b.ID, b.Name, string(b.Input)})
 	case "user tool_result":
-		if len(b.Content) > 0 && strings.TrimSpace(b.Content.String()) == "" {
+		if slices.ContainsFunc(b.Content, func(part block) bool { return part.Type == "text" && strings.TrimSpace(part.Text) == "" }) {
 			return errors.New("text content blocks must contain non-whitespace text")
 		}
-		return r.addResult(b.ToolUseID, b.Content.String())
+		return cmp.Or(r.addImages(b.Content), r.addResult(b.ToolUseID, b.Content.String()))
 	default:
 		return fmt.Errorf("a %q block cannot come from %q", b.Type, role)
 	}

@@ -237,7 +237,21 @@ func TestAConversationThatCannotGoOnIsStartedAgain(t *testing.T) {
 			}
 			wantIn(t, j.told(0), turn.Brief, turn.Feedback)
 		}
+		if tools := fmt.Sprint(j.server.Requests()[0].Tools); !strings.Contains(tools, "commit_ready") || strings.Contains(tools, "report_conflict") {
+			t.Errorf("the drafter's tools are %s", tools)
+		}
 	})
+}
+
+func TestClaudeCodeSendsImagesAndNoPDF(t *testing.T) {
+	t.Setenv(keyVariable, key)
+	read := func(name string) model.Call { return model.Tool("Read", model.Args{"file_path": "/checkout/" + name}) }
+	p := programs["claude-code"]
+	j := p.start(t, oneByOne(model.Writer, read("docs/a.pdf"), read("a.png"), p.commit("Read them.")))
+	j.turn(t, harnesstest.New(t, map[string]string{"docs/a.pdf": "%PDF-1.4\n", "a.png": string(harnesstest.Image(t).Data)}, ""), firstTurn)
+	if wantIn(t, j.told(1), "denied"); len(j.server.Requests()[2].Images()) != 1 {
+		t.Errorf("the image was answered with %q", j.told(2))
+	}
 }
 
 func TestAHolderThatCannotWorkIsRefused(t *testing.T) {
