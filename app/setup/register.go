@@ -139,6 +139,7 @@ func (f *flow) finish(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		show(w, http.StatusInternalServerError, view{Problem: fault.New("Setup could not finish.").Then("The terminal says why.")})
 	} else {
+		f.beginSearch(context.WithoutCancel(r.Context()))
 		show(w, http.StatusOK, view{Slug: app.Slug, InstallURL: app.InstallURL()})
 	}
 	f.ended <- err

@@ -22,6 +22,7 @@ import (
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/store"
 )
 
 const (
@@ -141,6 +142,19 @@ func (s *session) keep(app gh.Registration) error {
 	}
 	s.Say(fmt.Sprintf("Registered the App %s. Its secrets are in %s, and its settings in %s.", app.Slug, dir, s.File))
 	return nil
+}
+
+// beginSearch has the server ask for the webhooks that it misses from now on, and not only from its
+// first start. The App is often installed before that.
+func (s *session) beginSearch(ctx context.Context) {
+	db, err := store.Open(ctx, s.cfg.Database)
+	if err == nil {
+		_, err = db.SearchedUpTo(ctx, s.cfg.App.ID)
+		err = errors.Join(err, db.Close())
+	}
+	if err != nil {
+		s.Say(fmt.Sprintf("The database cannot be used yet, so install the App only once `fencepost serve` runs: %v", err))
+	}
 }
 
 func (s *session) save(settings ...config.Setting) (err error) {
