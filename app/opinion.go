@@ -9,7 +9,7 @@ import (
 )
 
 // With review on, a head passes only if its work has approval. An approval is of the work, and not of one
-// commit: it lasts through a merge of the base, a rebase and a change to fenced files, and through nothing else.
+// commit: under one statement, it lasts through a merge of the base, a rebase and a change to fenced files.
 
 // work is what a commit changes in its base.
 type work struct {
@@ -20,6 +20,7 @@ type work struct {
 // reviewed is a reviewer's opinion of some work, or a maintainer's overruling.
 type reviewed struct {
 	work
+	Statement   string  `json:"statement"` // a digest of the one that it was read against
 	Approved    bool    `json:"approved,omitempty"`
 	OverruledBy string  `json:"overruled_by,omitempty"`
 	Cost        float64 `json:"cost_usd,omitempty"`
@@ -43,6 +44,9 @@ func (dk *docket) opinionOf(ctx context.Context, r *reading) (best opinion, err 
 	}
 	known := []reviewed{{work: work{r.base, r.base}, Approved: true}} // no work at all
 	for _, j := range dk.jobs[:min(len(dk.jobs), maxRecalled)] {
+		if j.Statement != dk.anchor.Statement {
+			continue
+		}
 		for _, round := range j.record.Rounds {
 			review, delivered := j.record.ReviewOf(round.Number), j.record.Ending != nil && j.record.Ending.Delivery == round.Commit
 			if delivered || review != nil && review.Fault == nil && !review.Approves() {
@@ -50,7 +54,12 @@ func (dk *docket) opinionOf(ctx context.Context, r *reading) (best opinion, err 
 			}
 		}
 	}
-	for _, earlier := range append(known, dk.reviews[max(0, len(dk.reviews)-maxRecalled):]...) {
+	for _, review := range dk.reviews[max(0, len(dk.reviews)-maxRecalled):] {
+		if review.Statement == digestOf(dk.anchor.Statement) {
+			known = append(known, review)
+		}
+	}
+	for _, earlier := range known {
 		switch same, err := dk.holdsOnly(ctx, r, earlier.work); {
 		case err != nil:
 			return noOpinion, err
@@ -101,14 +110,17 @@ func (j *job) noteReview(ctx context.Context) error {
 	if len(j.record.Reviews) == 0 {
 		return nil
 	}
-	review := reviewed{work: work{j.Judged.Head, j.Judged.Base}, Approved: j.passes() && j.headApproved(), Cost: j.record.Ending.Spend.Cost}
+	review := reviewed{
+		work: work{j.Judged.Head, j.Judged.Base}, Statement: digestOf(j.Statement),
+		Approved: j.passes() && j.headApproved(), Cost: j.record.Ending.Spend.Cost,
+	}
 	return j.note(ctx, j.repo, j.Judged.Pull, "review "+j.ID, note{Review: &review})
 }
 
 // overruleHead lets a head pass whose only want is a reviewer's approval.
 func (e *event) overruleHead(ctx context.Context) (reply string, handled bool, err error) {
 	pull, f, err := e.waitingHead(ctx)
-	if err != nil || f == nil || !f.wantsApproval {
+	if err != nil || f == nil || f.unapproved == nil {
 		return "", err != nil, err
 	}
 	if e.Run.HeadSHA == "" {
@@ -117,11 +129,11 @@ func (e *event) overruleHead(ctx context.Context) (reply string, handled bool, e
 			return "", true, err
 		}
 		if !dk.wasAsked(pull.Head.SHA, e.Comment.ID) {
-			return "", true, fault.New("The head has moved, and may not be the one that you read.").Then("Read it, and write `/fencepost overrule` again.")
+			return "", true, fault.New("The head has moved, and may not be the one that you read.").Then("Read it, and write `/fencepost overrule` in a new comment.")
 		}
 	}
 	e.log.Info("the review was overruled", "pull", pull.Number, "commit", pull.Head.SHA, "by", e.Sender.Login)
-	overruled := reviewed{work: *f.Unreviewed, Approved: true, OverruledBy: e.Sender.Login}
+	overruled := reviewed{work: work{f.unapproved.Judged.Head, f.unapproved.Judged.Base}, Statement: digestOf(f.unapproved.Statement), Approved: true, OverruledBy: e.Sender.Login}
 	if err := e.note(ctx, e.repo, f.Docket, "overrule "+e.guid, note{Review: &overruled}); err != nil {
 		return "", true, err
 	}

@@ -56,4 +56,11 @@ func TestPushesGetNoMoreReviewsThanTheWritAllows(t *testing.T) {
 	w.wantCheck(first, "success", "It doubles")
 	second := w.pushAs(agent, "agent/fix", hub.Files{"calc.sh": alsoDoubles})
 	w.wantCheck(second, "action_required", "For a review, write `/fencepost verify`")
+
+	t.Log("an approval does not outlast its statement")
+	w.ok(w.repo.As(agent).Push("agent/fix", first))
+	w.ok(w.maintainer.Edit(pull, "Double any number", "Fractions too."))
+	w.relabel(pull)
+	w.quiet()
+	w.wantCheck(first, "action_required", "Not approved")
 }

@@ -28,7 +28,7 @@ type standing struct {
 	Key     string    `json:"key,omitempty"` // a digest of all that Job's verdict depends on
 	Asks    *question `json:"asks,omitempty"`
 
-	Unreviewed *work  `json:"unreviewed,omitempty"` // its work, unless that had approval before Job began
+	Unreviewed bool   `json:"unreviewed,omitempty"` // it passes only if Job's reviewer approves
 	TakenBy    string `json:"taken_by,omitempty"`
 }
 
@@ -80,8 +80,8 @@ func (j *job) speakFor(ctx context.Context, commit string) error {
 type finding struct {
 	standing
 	check gh.Check
-	// wantsApproval is set when the verdict is done, and only a reviewer's approval is missing.
-	wantsApproval bool
+	// unapproved is the job that judged it, if its verdict is done and only a reviewer's approval is missing.
+	unapproved *job
 }
 
 var (
@@ -101,14 +101,16 @@ func (a *App) finding(ctx context.Context, s standing) (finding, error) {
 		if err != nil {
 			return f, err
 		}
-		f.wantsApproval = j.passes() && s.Unreviewed != nil && !j.headApproved()
-		f.check = j.judgedCheck(f.wantsApproval)
+		if j.passes() && s.Unreviewed && !j.headApproved() {
+			f.unapproved = j
+		}
+		f.check = j.judgedCheck(f.unapproved != nil)
 	}
 	switch {
 	case s.Group || f.check.Conclusion == gh.Success || f.check.Conclusion == gh.InProgress:
 	case s.Asks != nil:
 		f.check.Actions = []gh.Action{assentToOwnButton, takeoverButton}
-	case f.wantsApproval:
+	case f.unapproved != nil:
 		f.check.Actions = []gh.Action{overruleButton, verifyButton, takeoverButton}
 	default:
 		f.check.Actions = []gh.Action{verifyButton, takeoverButton}
@@ -126,7 +128,7 @@ func (e *event) worst(ctx context.Context, commit string) (*finding, error) {
 	}
 	findings := make([]finding, len(standings))
 	for i, s := range standings {
-		if findings[i], err = e.finding(ctx, s); err != nil || s.Speaker != "" {
+		if findings[i], err = e.finding(ctx, s); err != nil || s.hasSpeaker() {
 			return &findings[i], err
 		}
 	}

@@ -53,7 +53,7 @@ func (e *event) showStatus(ctx context.Context, number int) error {
 	case f == nil:
 	case f.Asks != nil:
 		return e.notePosed(ctx, dk, f.Asks.Digest)
-	case f.wantsApproval:
+	case f.unapproved != nil:
 		return e.notePosed(ctx, dk, pull.Head.SHA)
 	case f.check.Conclusion == gh.Success:
 		return e.leaveDraft(ctx, dk, pull)

@@ -28,7 +28,7 @@ func (e *event) weigh(ctx context.Context, q query, dk *docket, s standing) erro
 	if !slices.Contains(s.Pulls, q.docket.number) {
 		s.Pulls = append(s.Pulls, q.docket.number)
 	}
-	s.Hold, s.Asks, s.Unreviewed = nil, nil, nil
+	s.Hold, s.Asks, s.Unreviewed = nil, nil, false
 	if s.TakenBy = dk.takenBy(q.docket, s, own || heads != nil); s.TakenBy != "" {
 		s.Speaker, s.Hold = "", &hold{gh.Success, templates.TakenOver(s.TakenBy)}
 		return e.stand(ctx, e.repo, q.commit, s, nil)
@@ -130,7 +130,7 @@ func (e *event) consider(ctx context.Context, q query, dk *docket, heads *gh.Pul
 	if err != nil || opinion == approving {
 		return head, err
 	}
-	s.Unreviewed = &work{Commit: q.commit, Base: r.base}
+	s.Unreviewed = true
 	// Asking again until the answer suits would make the review pointless, and anyone can open a pull request on a commit.
 	head.Review = q.again || opinion == noOpinion && at == itsHead && dk.mayReviewUnasked()
 	return head, nil

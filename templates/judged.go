@@ -58,8 +58,10 @@ func AsksAssent(digest string, departures []Departure, suite string, links Links
 		Digest     string
 		Departures []Departure
 		Suite      string
+		Unshown    bool
 	}{Digest: digest, Departures: departures}
 	for _, d := range departures {
+		data.Unshown = data.Unshown || d.Patch == ""
 		if suite != "" && (d.Blame == nil || d.Blame.Clash) {
 			data.Suite = links.commit(suite)
 		}

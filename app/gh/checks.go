@@ -51,14 +51,20 @@ type Annotation struct {
 // LatestCheck returns the run that counts on a commit, without its summary
 // and annotations. It is the zero Check if the App has made none.
 func (r *Repo) LatestCheck(ctx context.Context, commit string) (Check, error) {
-	list, _, err := r.client().Checks.ListCheckRunsForRef(ctx, r.Owner, r.Name, commit, &github.ListCheckRunsOptions{
-		CheckName: new(CheckName), AppID: &r.app.id, Filter: new("all"), ListOptions: github.ListOptions{PerPage: pageSize},
+	runs, err := everyPage(func(page github.ListOptions) ([]*github.CheckRun, *github.Response, error) {
+		list, reply, err := r.client().Checks.ListCheckRunsForRef(ctx, r.Owner, r.Name, commit, &github.ListCheckRunsOptions{
+			CheckName: new(CheckName), AppID: &r.app.id, Filter: new("all"), ListOptions: page,
+		})
+		if err != nil {
+			return nil, reply, err
+		}
+		return list.CheckRuns, reply, nil
 	})
 	if err != nil {
 		return Check{}, err
 	}
 	var latest Check
-	for _, run := range list.CheckRuns {
+	for _, run := range runs {
 		if run.GetID() > latest.ID {
 			latest = Check{ID: run.GetID(), Source: run.GetExternalID(), Conclusion: Conclusion(run.GetConclusion()), Title: run.GetOutput().GetTitle()}
 		}

@@ -1,0 +1,65 @@
+package app_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/internal/standin/hub"
+)
+
+func TestTakeoverIsTheRecordedWayOut(t *testing.T) {
+	w := newShellWorld(t, redShellBase())
+	w.plan("echo true > tests/double.t")
+	job := w.ended(w.labelled(statement))
+	head := w.pushAs("maintainer", job.Head, hub.Files{"calc.sh": triples})
+	w.wantCheck(head, "failure")
+	w.wantIgnored(func() {
+		w.ok(w.stranger.Comment(job.Number, "/fencepost takeover"))
+		w.ok(w.repo.As(agent).Comment(job.Number, "/fencepost takeover"))
+		w.ok(w.repo.As("triager").Press(w.check(head).ID, "takeover"))
+	}, job.Number)
+
+	t.Log("taking over another pull request frees the writer's work there, but not as the job's own head")
+	refused := w.repo.Ref(w.refs("/round-1")[0])
+	w.ok(w.maintainer.Push("copy", refused))
+	other := w.propose("copy", "")
+	w.order(other, "/fencepost takeover")
+	w.wantCheck(refused, "success", "Taken over", "maintainer")
+	w.ok(w.repo.As(agent).Push(job.Head, refused))
+	w.quiet()
+	w.wantCheck(refused, "action_required", "tests/double.t")
+	w.order(other, "/fencepost takeover")
+	w.wantCheck(refused, "action_required", "tests/double.t")
+
+	t.Log("the pull request becomes an ordinary one")
+	w.ok(w.maintainer.Press(w.check(refused).ID, "takeover"))
+	w.quiet()
+	w.wantCheck(refused, "success", "Taken over", "no signed manifest")
+	later := w.pushAs(agent, job.Head, hub.Files{"calc.sh": triples})
+	w.wantCheck(later, "success", "Taken over")
+	w.says("the status", w.status(job.Number), "`maintainer` took")
+	w.order(job.Number, "/fencepost retry")
+	w.wantLastComment(job.Number, "was taken over")
+
+	t.Log("until it is labelled")
+	w.ok(w.maintainer.Label(job.Number, "fencepost"))
+	w.quiet()
+	w.wantCheck(later, "action_required", "tests/double.t")
+	w.wantEverPassing(refused, later)
+}
+
+func TestTakeoverEndsARunningJob(t *testing.T) {
+	w := newShellWorld(t, redShellBase())
+	w.hold()
+	issue := w.labelled(statement)
+	start := w.running(issue)
+	w.order(issue, "/fencepost takeover")
+	if pull := w.ended(issue); pull.HeadSHA != start.HeadSHA {
+		t.Errorf("the branch moved to %s", pull.HeadSHA)
+	}
+	w.wantCheck(start.HeadSHA, "success", "Taken over")
+	if ending := w.lastRecord().Ending; ending.Outcome != record.Cancelled || !strings.Contains(ending.Fault.Cause, "`maintainer` took") {
+		t.Errorf("the record ends with %+v", ending)
+	}
+}
