@@ -15,7 +15,7 @@ var errNotJudged = fault.New("This is no open pull request that Fencepost judges
 var errStaleButton = fault.New("That button is on a commit that is no longer the head.").Then("Use the newest check's, or a command.")
 
 // commandedPull returns the open pull request on which a command was given, or nil.
-// A button's event may name none, or another that has the same head.
+// A button's event may name none, or another that has the same head; then the judged one is meant.
 func (e *event) commandedPull(ctx context.Context) (*gh.Pull, error) {
 	numbers := []int{e.number()}
 	if commit := e.Run.HeadSHA; commit != "" {
@@ -23,11 +23,13 @@ func (e *event) commandedPull(ctx context.Context) (*gh.Pull, error) {
 		if err != nil {
 			return nil, err
 		}
-		var shownOn []int
+		var judged, shownOn []int
 		for _, s := range standings {
-			shownOn = append(shownOn, s.Pulls...)
+			if shownOn = append(shownOn, s.Pulls...); s.Own {
+				judged = append(judged, s.Docket)
+			}
 		}
-		numbers = append(shownOn, numbers...)
+		numbers = slices.Concat(judged, shownOn, numbers)
 	}
 	var first *gh.Pull
 	for _, number := range slices.DeleteFunc(numbers, func(n int) bool { return n == 0 }) {
