@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,16 +20,17 @@ type plannedBlank struct {
 	text   []byte // as delivered
 	bodies []stack.Body
 	tidy   func([]byte) []byte
-	blank  []byte // nil removes the script
+	blank  []byte // for a script with no bodies to empty; nil removes it
+	linked bool   // its path holds a link
 }
 
 func (p *plannedBlank) needed() bool { return p.Method != NotNeeded && p.Method != Exempt }
 
 // planBlanks decides how to blank each script. One that does not parse makes the delivery unpackable.
-func (j *judgement) planBlanks(ctx context.Context) ([]*plannedBlank, error) {
+func (j *judgement) planBlanks(ctx context.Context) (plans []*plannedBlank, refusal PackageFinding, err error) {
 	changes, err := j.byContent(ctx)
 	if err != nil {
-		return nil, err
+		return nil, refusal, err
 	}
 	var entries []git.Entry
 	for _, change := range changes {
@@ -36,21 +38,22 @@ func (j *judgement) planBlanks(ctx context.Context) ([]*plannedBlank, error) {
 	}
 	texts, err := j.contents(ctx, entries...)
 	if err != nil {
-		return nil, err
+		return nil, refusal, err
 	}
-	var plans []*plannedBlank
 	for i, change := range changes {
 		before, after := texts[2*i], texts[2*i+1]
 		class, owner := j.classify(j.visible, change.Path)
 		if after == nil || change.Before.ID == change.After.ID || class.Role != stack.Script && !isCode(change.Path, after) {
 			continue
 		}
-		plan := &plannedBlank{Script: Script{Path: change.Path, Method: EmptiedFile}, mode: change.After.Mode, text: after, blank: []byte{}}
+		plan := &plannedBlank{
+			Script: Script{Path: change.Path, Method: EmptiedFile},
+			mode:   change.After.Mode, text: after, blank: []byte{}, linked: j.permitted[i].After.Mode == git.Link,
+		}
 		if class.Role == stack.Script {
 			blank := owner.Blank(change.Path, before, after)
 			if blank.SyntaxError != "" {
-				j.Package = PackageFinding{State: Unmet, Command: "parse " + change.Path, Output: blank.SyntaxError}
-				return nil, nil
+				return nil, PackageFinding{State: Unmet, Command: "parse " + change.Path, Output: blank.SyntaxError}, nil
 			}
 			plan.adopt(owner, blank, before)
 		}
@@ -62,18 +65,17 @@ func (j *judgement) planBlanks(ctx context.Context) ([]*plannedBlank, error) {
 		}
 		plans = append(plans, plan)
 	}
-	return plans, nil
+	return plans, refusal, nil
 }
 
 func (p *plannedBlank) adopt(owner stack.Project, blank stack.Blank, before []byte) {
 	p.owner, p.bodies, p.tidy = owner, blank.Bodies, blank.Tidy
 	switch {
 	case len(blank.Bodies) > 0:
-		var edits []stack.Edit
 		for _, body := range blank.Bodies {
-			p.Functions, edits = append(p.Functions, body.Function), append(edits, body.Edits...)
+			p.Functions = append(p.Functions, body.Function)
 		}
-		p.Method, p.blank = EmptiedBodies, p.emptied(edits)
+		p.Method = EmptiedBodies
 	case blank.PutBack:
 		p.Method, p.blank = PutBack, before
 	default:
@@ -81,10 +83,28 @@ func (p *plannedBlank) adopt(owner stack.Project, blank stack.Blank, before []by
 	}
 }
 
-func (p *plannedBlank) emptied(edits []stack.Edit) []byte {
-	text := stack.Apply(p.text, edits)
-	if p.tidy != nil {
-		return p.tidy(text)
+// attempt is one way to blank a script.
+type attempt struct {
+	plan   *plannedBlank
+	bodies []stack.Body // to be emptied; with none, the plan's blank is used
+	seen   *sighting
+}
+
+func (a *attempt) edits() (edits []stack.Edit) {
+	for _, body := range a.bodies {
+		edits = append(edits, body.Edits...)
+	}
+	return edits
+}
+
+// text is what goes in the script's place. Nil removes it.
+func (a *attempt) text() []byte {
+	if len(a.bodies) == 0 {
+		return a.plan.blank
+	}
+	text := stack.Apply(a.plan.text, a.edits())
+	if a.plan.tidy != nil {
+		return a.plan.tidy(text)
 	}
 	return text
 }
@@ -134,17 +154,40 @@ func (j *judgement) withBlank(ctx context.Context, plan *plannedBlank, blank []b
 	return v, err
 }
 
-func (j *judgement) blankAll(ctx context.Context, plans []*plannedBlank) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(maxStations)
+// blankAll finds what notices each script. Only the glance can be taken before the suite has passed.
+func (j *judgement) blankAll(ctx context.Context, plans []*plannedBlank, passed <-chan struct{}) error {
+	var attempts []*attempt
 	for _, plan := range plans {
 		if plan.needed() {
-			group.Go(func() (err error) {
-				plan.By, err = j.whoNotices(ctx, plan, plan.blank)
-				plan.Noticed = plan.By != ""
-				return err
-			})
+			attempts = append(attempts, &attempt{plan: plan, bodies: plan.bodies})
 		}
+	}
+	if err := j.glanceAt(ctx, attempts); err != nil {
+		return err
+	}
+	select {
+	case <-passed:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	return j.searchAll(ctx, attempts, func(a *attempt, by string) { a.plan.By, a.plan.Noticed = by, by != "" })
+}
+
+// searchAll calls found, from one goroutine at a time, with the test or step that notices each attempt, or "".
+func (j *judgement) searchAll(ctx context.Context, attempts []*attempt, found func(a *attempt, by string)) error {
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(maxStations)
+	for _, a := range attempts {
+		group.Go(func() error {
+			by, err := j.whoNotices(ctx, a)
+			if err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				found(a, by)
+			}
+			return err
+		})
 	}
 	return group.Wait()
 }

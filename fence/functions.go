@@ -3,9 +3,6 @@ package fence
 import (
 	"context"
 	"slices"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // UnnoticedFunctions goes one step past the verdict that this fence gave last:
@@ -18,27 +15,26 @@ func (f *Fence) UnnoticedFunctions(ctx context.Context) (Verdict, error) {
 	scripts := slices.Clone(verdict.Blanking.Scripts)
 	verdict.Blanking.Scripts = scripts
 
-	var mu sync.Mutex
-	announce := sync.OnceFunc(func() { f.host.Progress("Blanking each function alone") })
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(maxStations)
+	var attempts []*attempt
 	for i := range scripts {
 		// With one function, or none that is noticed, the verdict has the answer already.
-		if plan := j.plans[i]; plan.Noticed && len(plan.bodies) > 1 {
-			announce()
-			for _, body := range plan.bodies {
-				group.Go(func() error {
-					by, err := j.whoNotices(ctx, plan, plan.emptied(body.Edits))
-					mu.Lock()
-					defer mu.Unlock()
-					if by == "" && err == nil {
-						scripts[i].Unnoticed = append(scripts[i].Unnoticed, body.Function)
-						slices.SortFunc(scripts[i].Unnoticed, func(a, b Function) int { return a.Line - b.Line })
-					}
-					return err
-				})
+		if plan := j.ahead.plans[i]; plan.Noticed && len(plan.bodies) > 1 {
+			for body := range slices.Chunk(plan.bodies, 1) {
+				attempts = append(attempts, &attempt{plan: plan, bodies: body})
 			}
 		}
 	}
-	return verdict, group.Wait()
+	if len(attempts) == 0 {
+		return verdict, nil
+	}
+	f.host.Progress("Blanking each function alone")
+	if err := j.glanceAt(ctx, attempts); err != nil {
+		return verdict, err
+	}
+	return verdict, j.searchAll(ctx, attempts, func(a *attempt, by string) {
+		if script := &scripts[slices.Index(j.ahead.plans, a.plan)]; by == "" {
+			script.Unnoticed = append(script.Unnoticed, a.bodies[0].Function)
+			slices.SortFunc(script.Unnoticed, func(a, b Function) int { return a.Line - b.Line })
+		}
+	})
 }

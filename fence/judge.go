@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/git"
 )
@@ -61,7 +59,7 @@ type judgement struct {
 	tried variant // the delivery as the visible suite sees it
 	run   *trial
 	flaky flakySet
-	plans []*plannedBlank
+	ahead *ahead
 	sound sync.Map // the parts of units in which a test has passed with no blank
 }
 
@@ -75,7 +73,7 @@ type step func(context.Context) (Outcome, error)
 func everything(j *judgement) []step {
 	return []step{
 		j.checkFence, j.checkPaths, j.checkSize, j.findCopies,
-		j.checkInvariants, j.checkSuite, j.checkCopies, j.checkHidden, j.checkProof, j.checkPackageAndBlanks,
+		j.checkInvariants, j.checkSuiteLookingAhead, j.checkCopies, j.checkHidden, j.checkProof, j.checkPackageAndBlanks,
 	}
 }
 
@@ -96,6 +94,8 @@ func (f *Fence) judge(ctx context.Context, d *delivery, steps func(*judgement) [
 	if j.tried.tree, err = f.asVisible(ctx, d.tree); err != nil {
 		return Verdict{}, err
 	}
+	j.ahead = j.lookAhead(ctx)
+	defer j.ahead.abandon()
 	for _, step := range steps(j) {
 		outcome, err := step(ctx)
 		if err != nil {
@@ -108,6 +108,7 @@ func (f *Fence) judge(ctx context.Context, d *delivery, steps func(*judgement) [
 	if len(j.Copies) > 0 && j.Outcome != BrokenFence {
 		j.Outcome = PrototypePacked
 	}
+	j.ahead.abandon()
 	j.Suite.Reruns = j.flaky.list()
 	j.Elapsed = time.Since(started)
 	f.last = j
@@ -141,14 +142,17 @@ func tooLarge() PackageFinding {
 		"A delivery may add or change at most %d files and %d MiB. Remove what is generated, or name it in .gitignore.", MaxFiles, MaxBytes>>20)}
 }
 
-func (j *judgement) checkSuite(ctx context.Context) (Outcome, error) {
+func (j *judgement) checkSuite(ctx context.Context) (Outcome, error) { return j.runSuite(ctx, nil) }
+
+// runSuite calls begun, if it is set, when tests start to run.
+func (j *judgement) runSuite(ctx context.Context, begun func()) (Outcome, error) {
 	baseline, err := j.Survey(ctx)
 	if err != nil {
 		return "", err
 	}
 	j.host.Progress("Running the suite on the delivery")
 	s := j.visible
-	if j.run, err = j.try(ctx, s, j.tried, s.units, watch{patience: j.patience()}); err != nil {
+	if j.run, err = j.try(ctx, s, j.tried, s.units, watch{patience: j.patience(), begun: begun}); err != nil {
 		return "", err
 	}
 	t := s.assess(j.run)
@@ -219,47 +223,6 @@ func (f *Fence) tampering(s *suite, run *trial, t *tally) []Breach {
 		}
 	}
 	return breaches
-}
-
-// checkPackageAndBlanks takes the last two conditions side by side.
-func (j *judgement) checkPackageAndBlanks(ctx context.Context) (Outcome, error) {
-	scripts, err := j.planBlanks(ctx)
-	if err == nil {
-		err = j.parseShellScripts(ctx, scripts)
-	}
-	if err != nil || j.Package.State == Unmet {
-		return Unpackable, err
-	}
-	j.host.Progress(fmt.Sprintf("Packaging, and blanking each script (%d)", len(scripts)))
-	group, ctx := errgroup.WithContext(ctx)
-	blanking, abandon := context.WithCancel(ctx)
-	defer abandon()
-	group.Go(func() error {
-		return j.stations.use(ctx, func(at station) (err error) {
-			if j.Package, err = j.pack(ctx, at, j.tried); j.Package.State == Unmet {
-				abandon()
-			}
-			return err
-		})
-	})
-	blankErr := j.blankAll(blanking, scripts)
-	switch err := group.Wait(); {
-	case err != nil || j.Package.State != Met:
-		return Unpackable, err
-	case blankErr != nil:
-		return "", blankErr
-	}
-	j.Blanking.State, j.plans = Met, scripts
-	for _, script := range scripts {
-		j.Blanking.Scripts = append(j.Blanking.Scripts, script.Script)
-		if script.needed() && !script.Noticed {
-			j.Blanking.State = Unmet
-		}
-	}
-	if j.Blanking.State == Unmet {
-		return Unnoticed, nil
-	}
-	return Done, nil
 }
 
 // pack runs each project's package step.

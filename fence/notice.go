@@ -30,8 +30,12 @@ type search struct {
 	buildCounts bool
 }
 
-// whoNotices returns the test or step that fails with blank in a script's place, or "".
-func (j *judgement) whoNotices(ctx context.Context, plan *plannedBlank, blank []byte) (by string, err error) {
+// whoNotices returns the test or step that fails with an attempt in its script's place, or "".
+func (j *judgement) whoNotices(ctx context.Context, a *attempt) (by string, err error) {
+	if (search{judgement: j}).bearsOut(a.seen) {
+		return TestName(a.seen.unit.name, a.seen.test), nil
+	}
+	plan, blank := a.plan, a.text()
 	blanked, err := j.withBlank(ctx, plan, blank)
 	if err != nil {
 		return "", err
@@ -180,8 +184,8 @@ func (s search) watchFor(u unit) watch {
 }
 
 // mended reports whether a test did not pass without the work. It is the likelier to depend on it.
-func (s search) mended(u unit, test string) bool {
-	return !s.visible.expectations[u.name].before[test].passed()
+func (j *judgement) mended(u unit, test string) bool {
+	return !j.visible.expectations[u.name].before[test].passed()
 }
 
 // maxLossesPassed is how many losses a run goes past while it waits for a mended test.
@@ -250,17 +254,24 @@ func (s search) firstLoss(u unit, o *observation) (test string, why Why, found b
 	return "", o.Broken.Why, !s.flaky.has(testID{u.name, ""})
 }
 
+// confirmations is how many more times a test must fail with a blank before that counts.
+func (j *judgement) confirmations(u unit, test string, why Why) int {
+	switch {
+	case why == DidNotBuild:
+		return 0
+	case why == Hung || why == OverLimit:
+		return 1 // enough to rule out a moment of load
+	case j.mended(u, test):
+		return probes
+	}
+	return 2 * probes
+}
+
 // failsSteadily runs a test again with the blank in place, to tell a loss from a flake.
 func (s search) failsSteadily(ctx context.Context, build stack.Build, u unit, test string, why Why) (bool, error) {
-	if why == DidNotBuild {
+	times := s.confirmations(u, test, why)
+	if times == 0 {
 		return true, nil
-	}
-	times := probes
-	if !s.mended(u, test) {
-		times *= 2
-	}
-	if why == Hung || why == OverLimit {
-		times = 1 // enough to rule out a moment of load
 	}
 	lost := func(o *observation) bool {
 		return o.Tests[test].any(stack.Failed) || o.Broken != nil || u.Opaque && test != "" && o.Tests[test] == nil

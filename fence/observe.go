@@ -40,6 +40,16 @@ func (c cases) passed() bool {
 	return c.any(stack.Passed) && !c.any(stack.Failed) && !c.unfinished() && c[""].Status != stack.Skipped
 }
 
+// whyFailed is empty unless something in the test failed.
+func (c cases) whyFailed() Why {
+	for _, name := range slices.Sorted(maps.Keys(c)) {
+		if c[name].Status == stack.Failed {
+			return c[name].Why
+		}
+	}
+	return ""
+}
+
 func (c cases) unfinished() bool { return len(c) == 0 || c.any(stack.Waiting) || c.any(stack.Running) }
 
 // observation is what the host saw of one unit on one tree.
@@ -67,6 +77,8 @@ type watch struct {
 	thorough bool
 	// stop, if set, ends the run at the first event for which it is true.
 	stop func(stack.Event) bool
+	// begun, if set, is called when the unit has its turn.
+	begun func()
 }
 
 var (
@@ -82,6 +94,9 @@ func (f *Fence) observe(ctx context.Context, build stack.Build, u unit, w watch)
 		defer func() { <-f.slots }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
+	}
+	if w.begun != nil {
+		w.begun()
 	}
 	o := &observation{Tests: map[string]cases{}}
 	if u.Opaque && w.stop == nil {

@@ -16,7 +16,7 @@ var shellShebang = regexp.MustCompile(`^#!.*\b(ba|da)?sh\b`)
 const bashRefuses = 2
 
 // parseShellScripts is the package step of the scripts that repositories of every stack have.
-func (j *judgement) parseShellScripts(ctx context.Context, plans []*plannedBlank) error {
+func (j *judgement) parseShellScripts(ctx context.Context, plans []*plannedBlank) (PackageFinding, error) {
 	for _, plan := range plans {
 		extension := path.Ext(plan.Path)
 		if !shellShebang.Match(plan.text) && (bytes.HasPrefix(plan.text, []byte("#!")) || extension != ".sh" && extension != ".bash") || plan.owner != nil {
@@ -24,7 +24,7 @@ func (j *judgement) parseShellScripts(ctx context.Context, plans []*plannedBlank
 		}
 		complaint, err := j.complaintOfBash(ctx, plan.text)
 		if err != nil {
-			return err
+			return PackageFinding{}, err
 		}
 		if complaint == "" {
 			continue
@@ -32,14 +32,13 @@ func (j *judgement) parseShellScripts(ctx context.Context, plans []*plannedBlank
 		// A template, or a script that goes on in another language, never did parse.
 		before, err := j.contents(ctx, j.listing[plan.Path])
 		if err != nil {
-			return err
+			return PackageFinding{}, err
 		}
 		if old, err := j.complaintOfBash(ctx, before[0]); old == "" {
-			j.Package = PackageFinding{State: Unmet, Command: "bash -n " + plan.Path, Output: complaint}
-			return err
+			return PackageFinding{State: Unmet, Command: "bash -n " + plan.Path, Output: complaint}, err
 		}
 	}
-	return nil
+	return PackageFinding{}, nil
 }
 
 func (j *judgement) complaintOfBash(ctx context.Context, script []byte) (string, error) {

@@ -20,9 +20,17 @@ type Service struct {
 
 type pauseKey struct{}
 
-// WithPause returns a context through which RunTests stops the caller's clock while services start.
+// WithPause returns a context through which Pause stops the caller's clock.
 func WithPause(ctx context.Context, pause func() (resume func())) context.Context {
 	return context.WithValue(ctx, pauseKey{}, pause)
+}
+
+// Pause stops the clock of whoever follows a run, if anyone does, for a wait that is no test's.
+func Pause(ctx context.Context) (resume func()) {
+	if pause, ok := ctx.Value(pauseKey{}).(func() func()); ok {
+		return pause()
+	}
+	return func() {}
 }
 
 // RunBesideServices is Run for a writer's command. It goes on without a service
@@ -34,8 +42,8 @@ func (h *Host) RunBesideServices(ctx context.Context, dir string, spec sandbox.S
 
 func (h *Host) runWithServices(ctx context.Context, dir string, spec sandbox.Spec) (sandbox.Result, error) {
 	spec.Services = h.services(false)
-	if pause, ok := ctx.Value(pauseKey{}).(func() func()); ok && len(spec.Services) > 0 {
-		spec.ServicesUp = pause()
+	if len(spec.Services) > 0 {
+		spec.ServicesUp = Pause(ctx)
 	}
 	result, err := h.Run(ctx, dir, spec)
 	down, ok := errors.AsType[*sandbox.ServiceError](err)

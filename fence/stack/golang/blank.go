@@ -169,11 +169,13 @@ func isAlreadyBlank(body *ast.BlockStmt) bool {
 	})
 }
 
+const returnAtOnce = "return;"
+
 // emptying makes a function return at once. Its results are given names, so
 // that a bare return yields their zero values whatever their types, and its body
 // stays behind as dead code, so that every import is still used.
 func emptying(file parsedFile, fn function) []stack.Edit {
-	edits := []stack.Edit{stack.Insert(file.offset(fn.body.Lbrace)+1, "return;")}
+	edits := []stack.Edit{stack.Insert(file.offset(fn.body.Lbrace)+1, returnAtOnce)}
 	results := fn.kind.Results
 	if results.NumFields() == 0 || len(results.List[0].Names) > 0 {
 		return edits

@@ -30,22 +30,35 @@ type build struct {
 	project  *project
 	checkout string
 	dir      string
-	stamps   map[string][]byte
+	overlay  map[string][]byte // what is compiled in place of the checkout's files, the tests aside
+	onBase   bool
 	key      string            // planted in the binaries; it signs their receipts and names their canary
 	errors   map[string]string // the compiler's, by unit
 	shadowed map[string]string // by unit
 }
 
 func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit) (stack.Build, error) {
-	stamps, err := p.nativeStamps(tree)
+	b, err := p.build(ctx, tree, units, nil)
 	if err != nil {
 		return nil, err
 	}
+	return b, nil
+}
+
+func (p *project) build(ctx context.Context, tree stack.Tree, units []stack.Unit, edited map[string][]byte) (*build, error) {
+	overlay, err := p.nativeStamps(tree)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(overlay, edited)
 	out, err := os.MkdirTemp(p.host.Scratch, "go-")
 	if err != nil {
 		return nil, err
 	}
-	b := &build{project: p, checkout: tree.Dir, dir: out, stamps: stamps, key: rand.Text()[:len(keyPlaceholder)], errors: map[string]string{}, shadowed: p.shadowedBuiltins(tree)}
+	b := &build{
+		project: p, checkout: tree.Dir, dir: out, overlay: overlay, onBase: len(tree.Changed) == 0,
+		key: rand.Text()[:len(keyPlaceholder)], errors: map[string]string{}, shadowed: p.shadowedBuiltins(tree),
+	}
 	for _, m := range p.modules {
 		var packages []*pkg
 		for _, unit := range units {
@@ -71,10 +84,10 @@ var summaryLine = regexp.MustCompile(`(?m)^(ok  |FAIL)(\t.*)?\n`)
 
 func (b *build) compile(ctx context.Context, m *module, packages []*pkg) error {
 	p := b.project
-	overlay := maps.Clone(b.stamps)
+	overlay := maps.Clone(b.overlay)
 	witness := path.Join(m.path, p.witness)
 	overlay[path.Join(m.dir, p.witness, "witness.go")] = witnessSource
-	args := []string{"test", "-count=1", "-vet=off", "-exec", keepBinary}
+	args := []string{"test", "-count=1", "-vet=off", "-exec", keepBinary, "-toolexec", reuseLinks(b.onBase)}
 	for _, k := range packages {
 		k.instrument(overlay, witness)
 		args = append(args, "./"+relative(m.dir, k.dir))
@@ -158,6 +171,7 @@ func (p *project) goCommand(ctx context.Context, checkout, out string, m *module
 		Env:  slices.Concat(m.env, p.compilerSettings(), []string{"GOCACHE=" + buildCache, "GOTMPDIR=" + buildFolder, lazyCollector}),
 		Mounts: []sandbox.Mount{
 			{Source: p.buildCache, Target: buildCache, Writable: true, Unmetered: true},
+			{Source: p.links, Target: linksFolder, Writable: true, Unmetered: true},
 			{Source: out, Target: buildFolder, Writable: true},
 		},
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"go/version"
 	"net/http"
 	"net/url"
@@ -68,7 +69,7 @@ func (p *project) Prepare(ctx context.Context, dir string) error {
 	if err := p.compileLibrary(ctx, dir, release); err != nil {
 		return err
 	}
-	if err := p.openBuildCache(); err != nil {
+	if err := errors.Join(p.openBuildCache(), p.openLinks()); err != nil {
 		return err
 	}
 	for _, m := range p.satellites() {

@@ -33,6 +33,7 @@ type project struct {
 	setsFlags, changesFolder bool
 
 	buildCache string
+	links      string // the test binaries of a base
 	library    string // a cache of the standard library alone, if any test runs the go command
 	witness    string // the name of the package that is added to each module's tests
 }

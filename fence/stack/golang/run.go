@@ -16,6 +16,10 @@ import (
 const maxPattern = 120 << 10
 
 func (b *build) Run(ctx context.Context, unit stack.Unit, only []string, report func(stack.Event)) (stack.Process, error) {
+	return b.run(ctx, unit, only, nil, report)
+}
+
+func (b *build) run(ctx context.Context, unit stack.Unit, only, env []string, report func(stack.Event)) (stack.Process, error) {
 	if output, failed := b.errors[unit.Name]; failed {
 		return stack.Process{Unbuilt: true, Output: output}, nil
 	}
@@ -42,7 +46,7 @@ func (b *build) Run(ctx context.Context, unit stack.Unit, only []string, report 
 	}
 	reader := newReportReader(unit, "Test"+sign(b.key, "canary")[:16], claim)
 	spec := sandbox.Spec{
-		Args: args, Dir: k.dir, Env: k.module.env, Stdout: reader, Stderr: reader,
+		Args: args, Dir: k.dir, Env: slices.Concat(k.module.env, env), Stdout: reader, Stderr: reader,
 		Mounts: []sandbox.Mount{
 			{Source: b.binary(k), Target: program},
 			{Source: receipts.Name(), Target: "/fencepost/go/receipts", Writable: true},

@@ -21,8 +21,9 @@ func FuzzReport(f *testing.F) {
 		r := &reader{key: rand.Text(), report: func(event stack.Event) { t.Errorf("took %+v from someone who has no key", event) }}
 		const last = `{"kind":"completed"}`
 		output = fmt.Appendf(slices.Clone(output), "\n%x %s\n", sha256.Sum256([]byte("0 "+last+" "+r.key)), last)
+		split := &lines{each: r.read}
 		for part := range slices.Chunk(output, int(size)+1) {
-			_, _ = r.Write(part)
+			_, _ = split.Write(part)
 		}
 		if r.count != 1 || !r.process.Completed {
 			t.Errorf("took %d messages, and the run is %+v; want the witness's one", r.count, r.process)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"io"
 	"maps"
 	"os"
 	"path"
@@ -27,9 +28,17 @@ type build struct {
 
 var nativeExtensions = []string{".c", ".h", ".cc", ".cpp", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90"}
 
+func changesNativeCode(tree stack.Tree) bool {
+	return slices.ContainsFunc(tree.Changed, func(name string) bool { return slices.Contains(nativeExtensions, path.Ext(name)) })
+}
+
+func (p *project) newBuild(tree stack.Tree) *build {
+	return &build{project: p, tree: tree, documented: p.documented(tree.Changed), mounts: []sandbox.Mount{p.programsMount()}}
+}
+
 func (p *project) Build(ctx context.Context, tree stack.Tree, _ []stack.Unit) (stack.Build, error) {
-	b := &build{project: p, tree: tree, documented: p.documented(tree.Changed), mounts: []sandbox.Mount{p.programsMount()}}
-	if slices.ContainsFunc(tree.Changed, func(name string) bool { return slices.Contains(nativeExtensions, path.Ext(name)) }) {
+	b := p.newBuild(tree)
+	if changesNativeCode(tree) {
 		if err := b.compileExtensions(ctx); err != nil {
 			return nil, err
 		}
@@ -83,6 +92,7 @@ type plan struct {
 	Added      []string            `json:"added"`
 	Documented map[string][]string `json:"documented"`
 	Product    []string            `json:"product"`
+	Idle       string              `json:"idle"`
 }
 
 func (b *build) plan(only []string) plan {
@@ -124,13 +134,17 @@ func (b *build) Run(ctx context.Context, _ stack.Unit, only []string, report fun
 		return stack.Process{}, err
 	}
 	output := sandbox.NewCapture(stack.MaxStepOutput)
-	result, err := b.host.RunTests(ctx, b.tree.Dir, sandbox.Spec{
-		Args: []string{b.environment() + "/bin/python", programsDir + "/run.py"},
-		Dir:  b.runner.dir, Path: b.path(), Mounts: b.mounts,
-		Stdin: bytes.NewReader(input), Stdout: reader, Stderr: output,
-	})
+	result, err := b.host.RunTests(ctx, b.tree.Dir, b.step(bytes.NewReader(input), &lines{each: reader.read}, output))
 	if err != nil {
 		return stack.Process{}, err
 	}
 	return reader.finish(result, output.String()), nil
+}
+
+func (b *build) step(plan io.Reader, reports, output io.Writer) sandbox.Spec {
+	return sandbox.Spec{
+		Args: []string{b.environment() + "/bin/python", programsDir + "/run.py"},
+		Dir:  b.runner.dir, Path: b.path(), Mounts: b.mounts,
+		Stdin: plan, Stdout: reports, Stderr: output,
+	}
 }

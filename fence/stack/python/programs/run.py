@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import gc
+import importlib
 import json
 import os
 import sys
+from typing import Callable
 
 
 def main() -> int:
@@ -14,12 +16,10 @@ def main() -> int:
     from witness.plan import Plan
     from witness.report import Witness
 
-    plan = Plan(**json.load(sys.stdin))
+    plan = Plan(**json.loads(sys.stdin.readline()))
     # The runner is loaded before the checkout is on the path, so nothing there can stand in for it.
-    if plan.runner == "pytest":
-        from witness.under_pytest import run
-    else:
-        from witness.under_unittest import run
+    runner = "forks" if plan.idle else "under_pytest" if plan.runner == "pytest" else "under_unittest"
+    run: Callable[[Witness], int] = importlib.import_module("witness." + runner).run
     for name in [name for name in sys.modules if name.partition(".")[0] == "witness"]:
         del sys.modules[name]
     gc.freeze()

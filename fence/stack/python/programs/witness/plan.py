@@ -22,3 +22,4 @@ class Plan(NamedTuple):
     added: list[str]  # those of them that are new
     documented: dict[str, list[str]]  # by changed file, what had examples before
     product: list[str]  # those of them that were no testing tool before
+    idle: str  # if set, runs are made on order, and this line follows each

@@ -25,18 +25,27 @@ class Witness:
         self.plan = plan
         self.intrusion = Intrusion(plan)
         self._equality = Equality(plan)
-        self._only = None if plan.only is None else set(plan.only)
-        self._files = {name.partition("::")[0] for name in plan.only or ()}
+        self.begin(plan.key, plan.only)
         self._skip_from_source = False
         self._writers_own: set[str] = set()
-        self._sent = 0
-        self._pid = os.getpid()
         # Standard output becomes ours alone; what the tests print joins standard error.
         self._channel = open(os.dup(1), "wb")  # noqa: SIM115
         os.dup2(2, 1)
         self._encode = json.JSONEncoder().encode
         self.trace_skips(unittest.SkipTest)
         self._trace_stops()
+
+    def begin(self, key: str, only: list[str] | None) -> None:
+        """Starts the report of a run in this process."""
+        self._key = key.encode()
+        self._only = None if only is None else set(only)
+        self._files = {name.partition("::")[0] for name in only or ()}
+        self._sent = 0
+        self._pid = os.getpid()
+
+    def say_idle(self) -> None:
+        self._channel.write(b"\n%s\n" % self.plan.idle.encode())
+        self._channel.flush()
 
     def _trace_stops(self) -> None:
         """unittest has an exception that ends a test on the spot, as a success."""
@@ -52,7 +61,7 @@ class Witness:
         if os.getpid() != self._pid:
             return  # a test has forked
         body = self._encode({"kind": kind, **fields}).encode()
-        receipt = sha256(b"%d %s %s" % (self._sent, body, self.plan.key.encode())).hexdigest()
+        receipt = sha256(b"%d %s %s" % (self._sent, body, self._key)).hexdigest()
         self._sent += 1
         self._channel.write(b"\n%s %s\n" % (receipt.encode(), body))
         self._channel.flush()

@@ -32,10 +32,10 @@ NEUTRAL: dict[str, object] = {
 }
 
 
-def run(witness: Witness) -> int:
+def run(witness: Witness, plugin: Plugin | None = None) -> int:
     witness.trace_skips(pytest.skip.Exception)
     witness.trace_skips(pytest.xfail.Exception)
-    plugin = Plugin(witness)
+    plugin = plugin or Plugin(witness)
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py")]
     status = pytest.main([], plugins=[plugin])
     if not plugin.started:

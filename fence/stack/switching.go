@@ -1,0 +1,25 @@
+package stack
+
+import "context"
+
+// Switching is implemented by a project that can try many blanks on one build.
+// It only saves time: where it shows nothing, each blank gets a build of its own.
+type Switching interface {
+	// BuildSwitched is Build with blanks that can be switched on, one at a time.
+	// It returns nil where that would differ from writing the blank in the script's place.
+	BuildSwitched(ctx context.Context, tree Tree, units []Unit, blanks []*Emptied) (Switched, error)
+}
+
+// Emptied is a script with some of its bodies emptied.
+type Emptied struct {
+	Path  string
+	Text  []byte // as delivered
+	Edits []Edit // those of the bodies
+}
+
+// Switched is a build that holds blanks. Its runs may end at their first failure, and need no canary.
+type Switched interface {
+	// RunWith is Build.Run with one of the blanks on, or none if blank is nil.
+	RunWith(ctx context.Context, blank *Emptied, unit Unit, only []string, report func(Event)) (Process, error)
+	Close()
+}
