@@ -32,7 +32,7 @@ func (j *job) publishReview(ctx context.Context, talk *conversation, round recor
 	if review == nil || talk.err != nil {
 		return
 	}
-	key, body := fmt.Sprint("review-", round.Number), templates.Review(j.record, round.Number, j.links())
+	key, body := fmt.Sprint("review-", round.Number), templates.Review(j.shown(), round.Number, j.links())
 	if commit == "" {
 		talk.say(ctx, key, body)
 		return

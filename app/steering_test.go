@@ -83,7 +83,7 @@ func TestFailingCIResumesTheWriterWithinTheBounds(t *testing.T) {
 	t.Log("a check that fails on the base too is not the writer's")
 	w.wantIgnored(func() { must(ci.RunCheck(hub.CheckRun{Name: "links", HeadSHA: pull.HeadSHA, Conclusion: "failure"})) }, pull.Number)
 
-	w.plan(adding("# Linted.", "SC2148 add a shebang", "no licence line", "!Cleaning up", "!2027-"))
+	w.plan(adding("# Linted.", "SC2148 add a shebang", "no licence line", "!Cleaning up", "!T10:00"))
 	must(ci.RunCheck(hub.CheckRun{
 		Name: "lint", HeadSHA: pull.HeadSHA, Conclusion: "failure", Annotations: []hub.Annotation{{Path: "calc.sh", StartLine: 1, EndLine: 1, Level: "failure", Message: "no licence line"}},
 		Log: strings.Repeat("2027-01-02T10:00:00.0Z setting up\n", 5000) + "2027-01-02T10:00:01.0Z SC2148 add a shebang\n2027-01-02T10:00:01.0Z ##[error]Exit 1.\n2027-01-02T10:00:02.0Z Cleaning up\n",

@@ -55,7 +55,10 @@ func (j *job) suite(ctx context.Context, mirror *git.Repo) (string, error) {
 
 // checkBlock refuses a block that may not mean what its reader took it for.
 func (j *job) checkBlock(file shown.File, change git.Change) error {
-	kept := strings.Count(file.Code, "\n") + 1 - change.Added
+	kept := strings.Count(file.Code, "\n") + 1
+	if j.Drafted.Commit == "" { // a correction to a draft is meant to replace it
+		kept -= change.Added
+	}
 	switch {
 	case file.Unseen && j.Outside.Statement && j.Drafted.Commit == "":
 		return fault.New("A code block is titled %s after its opening fence, where GitHub does not show it.", quote(file.Path)).

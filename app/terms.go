@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/fencepost/fencepost/app/gh"
@@ -13,6 +14,7 @@ import (
 	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/internal/yamlfile"
 	"github.com/fencepost/fencepost/templates"
+	"github.com/fencepost/fencepost/webhook"
 )
 
 const relabel = "Then remove the label and add it again."
@@ -90,8 +92,9 @@ func (e *event) freeze(ctx context.Context, settings config.Repository) (*terms,
 	return t, err
 }
 
+// withRelabel adds the way to start again, unless the fault names a command for that.
 func withRelabel(err error) error {
-	if why, worded := errors.AsType[*fault.Fault](err); worded {
+	if why, worded := errors.AsType[*fault.Fault](err); worded && !strings.Contains(why.Next, webhook.Command) {
 		return fault.New("%s", why.Cause).Then("%s %s", why.Next, relabel).With(why.Detail)
 	}
 	return err

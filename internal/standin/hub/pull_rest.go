@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -82,7 +83,18 @@ func listPullFiles(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.repo.changesJSON(page(c, i.pull.changes), i.pull.headSHA), nil
+	changes := page(c, i.pull.changes)
+	files := c.repo.changesJSON(changes, i.pull.headSHA)
+	for n, file := range files {
+		patch, err := c.repo.git("diff-tree", "-p", cmp.Or(i.pull.mergeBase, emptyTree), i.pull.headSHA, "--", ":(literal)"+changes[n].path)
+		if err != nil {
+			return nil, err
+		}
+		if _, hunks, isText := strings.Cut(patch, "\n@@"); isText {
+			file["patch"] = "@@" + hunks
+		}
+	}
+	return files, nil
 }
 
 func listPullCommits(c *call) (any, error) {
