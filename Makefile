@@ -31,5 +31,5 @@ lint:
 	@scripts/need shellcheck
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go run $(LINTER) run ./...
-	shellcheck .ci/run scripts/need scripts/fuzz scripts/github-openapi $(TOOLS)
+	shellcheck fence/stack/golang/reuse-links.sh .ci/run scripts/need scripts/fuzz scripts/github-openapi $(TOOLS)
 	@for tool in $(TOOLS); do $$tool lint || exit; done
