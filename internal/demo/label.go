@@ -47,7 +47,8 @@ func (s *Stage) Label(issue Issue) (result Result, err error) {
 		}
 		result.Pull = s.repo.PullFrom(fmt.Sprint("fencepost/issue-", number))
 		result.Check, refusals = s.repo.Check(result.Pull.HeadSHA, gh.CheckName), s.repo.Issue(number).Comments
-		return recordRef != "" && result.Check.Conclusion != "" || len(refusals) > 0
+		stillHead := s.repo.Pull(result.Pull.Number).HeadSHA == result.Pull.HeadSHA // the check on one that was replaced ends too
+		return recordRef != "" && result.Check.Conclusion != "" && stillHead || len(refusals) > 0
 	}); err != nil {
 		return result, errors.Join(err, context.Cause(s.serving))
 	}
