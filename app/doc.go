@@ -5,27 +5,27 @@
 // check. Nothing is spent on a stranger's word. And whatever fails on the way, a
 // job that was shown on GitHub ends there too, with each thing said once.
 //
-// The way of an event:
+// The way of a job:
 //
-//   - app.go wires the intake to four queues, and events.go sorts deliveries.
+//   - app.go wires the intake to the queues, and events.go sorts deliveries.
 //   - label.go decides whether a label starts a job, and terms.go, writs.go and
 //     pin.go freeze what the job works from, with package shown reading the issue.
-//   - run.go runs the job and appends its events to the record. stop.go ends it early.
+//   - line.go holds it until there is a worker and a budget for it. run.go runs it,
+//     or takes it up after a crash, and appends its events to the record.
 //   - publish.go brings GitHub up to date with a record, in keyed steps that can
 //     be repeated, so an outage delays the comments and not the work. open.go has
-//     the steps for a job's start, and ending.go and delivery.go those for its end.
-//   - assent.go takes the one command, for a job that waits to start or to deliver.
+//     the steps for a job's start, and ending.go, delivery.go and sign.go those for its end.
+//   - commands.go takes comments, reviews and buttons. Terms never change, so
+//     draft.go, revise.go, retry.go and ci.go each end the job, and follow.go admits the next.
 //
-// The way of a head that no job delivered:
+// The way of a pull request's head:
 //
-//   - heads.go takes a pull request's events, groups.go a merge queue's, and
-//     pull_label.go the label that has anyone's pull request judged.
-//   - settle.go gives a commit its check. history.go finds the writers' work in it;
-//     with none it is ordinary, and proposals.go checks the settings that it changes.
-//   - A docket is a judged pull request's terms and notes. weigh.go works out a commit's
-//     standing on each: ledger.go replays pushes.go's pushes to learn what the fenced
-//     files should hold, opinion.go whether the work has approval, and judged.go runs the fence.
-//   - goon.go and carry.go start the next job from a branch that people have moved.
+//   - heads.go and groups.go hear that one has moved, and settle.go gives it its check.
+//   - weigh.go decides whether it is ordinary, waits for a person, or needs a verdict,
+//     which judged.go gets as a job with no writer. ledger.go works out who changed
+//     each fenced file, and opinion.go whether the work has had its review.
+//   - proposals.go checks the settings and writs that an ordinary one changes.
 //
 // Package gh makes every call to GitHub, and mirror.go every git transfer.
+// Package pages serves the job pages, and package setup registers the App.
 package app
