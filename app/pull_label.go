@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/templates"
 	"github.com/fencepost/fencepost/webhook"
 )
 
@@ -31,7 +32,10 @@ func (e *event) labelledPull(ctx context.Context) (ours bool, err error) {
 
 	label := labelling{ID: e.guid, Head: e.Pull.Head.SHA}
 	asIssue := *e
-	asIssue.Issue = webhook.Issue{Number: dk.number, Title: e.Pull.Title, Body: e.Pull.Body, Author: e.Pull.Author, UpdatedAt: e.Pull.UpdatedAt}
+	asIssue.Issue = webhook.Issue{Number: dk.number, Title: e.Pull.Title, Body: e.Pull.Body, Author: e.Pull.Author, UpdatedAt: e.Pull.UpdatedAt, AsPull: &struct{}{}}
+	if e.Pull.Author.Login == e.self.Login() {
+		asIssue.Issue.Body = templates.TheirPart(e.Pull.Body) // Fencepost's own part reports on a job, and asks for nothing
+	}
 	var frozen *terms
 	if err = unusable; err == nil {
 		frozen, err = asIssue.freeze(ctx, settings)

@@ -73,7 +73,7 @@ func TestAPullRequestCannotNameItsOwnSuite(t *testing.T) {
 	w := newShellWorld(t, redShellBase())
 	bot := w.repo.As(agent)
 	head := must(bot.Commit(hub.Commit{Branch: "agent/fix", Files: hub.Files{"calc.sh": triples, "tests/double.t": `[ "$(double 2)" = 6 ]`}}))
-	pull := must(bot.OpenPull(hub.NewPull{Head: "agent/fix", Body: "Doubles.\n\nSuite: agent/fix"}))
+	pull := must(bot.OpenPull(hub.NewPull{Head: "agent/fix", Body: "Doubles.\n\nBase: trunk at 4be1c07\nSuite: agent/fix"}))
 	w.nextSecond()
 	w.ok(w.maintainer.Label(pull, "fencepost"))
 	w.quiet()

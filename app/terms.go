@@ -81,6 +81,9 @@ func (e *event) freeze(ctx context.Context, settings config.Repository) (*terms,
 	if t.Details, err = e.repo.Details(ctx); err != nil {
 		return nil, err
 	}
+	if e.Issue.AsPull != nil {
+		fields.Base = "" // a pull request has its target
+	}
 	if err := t.pin(ctx, e.repo, fields); err != nil {
 		return nil, withRelabel(err)
 	}
