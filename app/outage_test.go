@@ -136,3 +136,18 @@ func (w *world) untilTheWriterWorks() {
 		})
 	})
 }
+
+func TestLateCommentsDoNotTakeADeliveryBack(t *testing.T) {
+	w := newReviewedWorld(t)
+	w.plan(hardCoded + unlessTold("Every other number is wrong") + shellSolve)
+	mend := w.hub.Fail(hub.Failure{Method: http.MethodPost, Path: "/comments"})
+	issue := w.labelled(statement)
+	w.until("the work passes", func() bool { return w.check(w.repo.Ref(branchOf(issue))).Conclusion == "success" })
+	delivery := w.repo.Ref(branchOf(issue))
+	mend()
+	pull := w.ended(issue)
+	w.wantCheck(delivery, "success")
+	if reviews := w.repo.Reviews(pull.Number); pull.HeadSHA != delivery || len(reviews) != 2 {
+		t.Errorf("the branch went from %s to %s, and the reviews are %+v", delivery, pull.HeadSHA, reviews)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fencepost/fencepost/app/gh"
+	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/templates"
 )
@@ -41,6 +42,8 @@ func (j *job) publish(ctx context.Context) error {
 		}
 	}
 	talk := &conversation{job: j}
+	// Rounds reach the branch in order, and before the ending: a late one would take it back, and reopen its check.
+	var unplaced error
 	for _, round := range j.record.Rounds {
 		talk.err = cmp.Or(talk.err, j.pushRound(ctx, round))
 		body := templates.Round(j.record, round.Number, j.links())
@@ -51,9 +54,14 @@ func (j *job) publish(ctx context.Context) error {
 			body += templates.InformIssuer(j.Labeller)
 		}
 		talk.say(ctx, fmt.Sprint("round-", round.Number), body)
-		j.publishReview(ctx, talk, round)
+		if unplaced == nil && round.Outcome == fence.Done && j.record.Start.Reviewer != "" {
+			var commit string
+			commit, unplaced = j.place(ctx, round)
+			talk.err = cmp.Or(talk.err, unplaced)
+			j.publishReview(ctx, talk, round, commit)
+		}
 	}
-	if !ended {
+	if !ended || unplaced != nil {
 		return talk.err
 	}
 	if err := errors.Join(j.publishEnding(ctx, talk), talk.err); err != nil {

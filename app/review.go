@@ -6,7 +6,6 @@ import (
 	"net/http"
 
 	"github.com/fencepost/fencepost/app/gh"
-	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/templates"
@@ -20,14 +19,9 @@ func (j *job) unapproved() bool {
 	return j.record.Ending != nil && j.record.Ending.Delivery != "" && j.Withdrawn == nil && !j.approved()
 }
 
-// publishReview puts a verified round on the branch, since GitHub takes a review only of a
-// commit that is there, and then posts its review. Off the branch, the review is a comment.
-func (j *job) publishReview(ctx context.Context, talk *conversation, round record.Round) {
-	if round.Outcome != fence.Done || j.record.Start.Reviewer == "" || talk.err != nil {
-		return
-	}
-	var commit string
-	commit, talk.err = j.place(ctx, round)
+// publishReview posts a verified round's review on its commit. GitHub takes one only
+// of a commit that is on the branch, so with no such commit, the review is a comment.
+func (j *job) publishReview(ctx context.Context, talk *conversation, round record.Round, commit string) {
 	review := j.record.ReviewOf(round.Number)
 	if review == nil || talk.err != nil {
 		return

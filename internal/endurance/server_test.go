@@ -82,7 +82,7 @@ func (m *machine) start() *server {
 		if s.process.ProcessState == nil {
 			s.kill()
 		}
-		if m.Failed() {
+		if m.Failed() && slices.Index(m.servers, s) >= len(m.servers)-5 {
 			m.Logf("the log of a server in the role %s ends:\n%s", m.role, s.lastWords())
 		}
 	})
