@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -32,6 +33,9 @@ func (a *responsesAPI) stream(ctx context.Context, req request, seen *tally) (Re
 		}
 		switch event.Type {
 		case "response.output_item.done":
+			if event.Item.Type == "" {
+				return Reply{}, errors.New("the stream has an item with no type")
+			}
 			items = append(items, event.Item)
 		case "response.completed":
 			return responsesReply(items)
