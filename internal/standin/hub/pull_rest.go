@@ -86,7 +86,7 @@ func listPullFiles(c *call) (any, error) {
 	changes := page(c, i.pull.changes)
 	files := c.repo.changesJSON(changes, i.pull.headSHA)
 	for n, file := range files {
-		patch, err := c.repo.git("diff-tree", "-p", cmp.Or(i.pull.mergeBase, emptyTree), i.pull.headSHA, "--", ":(literal)"+changes[n].path)
+		patch, err := c.repo.git("diff-tree", "-p", cmp.Or(i.pull.mergeBase, emptyTree), i.pull.headSHA, "--", changes[n].path)
 		if err != nil {
 			return nil, err
 		}
