@@ -100,7 +100,7 @@ func (r *room) tidy(log *slog.Logger) error {
 	leftovers := disk.Find(r.mirrors, scratchName)
 	for _, cache := range append(disk.Find(r.cache, rootName), r.cache) {
 		leftovers = append(leftovers, disk.Find(cache, anyName, scratchName)...)
-		cached = slices.Concat(cached, disk.Find(cache, anyName, cachedName), disk.Find(cache, versionedKind, versionName))
+		cached = slices.Concat(cached, disk.Find(cache, anyName, cachedName), disk.Find(cache, anyName, git.KeptName), disk.Find(cache, versionedKind, versionName))
 	}
 	mirrors := disk.Find(r.mirrors, mirrorName)
 	for _, mirror := range mirrors {

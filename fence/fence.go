@@ -91,7 +91,8 @@ type Fence struct {
 	opinions     map[[2]string]Opinion // by clause and tree
 	last         *judgement
 
-	stations *stations
+	borrowed borrowed
+	stations *stations     // the visible suite's
 	slots    chan struct{} // one for each test process that may run at once
 }
 
@@ -108,12 +109,10 @@ func Open(ctx context.Context, host Host, terms Terms) (_ *Fence, err error) {
 	if err != nil {
 		return nil, err
 	}
-	cores := runtime.GOMAXPROCS(0)
 	f := &Fence{
 		host: host, terms: terms, scratch: scratch, holds: holds, foreign: foreign{missing: map[string]string{}},
-		named:    scriptsRunBy(terms.Settings.ShellCommands()),
-		stations: newStations(terms.Repo, scratch, min(cores, maxStations)),
-		slots:    make(chan struct{}, cores),
+		named: scriptsRunBy(terms.Settings.ShellCommands()),
+		slots: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 	f.conditions, f.opinions = f.conditionsOf(terms.Writ), map[[2]string]Opinion{}
 	if err := f.freeze(ctx); err != nil {
@@ -123,8 +122,9 @@ func Open(ctx context.Context, host Host, terms Terms) (_ *Fence, err error) {
 	return f, nil
 }
 
-// Close removes every checkout.
+// Close gives back every checkout, and removes all else that the fence wrote.
 func (f *Fence) Close() {
+	f.borrowed.giveBack()
 	_ = sandbox.RemoveAll(f.scratch)
 	f.holds.Release()
 }

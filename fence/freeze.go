@@ -35,6 +35,7 @@ func (f *Fence) freeze(ctx context.Context) (err error) {
 	if err := f.setHiddenApart(ctx); err != nil {
 		return err
 	}
+	f.stations = f.newStations("suite")
 	visible, err := f.asVisible(ctx, f.frozen)
 	if err != nil {
 		return err

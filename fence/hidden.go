@@ -89,7 +89,7 @@ func (f *Fence) openHidden(ctx context.Context) error {
 		return fault.New("The hidden tests hold no test that the suite lacks.").
 			Then("Check that their files are named and placed as the stack's tests are, from the repository's root.")
 	}
-	s.units, f.hidden = units, s
+	s.units, s.stations, f.hidden = units, f.newStations("hidden tests"), s
 	return nil
 }
 

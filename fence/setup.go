@@ -13,7 +13,6 @@ import (
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/git"
-	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
 // What the fence makes of the steps that a repository configures: its set-up, its services and its test command.
@@ -95,7 +94,7 @@ func (f *Fence) plantedBySetUp(ctx context.Context, s *suite, at station) ([]str
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = sandbox.RemoveAll(frozen.Dir()) }()
+	defer frozen.Close()
 	return frozen.Unignored(ctx, planted)
 }
 

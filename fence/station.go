@@ -15,14 +15,14 @@ type station struct{ *git.Checkout }
 
 // stations lends them out. The last returned is the next lent, as it has the least to rewrite.
 type stations struct {
-	repo    *git.Repo
-	scratch string
-	turns   chan struct{}
-	idle    chan []station
+	shelf git.Shelf
+	open  *borrowed
+	turns chan struct{}
+	idle  chan []station
 }
 
-func newStations(repo *git.Repo, scratch string, count int) *stations {
-	s := &stations{repo, scratch, make(chan struct{}, count), make(chan []station, 1)}
+func (f *Fence) newStations(audience ...any) *stations {
+	s := &stations{f.shelf(audience...), &f.borrowed, make(chan struct{}, min(cap(f.slots), maxStations)), make(chan []station, 1)}
 	s.idle <- nil
 	return s
 }
@@ -41,9 +41,10 @@ func (s *stations) use(ctx context.Context, work func(station) error) (err error
 	}
 	s.idle <- idle
 	if at.Checkout == nil {
-		if at.Checkout, err = s.repo.NewCheckout(s.scratch); err != nil {
+		if at.Checkout, err = s.shelf.Checkout(); err != nil {
 			return err
 		}
+		s.open.add(at.Close)
 	}
 	defer func() { s.idle <- append(<-s.idle, at) }()
 	return work(at)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/fence/stack/services"
@@ -18,6 +19,7 @@ type suite struct {
 	tree     string
 	source   *stack.Source
 	host     *stack.Host
+	stations *stations
 	objects  *git.Objects // for git in its checkouts; its own, as hidden tests are in another suite's
 	projects []stack.Project
 	units    []unit
@@ -67,15 +69,10 @@ func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	objects, err := f.terms.Repo.NewObjects(f.scratch)
-	if err != nil {
-		return nil, err
-	}
-	s := &suite{tree: tree, source: source, objects: objects, host: &stack.Host{
+	s := &suite{tree: tree, source: source, stations: f.stations, host: &stack.Host{
 		Sandbox: f.host.Sandbox, Limits: f.host.Limits, Cache: f.host.CacheDir, Scratch: f.scratch, Holds: f.holds,
 		Env: f.terms.Settings.Env, Progress: f.host.Progress,
 		Setup: f.terms.Settings.Setup, Commands: f.terms.Settings.Commands,
-		History: sandbox.Mount{Source: objects.Dir(), Target: git.ObjectsTarget},
 	}}
 	s.host.Provide(stack.Tools{TestCommand: strings.Join(s.host.Setup, "\n")})
 	taken := map[string]bool{}
@@ -123,17 +120,23 @@ func isActive(project stack.Project) bool {
 }
 
 // prepare installs what the suite needs.
-func (f *Fence) prepare(ctx context.Context, s *suite) error {
+func (f *Fence) prepare(ctx context.Context, s *suite) (err error) {
 	if s.prepared {
 		return nil
 	}
-	err := f.stations.use(ctx, func(at station) error {
+	if s.objects == nil {
+		if s.objects, err = s.stations.shelf.Objects(s.tree); err != nil {
+			return err
+		}
+		f.borrowed.add(s.objects.Close)
+		s.host.History = sandbox.Mount{Source: s.objects.Dir(), Target: git.ObjectsTarget}
+	}
+	err = s.stations.use(ctx, func(at station) error {
 		for _, project := range s.active() {
-			tree, err := at.lay(ctx, s, variant{tree: s.tree})
-			if err != nil {
-				return err
-			}
-			if err := project.Prepare(ctx, tree.Dir); err != nil {
+			if err := project.Prepare(ctx, sync.OnceValues(func() (string, error) {
+				tree, err := at.lay(ctx, s, variant{tree: s.tree})
+				return tree.Dir, err
+			})); err != nil {
 				return err
 			}
 		}

@@ -45,7 +45,7 @@ func (f *Fence) patience() time.Duration { return f.host.Limits.Time / 5 }
 // try runs units on a tree, and notes which files they wrote.
 func (f *Fence) try(ctx context.Context, s *suite, v variant, units []unit, w watch) (*trial, error) {
 	t := &trial{Units: map[string]*observation{}}
-	return t, f.stations.use(ctx, func(at station) error {
+	return t, s.stations.use(ctx, func(at station) error {
 		for len(units) > 0 {
 			batch := nextBatch(units, maxBatch)
 			units = units[len(batch):]

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/internal/sandbox"
+	"github.com/fencepost/fencepost/internal/writ"
 )
 
 // PrototypeFolder is where a writer finds the prototype.
@@ -24,6 +25,7 @@ const PrototypeFolder = "/prototype"
 type Workspace struct {
 	fence    *Fence
 	checkout *git.Checkout
+	giveBack func() // the checkout
 	mounts   []sandbox.Mount
 	origin   string // the tree that the writer was given
 	objects  *git.Objects
@@ -47,14 +49,14 @@ func (f *Fence) ReadOnlyWorkspace(ctx context.Context, tree, patch string) (*Wor
 	if err != nil {
 		return nil, err
 	}
-	file := filepath.Join(filepath.Dir(w.checkout.Dir()), "change.diff")
+	file := w.mounts[0].Source + ".diff"
 	w.mounts = append(w.mounts, sandbox.Mount{Source: w.checkout.Dir(), Target: stack.Checkout}, sandbox.Mount{Source: file, Target: ChangeFile})
 	return w, os.WriteFile(file, []byte(patch), 0o644)
 }
 
-// Close removes the checkout and its home before the fence does.
+// Close gives back the checkout and removes its home before the fence does.
 func (w *Workspace) Close() {
-	_ = sandbox.RemoveAll(filepath.Dir(w.checkout.Dir()))
+	w.giveBack()
 	_ = sandbox.RemoveAll(w.mounts[0].Source)
 }
 
@@ -72,24 +74,28 @@ func (f *Fence) WorkspaceAt(ctx context.Context, tree string) (*Workspace, error
 	if _, err := f.Survey(ctx); err != nil {
 		return nil, err
 	}
-	checkout, err := f.terms.Repo.NewCheckout(f.scratch)
+	readable, limited := f.terms.Writ.Grants.Patterns(writ.Read)
+	shelf := f.shelf("workspace", readable, strconv.FormatBool(limited))
+	checkout, err := shelf.Checkout()
 	if err != nil {
 		return nil, err
 	}
+	giveBack := f.borrowed.add(checkout.Close)
 	// A home that lasts the job keeps the writer's own build caches warm.
 	home, err := os.MkdirTemp(f.scratch, "home-")
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{fence: f, checkout: checkout, objects: f.visible.objects, mounts: []sandbox.Mount{{Source: home, Target: sandbox.Home, Writable: true}}}
+	w := &Workspace{fence: f, checkout: checkout, giveBack: giveBack, objects: f.visible.objects, mounts: []sandbox.Mount{{Source: home, Target: sandbox.Home, Writable: true}}}
 	if w.origin, err = f.readable(ctx); err != nil {
 		return nil, err
 	}
 	if w.origin != f.visible.tree {
 		// The suite's own objects would give away the files that were left out.
-		if w.objects, err = f.terms.Repo.NewObjects(f.scratch); err != nil {
+		if w.objects, err = shelf.Objects(w.origin); err != nil {
 			return nil, err
 		}
+		f.borrowed.add(w.objects.Close)
 		w.mounts = append(w.mounts, sandbox.Mount{Source: w.objects.Dir(), Target: git.ObjectsTarget})
 	}
 	if f.terms.Prototype != "" {
@@ -111,14 +117,6 @@ func (w *Workspace) lay(ctx context.Context, tree string) error {
 		return err
 	}
 	return w.setUp(ctx, tree)
-}
-
-func (f *Fence) checkOut(ctx context.Context, tree string) (*git.Checkout, error) {
-	checkout, err := f.terms.Repo.NewCheckout(f.scratch)
-	if err != nil {
-		return nil, err
-	}
-	return checkout, checkout.Sync(ctx, tree)
 }
 
 // Dir is where the checkout appears inside the sandbox.

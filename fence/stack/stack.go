@@ -33,9 +33,8 @@ type Project interface {
 	// Units lists the suite, as parsed from the frozen tree.
 	Units() []Unit
 
-	// Prepare finds the toolchain, installs the dependencies of the frozen tree
-	// in dir, and provides both to the host.
-	Prepare(ctx context.Context, dir string) error
+	// Prepare finds the toolchain, installs the dependencies of the frozen tree, and provides both to the host.
+	Prepare(ctx context.Context, lay Lay) error
 	// Build readies units to be run on a tree where no test has run yet.
 	Build(ctx context.Context, tree Tree, units []Unit) (Build, error)
 	// Package runs the stack's package step. Each changed script must at least compile.
@@ -47,6 +46,9 @@ type Project interface {
 	// first. A unit may be split into parts, which together hold all its tests.
 	Nearest(script string) []Unit
 }
+
+// Lay checks out the frozen tree when it is first called, and returns the folder. What is cached needs none.
+type Lay func() (dir string, err error)
 
 // Tree is a fresh checkout of the whole repository. Steps may write to it.
 type Tree struct {

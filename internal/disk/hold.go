@@ -26,13 +26,15 @@ type Holds struct {
 
 // Hold keeps dir from being removed until Release, and notes that it was used.
 // If dir is not there, the error is fs.ErrNotExist.
-func (h *Holds) Hold(dir string) error {
+func (h *Holds) Hold(dir string) error { return h.hold(dir, syscall.LOCK_SH) }
+
+func (h *Holds) hold(dir string, how int) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.held[dir] != nil {
 		return nil
 	}
-	folder, err := lock(dir, syscall.LOCK_SH)
+	folder, err := lock(dir, how)
 	if err != nil {
 		return err
 	}
@@ -45,12 +47,23 @@ func (h *Holds) Hold(dir string) error {
 }
 
 // Make holds dir, and creates it if need be.
-func (h *Holds) Make(dir string) error {
+func (h *Holds) Make(dir string) error { return h.make(dir, syscall.LOCK_SH) }
+
+// Claim is Make for a folder that nobody else may have at the same time. It reports false if someone has.
+func (h *Holds) Claim(dir string) (bool, error) {
+	err := h.make(dir, syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (h *Holds) make(dir string, how int) error {
 	for {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
-		if err := h.Hold(dir); !errors.Is(err, fs.ErrNotExist) {
+		if err := h.hold(dir, how); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
@@ -19,44 +18,49 @@ import (
 // Checkout is a folder of a tree's files that untrusted code may write to.
 // Its methods must not be called while such code is running.
 type Checkout struct {
-	repo    *Repo
-	dir     string
-	index   string // outside dir, so out of the sandbox's reach
+	repo  *Repo
+	place *place
+	dir   string
+	// These two lie outside dir, and so out of the sandbox's reach.
+	index, plainFolder string
+
 	tree    string
 	listing Listing
-	folders map[string]bool
-	written map[string]written
-	synced  time.Time
+	folders map[string]bool // the tree's, with "."
+	laid    *laid           // nil until the first Sync
 }
 
-// written is what the host put at a path, and the marks it left on disk.
+// laid is what the host has put in a checkout, and the marks that it left on disk.
+type laid struct {
+	Files   map[string]written
+	Folders map[string]stamp
+	Indexed string // the tree in the index
+	// Attributes is the .gitattributes files, which decide the bytes that a blob is written as.
+	Attributes Listing
+}
+
 type written struct {
-	entry Entry
-	stamp stamp
+	Entry Entry
+	Stamp stamp
 }
 
-// stamp changes whenever a file does: no program can set a change time back.
-type stamp struct {
-	inode   uint64
-	changed int64
-}
-
-// clockTick is the coarsest step of the clock that Linux stamps files with.
-const clockTick = 10 * time.Millisecond
-
-func stampOf(info fs.FileInfo) stamp {
-	stat := info.Sys().(*syscall.Stat_t)
-	return stamp{stat.Ino, changeTime(stat)}
-}
-
-// NewCheckout returns an empty checkout that keeps its files and its state under parent.
-func (r *Repo) NewCheckout(parent string) (*Checkout, error) {
-	home, err := os.MkdirTemp(parent, "checkout-")
+// Checkout returns a checkout that holds anything at all until its first Sync.
+func (s Shelf) Checkout() (*Checkout, error) {
+	p, err := s.claim("checkout")
 	if err != nil {
 		return nil, err
 	}
-	c := &Checkout{repo: r, dir: filepath.Join(home, "tree"), index: filepath.Join(home, "index")}
-	return c, os.Mkdir(c.dir, 0o755)
+	in := func(name string) string { return filepath.Join(p.home, name) }
+	return &Checkout{repo: s.Repo, place: p, dir: in("tree"), index: in("index"), plainFolder: in("plain")}, nil
+}
+
+// Close gives the checkout back, with nothing in it that the host did not write.
+func (c *Checkout) Close() {
+	if c.place.kept && c.laid != nil && c.sweep() == nil {
+		c.place.leaveNotes(c.laid)
+	}
+	c.laid = nil
+	c.place.leave()
 }
 
 // Dir is the folder that holds the files.
@@ -64,36 +68,40 @@ func (c *Checkout) Dir() string { return c.dir }
 
 // Sync makes the folder hold exactly tree, rewriting only what differs.
 func (c *Checkout) Sync(ctx context.Context, tree string) error {
+	if err := c.adopt(); err != nil {
+		return err
+	}
 	if err := c.load(ctx, tree); err != nil {
 		return err
 	}
-	kept := make(map[string]written, len(c.listing))
-	err := c.walk(func(name string, info fs.FileInfo) error {
-		if info.IsDir() && c.folders[name] {
-			return nil
-		}
-		if was, ok := c.written[name]; ok && was == (written{c.listing[name], stampOf(info)}) {
-			kept[name] = was
-			return nil
-		}
-		if err := sandbox.RemoveAll(filepath.Join(c.dir, name)); err != nil || !info.IsDir() {
-			return err
-		}
-		return fs.SkipDir
-	})
-	c.written = kept
-	if err != nil {
+	if err := c.sweep(); err != nil {
 		return err
 	}
-	var missing []string
-	for name := range c.listing {
-		if _, ok := kept[name]; !ok {
-			missing = append(missing, name)
+	if err := c.write(ctx); err != nil {
+		return err
+	}
+	for name := range c.folders {
+		var err error
+		if c.laid.Folders[name], err = stampAt(filepath.Join(c.dir, name)); err != nil {
+			return err
 		}
 	}
-	slices.Sort(missing)
-	err = c.write(ctx, missing)
-	c.synced = time.Now().Add(-clockTick)
+	return awaitTick(c.plainFolder)
+}
+
+// adopt takes over what the last user left, or starts from nothing.
+func (c *Checkout) adopt() error {
+	if c.laid != nil {
+		return nil
+	}
+	var left laid
+	found, err := c.place.takeNotes(&left)
+	if err == nil && !found {
+		left, err = laid{}, errors.Join(os.Mkdir(c.plainFolder, 0o755), os.Mkdir(c.dir, 0o755))
+	}
+	if err == nil {
+		c.laid = &left
+	}
 	return err
 }
 
@@ -101,50 +109,92 @@ func (c *Checkout) load(ctx context.Context, tree string) error {
 	if tree == c.tree {
 		return nil
 	}
-	c.tree = ""
 	listing, err := c.repo.List(ctx, tree)
 	if err != nil {
 		return err
 	}
-	if _, err := c.repo.run(ctx, call{args: []string{"read-tree", "--end-of-options", tree}, env: c.env()}); err != nil {
-		return err
-	}
-	c.tree, c.listing, c.folders = tree, listing, map[string]bool{}
-	for name := range listing {
-		for dir := path.Dir(name); dir != "." && !c.folders[dir]; dir = path.Dir(dir) {
-			c.folders[dir] = true
+	c.tree, c.listing, c.folders = tree, listing, listing.Folders()
+	attributes := Listing{}
+	for name, entry := range listing {
+		if strings.HasSuffix(name, ".gitattributes") {
+			attributes[name] = entry
 		}
+	}
+	if !maps.Equal(attributes, c.laid.Attributes) {
+		c.laid.Files, c.laid.Attributes = nil, attributes
 	}
 	return nil
 }
 
-func (c *Checkout) env() []string {
-	return []string{"GIT_INDEX_FILE=" + c.index, "GIT_WORK_TREE=" + c.dir}
-}
-
-// write checks out paths. By now the folder holds nothing but the tree's own files.
-func (c *Checkout) write(ctx context.Context, paths []string) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	checkoutIndex := call{args: []string{"checkout-index", "--index", "--force", "-z", "--stdin"}, dir: c.dir, env: c.env(), stdin: nulJoined(paths)}
-	if _, err := c.repo.run(ctx, checkoutIndex); err != nil {
+// sweep removes all but the tree's files and folders as the host made them.
+func (c *Checkout) sweep() error {
+	plain, err := traitsOf(c.plainFolder)
+	if err != nil {
 		return err
 	}
-	var newest int64
-	for _, name := range paths {
-		info, err := os.Lstat(filepath.Join(c.dir, name))
+	files, folders := make(map[string]written, len(c.listing)), make(map[string]stamp, len(c.folders))
+	err = c.walk(func(name string, info fs.FileInfo) error {
+		now := written{c.listing[name], stampOf(info)}
+		switch isOwn := info.IsDir() && c.folders[name]; {
+		case isOwn && c.laid.Folders[name] == now.Stamp:
+			folders[name] = now.Stamp
+			return nil
+		case isOwn:
+			if traits, err := traitsOf(filepath.Join(c.dir, name)); err == nil && traits == plain {
+				return touch(filepath.Join(c.dir, name))
+			}
+		case c.laid.Files[name] == now:
+			files[name] = now
+			return nil
+		}
+		if err := sandbox.RemoveAll(filepath.Join(c.dir, name)); err != nil {
+			return err
+		}
+		return fs.SkipDir
+	})
+	c.laid.Files, c.laid.Folders = files, folders
+	return errors.Join(err, os.MkdirAll(c.dir, 0o755))
+}
+
+// write checks out what is missing. By now the folder holds nothing but the tree's own files.
+func (c *Checkout) write(ctx context.Context) error {
+	if c.laid.Indexed != c.tree {
+		c.laid.Indexed = ""
+		// This keeps what the index knows of unchanged files, so that `git status` need not read them.
+		if err := c.onIndex(ctx, nil, "read-tree", "-i", "--reset", "--end-of-options", c.tree); err != nil {
+			return err
+		}
+		c.laid.Indexed = c.tree
+	}
+	if len(c.laid.Files) == len(c.listing) {
+		return nil
+	}
+	var missing []string
+	for name := range c.listing {
+		if _, there := c.laid.Files[name]; !there {
+			missing = append(missing, name)
+		}
+	}
+	slices.Sort(missing)
+	if err := c.onIndex(ctx, missing, "checkout-index", "--index", "--force", "-z", "--stdin"); err != nil {
+		return err
+	}
+	for _, name := range missing {
+		stamp, err := stampAt(filepath.Join(c.dir, name))
 		if err != nil {
 			return err
 		}
 		if c.listing[name].Mode != Submodule {
-			c.written[name] = written{c.listing[name], stampOf(info)}
-			newest = max(newest, c.written[name].stamp.changed)
+			c.laid.Files[name] = written{c.listing[name], stamp}
 		}
 	}
-	// A write within the same tick would leave the same stamp.
-	time.Sleep(min(2*clockTick, time.Until(time.Unix(0, newest).Add(2*clockTick))))
 	return nil
+}
+
+func (c *Checkout) onIndex(ctx context.Context, paths []string, args ...string) error {
+	_ = os.Remove(c.index + ".lock") // a git that was cancelled leaves it
+	_, err := c.repo.run(ctx, call{args: args, dir: c.dir, env: []string{"GIT_INDEX_FILE=" + c.index, "GIT_WORK_TREE=" + c.dir}, stdin: nulJoined(paths)})
+	return err
 }
 
 // Traces is what has been done to a checkout since its last Sync.
@@ -157,20 +207,18 @@ type Traces struct {
 // Traces compares the folder with what the host wrote there.
 func (c *Checkout) Traces() (Traces, error) {
 	var traces Traces
-	unseen := maps.Clone(c.written)
+	unseen := maps.Clone(c.laid.Files)
 	err := c.walk(func(name string, info fs.FileInfo) error {
-		was, known := c.written[name]
-		switch {
+		switch now := stampOf(info); {
+		case name == ".":
 		case strings.EqualFold(info.Name(), ".git") || c.listing[name].Mode == Submodule:
-			if info.IsDir() {
-				return fs.SkipDir
-			}
+			return fs.SkipDir
 		case info.IsDir():
 			// Writing in a folder sets both of its times alike; renaming it sets only one.
-			if changed := stampOf(info).changed; c.folders[name] && changed > c.synced.UnixNano() && changed != info.ModTime().UnixNano() {
+			if c.folders[name] && now != c.laid.Folders[name] && now.Changed != info.ModTime().UnixNano() {
 				traces.Moved = append(traces.Moved, name)
 			}
-		case known && was.stamp == stampOf(info):
+		case c.laid.Files[name].Stamp == now:
 			delete(unseen, name)
 		case c.listing[name].Mode == Absent:
 			traces.Created = append(traces.Created, name)
@@ -178,26 +226,42 @@ func (c *Checkout) Traces() (Traces, error) {
 		return nil
 	})
 	traces.Touched = slices.Sorted(maps.Keys(unseen))
+	slices.Sort(traces.Moved)
+	slices.Sort(traces.Created)
 	return traces, err
 }
 
-// walk visits everything below the folder without following links. Untrusted
-// code may have taken the owner's access to a folder away, so it is given back.
+// walk visits the folder, as ".", and all below it, in no order and without
+// following links. For fs.SkipDir it leaves out what is below the name visited.
 func (c *Checkout) walk(visit func(name string, info fs.FileInfo) error) error {
-	return filepath.WalkDir(c.dir, func(file string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
+	info, err := os.Lstat(c.dir)
+	if err != nil {
+		return err
+	}
+	return c.walkFrom(".", info, visit)
+}
+
+func (c *Checkout) walkFrom(name string, info fs.FileInfo, visit func(string, fs.FileInfo) error) error {
+	if info.IsDir() && info.Mode().Perm()&0o700 != 0o700 {
+		_ = os.Chmod(filepath.Join(c.dir, name), 0o755) // untrusted code has taken the owner's access away
+	}
+	if err := visit(name, info); err == fs.SkipDir {
+		return nil
+	} else if err != nil || !info.IsDir() {
+		return err
+	}
+	folder, err := os.OpenFile(filepath.Join(c.dir, name), os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+	if errors.Is(err, syscall.ENAMETOOLONG) {
+		return nil // too deep to belong to any tree, and removed with its parent
+	} else if err != nil {
+		return err
+	}
+	entries, err := folder.Readdir(0)
+	_ = folder.Close()
+	for _, entry := range entries {
+		if err == nil {
+			err = c.walkFrom(path.Join(name, entry.Name()), entry, visit)
 		}
-		info, err := entry.Info()
-		if err == nil && info.IsDir() && info.Mode().Perm()&0o700 != 0o700 {
-			err = os.Chmod(file, 0o755)
-		}
-		if errors.Is(err, syscall.ENAMETOOLONG) {
-			return fs.SkipDir // too deep to belong to any tree, and removed with its parent
-		}
-		if err != nil || file == c.dir {
-			return err
-		}
-		return visit(file[len(c.dir)+1:], info)
-	})
+	}
+	return err
 }

@@ -29,7 +29,7 @@ func checkOut(t *testing.T, files testbed.Files) (*git.Repo, *git.Checkout, stri
 	user := testbed.NewRepo(t)
 	commit := user.Commit(files)
 	repo := must(must(git.OpenLocal(t.Context(), user.Dir)).Borrow(t.Context(), t.TempDir()))
-	checkout := must(repo.NewCheckout(t.TempDir()))
+	checkout := must(git.Shelf{Repo: repo, Scratch: t.TempDir()}.Checkout())
 	if err := checkout.Sync(t.Context(), commit); err != nil {
 		t.Fatal(err)
 	}

@@ -20,8 +20,10 @@ import (
 
 // Repo is a bare repository that the host owns. It is safe for concurrent use.
 type Repo struct {
-	dir  string
-	memo memo
+	dir string
+	// origin is the same for every job in one repository.
+	origin string
+	memo   memo
 }
 
 // Init opens the bare repository at dir, creating it if need be.
@@ -34,7 +36,7 @@ func initAs(ctx context.Context, dir, objectFormat string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	repo := &Repo{dir: dir}
+	repo := &Repo{dir: dir, origin: dir}
 	if _, err := os.Stat(filepath.Join(dir, "objects")); err == nil {
 		return repo, nil
 	}

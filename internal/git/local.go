@@ -66,6 +66,7 @@ func (l *Local) Borrow(ctx context.Context, dir string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
+	repo.origin = l.commonDir
 	shallow, err := os.ReadFile(filepath.Join(l.commonDir, "shallow"))
 	if err == nil {
 		err = os.WriteFile(filepath.Join(repo.dir, "shallow"), shallow, 0o600)

@@ -91,7 +91,7 @@ func (c *Checkout) unignored(ctx context.Context, stage *stage, created []string
 	if len(created) == 0 {
 		return nil, nil
 	}
-	for folder := range foldersOf(created) {
+	for folder := range foldersOf(slices.Values(created)) {
 		if _, err := stage.copy(path.Join(folder, ".gitignore")); err != nil {
 			return nil, err
 		}
@@ -111,16 +111,6 @@ func (c *Checkout) unignored(ctx context.Context, stage *stage, created []string
 	return slices.DeleteFunc(created, func(name string) bool { return ignored[name] }), nil
 }
 
-func foldersOf(names []string) map[string]bool {
-	folders := map[string]bool{}
-	for _, name := range names {
-		for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
-			folders[dir] = true
-		}
-	}
-	return folders
-}
-
 // stage is the host's folder of copies.
 type stage struct {
 	from   *os.Root
@@ -130,7 +120,7 @@ type stage struct {
 }
 
 func (c *Checkout) newStage(room int64) (*stage, error) {
-	dir, err := os.MkdirTemp(filepath.Dir(c.dir), "stage-")
+	dir, err := os.MkdirTemp(c.place.home, "stage-")
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,8 @@ package git
 import (
 	"context"
 	"fmt"
+	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -32,6 +34,19 @@ func (e Entry) IsFile() bool { return e.Mode == File || e.Mode == Executable }
 
 // Listing maps each path of a tree to its entry. Folders are implied.
 type Listing map[string]Entry
+
+// Folders returns the tree's folders, with "." for its root.
+func (l Listing) Folders() map[string]bool { return foldersOf(maps.Keys(l)) }
+
+func foldersOf(names iter.Seq[string]) map[string]bool {
+	folders := map[string]bool{".": true}
+	for name := range names {
+		for end := strings.LastIndexByte(name, '/'); end > 0 && !folders[name[:end]]; end = strings.LastIndexByte(name[:end], '/') {
+			folders[name[:end]] = true
+		}
+	}
+	return folders
+}
 
 // List returns every path of a tree or commit.
 func (r *Repo) List(ctx context.Context, tree string) (Listing, error) {

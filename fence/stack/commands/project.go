@@ -105,7 +105,7 @@ func (p *project) Leftover(name string) bool {
 	return doublestar.MatchUnvalidated(p.Report, name) || named(products, name) || stack.HasPart(name, "CMakeFiles", ".gradle", ".phpunit.cache")
 }
 
-func (p *project) Prepare(context.Context, string) error {
+func (p *project) Prepare(context.Context, stack.Lay) error {
 	if count := len(p.canaryFiles); count == 0 || count > maxCanaries {
 		return fault.New("The canary's pattern `%s` matches %d files, and must match from 1 to %d.", p.Canary.File, count, maxCanaries).
 			Then("Correct `commands.canary.file` in `%s`.", config.RepositoryFile)

@@ -24,13 +24,17 @@ var runsGo = regexp.MustCompile(`Command(Context)?\((\w+(\.\w+\(\))?, *)?"go"|"g
 // setUpRunsGo matches a set-up step that runs the go command, or is likely to.
 var setUpRunsGo = regexp.MustCompile(`(^|[\s;&|(])(go|make|just|task)(\s|$)`)
 
-func (p *project) compileLibrary(ctx context.Context, dir, release string) (err error) {
+func (p *project) compileLibrary(ctx context.Context, lay stack.Lay, release string) (err error) {
 	if slices.ContainsFunc(p.host.Setup, setUpRunsGo.MatchString) {
 		p.host.EquipSetUp = append(p.host.EquipSetUp, p.lendLibrary)
 	} else if !slices.ContainsFunc(p.units, func(u stack.Unit) bool { return p.packages[u.Name].runsGo }) {
 		return nil
 	}
 	p.library, err = p.host.Install("go-library", stack.Digest(release), func(into string) error {
+		dir, err := lay()
+		if err != nil {
+			return err
+		}
 		p.host.Progress("Compiling Go's standard library, once, for tests that run the go command")
 		output, ok, err := p.compiler.Output(ctx, dir, sandbox.Spec{
 			Args: []string{"go", "build", "std"}, Dir: "/tmp", Env: []string{"GOCACHE=" + libraryCache},

@@ -35,7 +35,7 @@ type settings struct {
 	GOROOT, GOVERSION, GOPROXY, GONOPROXY, GOMODCACHE string
 }
 
-func (p *project) Prepare(ctx context.Context, dir string) error {
+func (p *project) Prepare(ctx context.Context, lay stack.Lay) error {
 	operator, err := readSettings(ctx)
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (p *project) Prepare(ctx context.Context, dir string) error {
 		wanted = append(wanted, m.dir)
 	}
 	modules, err := p.host.Install("go-modules", stack.Digest(wanted...), func(into string) error {
-		return p.download(ctx, p.host.Alone(tools), dir, into, operator)
+		return p.download(ctx, p.host.Alone(tools), lay, into, operator)
 	})
 	if err != nil {
 		return err
@@ -66,13 +66,17 @@ func (p *project) Prepare(ctx context.Context, dir string) error {
 	tools.Mounts = append(tools.Mounts, sandbox.Mount{Source: modules, Target: moduleCache})
 	p.host.Provide(tools)
 	p.compiler = p.host.Alone(tools)
-	if err := p.compileLibrary(ctx, dir, release); err != nil {
+	if err := p.compileLibrary(ctx, lay, release); err != nil {
 		return err
 	}
 	if err := errors.Join(p.openBuildCache(), p.openLinks()); err != nil {
 		return err
 	}
 	for _, m := range p.satellites() {
+		dir, err := lay()
+		if err != nil {
+			return err
+		}
 		if _, m.packaged, err = p.buildModule(ctx, stack.Tree{Dir: dir}, m); err != nil {
 			return err
 		}
@@ -138,10 +142,14 @@ func (p *project) testCommand() string {
 }
 
 // download fetches the modules, in a sandbox that reaches only the operator's module proxies.
-func (p *project) download(ctx context.Context, host *stack.Host, dir, into string, operator settings) error {
+func (p *project) download(ctx context.Context, host *stack.Host, lay stack.Lay, into string, operator settings) error {
 	for _, m := range slices.Concat(p.judged(), p.satellites()) {
 		if !m.downloads {
 			continue
+		}
+		dir, err := lay()
+		if err != nil {
+			return err
 		}
 		manifest := path.Join(m.dir, "go.mod")
 		host.Progress("Downloading the modules of " + manifest)

@@ -27,7 +27,7 @@ const (
 //go:embed jvm
 var jvmFiles embed.FS
 
-func (p *project) Prepare(ctx context.Context, _ string) error {
+func (p *project) Prepare(ctx context.Context, _ stack.Lay) error {
 	need, err := p.readNeed(ctx)
 	if err != nil {
 		return err

@@ -39,7 +39,7 @@ var caches = map[string]string{
 //go:embed witness/*.cjs witness/*.mjs
 var witness embed.FS
 
-func (p *project) Prepare(ctx context.Context, _ string) error {
+func (p *project) Prepare(ctx context.Context, _ stack.Lay) error {
 	for _, unit := range p.units {
 		if s := p.suites[unit.Name]; s.runner.kind == foreign {
 			return fault.New("The test script of `%s` runs `%s`, and Fencepost knows only node:test, Vitest and Jest.", s.pkg.file("package.json"), s.runner.program.words[0].typed).

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/fault"
 )
 
@@ -21,7 +22,7 @@ type needs struct {
 // gathering follows a project's requirements through the repository's own packages.
 type gathering struct {
 	*project
-	checkout string
+	lay      stack.Lay
 	needs    needs
 	sources  map[string]string
 	provided map[string]bool // by name
@@ -39,8 +40,8 @@ var (
 )
 
 // gather also installs the repository's own packages, as only their builds can tell all that they need.
-func (p *project) gather(ctx context.Context, checkout string) (needs, error) {
-	g := &gathering{project: p, checkout: checkout, sources: map[string]string{}, provided: map[string]bool{}, taken: map[string]bool{}}
+func (p *project) gather(ctx context.Context, lay stack.Lay) (needs, error) {
+	g := &gathering{project: p, lay: lay, sources: map[string]string{}, provided: map[string]bool{}, taken: map[string]bool{}}
 	var above []*manifest
 	for _, dir := range upwards(p.dir) {
 		m, err := p.manifest(dir)
@@ -198,7 +199,7 @@ func (g *gathering) addOwn(ctx context.Context, dir string) (*manifest, error) {
 	if err != nil || slices.ContainsFunc(g.own, func(own *ownPackage) bool { return own.dir == dir }) {
 		return m, err
 	}
-	own, err := g.installOwn(ctx, m, g.checkout)
+	own, err := g.installOwn(ctx, m, g.lay)
 	if err != nil {
 		return nil, err
 	}

@@ -45,11 +45,11 @@ func (f buildFailure) Error() string { return string(f) }
 
 // installOwn makes an editable install. Many applications name a build system
 // that has never built them, so one that fails is taken as not packaged.
-func (p *project) installOwn(ctx context.Context, m *manifest, checkout string) (*ownPackage, error) {
+func (p *project) installOwn(ctx context.Context, m *manifest, lay stack.Lay) (*ownPackage, error) {
 	if m.build == nil {
 		return p.installPath(m.dir)
 	}
-	own, err := p.installBuilt(ctx, m, checkout)
+	own, err := p.installBuilt(ctx, m, lay)
 	failure, failed := errors.AsType[buildFailure](err)
 	switch {
 	case !failed:
@@ -76,11 +76,15 @@ func (p *project) installPath(dir string) (_ *ownPackage, err error) {
 }
 
 // installBuilt is keyed by the whole tree, since a build can read any of it.
-func (p *project) installBuilt(ctx context.Context, m *manifest, checkout string) (*ownPackage, error) {
+func (p *project) installBuilt(ctx context.Context, m *manifest, lay stack.Lay) (*ownPackage, error) {
 	tree := p.source.Digest(p.source.Files(func(string) bool { return true })...)
 	key := stack.Digest(tree, m.dir, p.interpreter.program, p.interpreter.version, filepath.Base(p.programs))
 	own := &ownPackage{dir: m.dir, backend: m.build.backend}
 	dir, err := p.host.Install("python-own", key, func(into string) error {
+		checkout, err := lay()
+		if err != nil {
+			return err
+		}
 		if err := p.buildEditable(ctx, own, m.build.requires, checkout, filepath.Join(into, "installed")); err != nil {
 			return err
 		}

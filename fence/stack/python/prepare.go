@@ -22,7 +22,7 @@ const (
 //go:embed programs/*.py programs/witness/*.py
 var programs embed.FS
 
-func (p *project) Prepare(ctx context.Context, dir string) (err error) {
+func (p *project) Prepare(ctx context.Context, lay stack.Lay) (err error) {
 	if p.interpreter, err = p.chooseInterpreter(ctx); err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (p *project) Prepare(ctx context.Context, dir string) (err error) {
 		return err
 	}
 	p.own = nil
-	wanted, err := p.gather(ctx, dir)
+	wanted, err := p.gather(ctx, lay)
 	if err != nil {
 		return err
 	}

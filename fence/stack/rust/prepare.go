@@ -32,7 +32,7 @@ var witnessFiles embed.FS
 
 // Prepare does not use the checkout. What it caches is made from a skeleton of
 // the repository, so that the digest of that covers all that had a hand in it.
-func (p *project) Prepare(ctx context.Context, _ string) (err error) {
+func (p *project) Prepare(ctx context.Context, _ stack.Lay) (err error) {
 	if p.toolchain, err = p.chooseToolchain(ctx); err != nil {
 		return err
 	}
