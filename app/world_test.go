@@ -87,7 +87,7 @@ func newIdleWorld(t *testing.T, options hub.RepoOptions) *world {
 	return w
 }
 
-func operator(t *testing.T, h *hub.Hub) *config.Operator {
+func operator(t testing.TB, h *hub.Hub) *config.Operator {
 	t.Helper()
 	home := t.TempDir()
 	testbed.Write(t, home, testbed.Files{"key.pem": string(h.App().PrivateKey)})

@@ -32,7 +32,7 @@ func (f *Fence) checkStackNames() error {
 func (f *Fence) findBystanders(ctx context.Context, s *suite) (found []stack.Project, err error) {
 	source, ignores := s.source, len(f.terms.Settings.Ignore) > 0
 	if ignores {
-		if source, err = stack.NewSource(ctx, f.terms.Repo, s.tree, f.inSubmodule); err != nil {
+		if source, err = f.sourceOf(ctx, s.tree, f.inSubmodule); err != nil {
 			return nil, err
 		}
 	}

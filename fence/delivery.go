@@ -31,10 +31,14 @@ type delivery struct {
 func (f *Fence) inspect(ctx context.Context, changes []git.Change, fromCheckout bool) (_ *delivery, err error) {
 	frozen := f.listing
 	d := &delivery{}
-	for _, change := range changes {
+	texts, err := f.inlineTexts(ctx, changes)
+	if err != nil {
+		return nil, err
+	}
+	for i, change := range changes {
 		class, owner := f.classify(f.visible, change.Path)
 		if inline, ok := owner.(stack.InlineTests); ok && class.Role == stack.Script {
-			if class, change.After, err = f.inspectInline(ctx, inline, change, frozen[change.Path]); err != nil {
+			if class, change.After, err = f.inspectInline(ctx, inline, change, texts[3*i:]); err != nil {
 				return nil, err
 			}
 		}
@@ -84,22 +88,32 @@ func (f *Fence) countUncounted(ctx context.Context, changes []git.Change) error 
 
 var verbs = map[Status]string{Added: "added", Modified: "changed", Removed: "removed"}
 
+// inlineTexts reads, for each change to a script that can hold tests, its new, old and frozen text.
+func (f *Fence) inlineTexts(ctx context.Context, changes []git.Change) ([][]byte, error) {
+	entries := make([]git.Entry, 3*len(changes))
+	for i, change := range changes {
+		class, owner := f.classify(f.visible, change.Path)
+		if _, ok := owner.(stack.InlineTests); ok && class.Role == stack.Script {
+			copy(entries[3*i:], []git.Entry{change.After, change.Before, f.listing[change.Path]})
+		}
+	}
+	return f.contents(ctx, entries...)
+}
+
 // inspectInline fences the tests inside a script. A head that leaves them as
 // its origin had them is given the suite's.
-func (f *Fence) inspectInline(ctx context.Context, inline stack.InlineTests, change git.Change, frozen git.Entry) (stack.Class, git.Entry, error) {
-	texts, err := f.contents(ctx, change.After, change.Before, frozen)
-	if err != nil {
-		return stack.Class{}, git.Entry{}, err
-	}
-	asItsOrigin := inline.TestPart(change.Path, texts[0]) == inline.TestPart(change.Path, texts[1])
+func (f *Fence) inspectInline(ctx context.Context, inline stack.InlineTests, change git.Change, texts [][]byte) (stack.Class, git.Entry, error) {
+	delivered := inline.TestPart(change.Path, texts[0])
 	switch {
-	case !asItsOrigin && inline.KeepsTestsOf(change.Path, texts[0], texts[2]):
+	case delivered != inline.TestPart(change.Path, texts[1]) && inline.KeepsTestsOf(change.Path, texts[0], texts[2]):
 		return stack.AScript, change.After, nil
-	case inline.KeepsTestsOf(change.Path, texts[0], texts[1]):
-		entry, err := f.withTestsOf(ctx, inline, change.Path, change.After, frozen)
-		return stack.AScript, entry, err
+	case !inline.KeepsTestsOf(change.Path, texts[0], texts[1]):
+		return stack.Class{Role: stack.Test, What: "a test inside a script"}, change.After, nil
+	case delivered == inline.TestPart(change.Path, texts[2]):
+		return stack.AScript, change.After, nil
 	}
-	return stack.Class{Role: stack.Test, What: "a test inside a script"}, change.After, nil
+	entry, err := f.withTestsOf(ctx, inline, change.Path, change.After, f.listing[change.Path])
+	return stack.AScript, entry, err
 }
 
 // inspectShape finds the breaches that no single change shows: links that leave

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/git"
 )
 
@@ -19,6 +20,15 @@ func (f *Fence) shelf(audience ...any) git.Shelf {
 		shelf.Dir = filepath.Join(f.host.CacheDir, "checkouts")
 	}
 	return shelf
+}
+
+// sourceOf lists a tree for the stacks. What they make of a large one is kept too.
+func (f *Fence) sourceOf(ctx context.Context, tree string, foreign func(string) bool) (*stack.Source, error) {
+	source, err := stack.NewSource(ctx, f.terms.Repo, tree, foreign)
+	if len(source.Listing()) >= keptFrom {
+		source.Readings = filepath.Join(f.host.CacheDir, "readings")
+	}
+	return source, err
 }
 
 // checkOut lays a tree in a checkout that is not kept.

@@ -65,7 +65,7 @@ func TestName(unit, test string) string {
 }
 
 func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
-	source, err := stack.NewSource(ctx, f.terms.Repo, tree, f.unsearched)
+	source, err := f.sourceOf(ctx, tree, f.unsearched)
 	if err != nil {
 		return nil, err
 	}

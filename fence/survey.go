@@ -129,10 +129,7 @@ func (f *Fence) runAsItIs(ctx context.Context, s *suite, units []unit, doing str
 // surveyKey covers all that a run on the base depends on, this very program included.
 func (f *Fence) surveyKey(s *suite, units []unit) string {
 	tools := s.host.Tools()
-	parts := []string{s.tree, tools.Version, fmt.Sprint(tools.Mounts, f.host.Limits, f.terms.Settings)}
-	if program, err := os.Stat("/proc/self/exe"); err == nil {
-		parts = append(parts, fmt.Sprint(program.Size(), program.ModTime().UnixNano()))
-	}
+	parts := []string{stack.Program(), s.tree, tools.Version, fmt.Sprint(tools.Mounts, f.host.Limits, f.terms.Settings)}
 	for _, u := range units {
 		parts = append(parts, u.name, strings.Join(u.only(), "\n"))
 	}

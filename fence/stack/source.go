@@ -3,25 +3,39 @@ package stack
 import (
 	"context"
 	"crypto/sha256"
-	"fmt"
-	"maps"
+	"encoding/hex"
 	"slices"
+	"strconv"
+	"sync"
 
 	"github.com/fencepost/fencepost/internal/git"
 )
 
 // Source reads a frozen tree out of git, so that no link in it is followed on the host.
 type Source struct {
+	// Readings, if set, is the folder in which Recall keeps what it is told.
+	Readings string
+	// Whole identifies the tree, and which of its files are foreign.
+	Whole func() string
+
 	repo    *git.Repo
 	listing git.Listing
-	paths   []string
+	files   []string // the regular ones that are not foreign, in order
 }
 
 // NewSource lists a tree. Files never returns a foreign path, such as one in a
 // submodule: another repository's tests are no part of this one's suite.
 func NewSource(ctx context.Context, repo *git.Repo, tree string, foreign func(path string) bool) (*Source, error) {
 	listing, err := repo.List(ctx, tree)
-	return &Source{repo, listing, slices.DeleteFunc(slices.Sorted(maps.Keys(listing)), foreign)}, err
+	s := &Source{repo: repo, listing: listing, files: make([]string, 0, len(listing))}
+	for path, entry := range listing {
+		if entry.IsFile() && !foreign(path) {
+			s.files = append(s.files, path)
+		}
+	}
+	slices.Sort(s.files)
+	s.Whole = sync.OnceValue(func() string { return Digest(tree, Digest(s.files...)) })
+	return s, err
 }
 
 // Listing returns every entry of the tree. It must not be changed.
@@ -33,8 +47,8 @@ func (s *Source) Has(path string) bool { return s.listing[path].IsFile() }
 // Files returns, in order, the regular files that match.
 func (s *Source) Files(match func(path string) bool) []string {
 	var files []string
-	for _, path := range s.paths {
-		if s.Has(path) && match(path) {
+	for _, path := range s.files {
+		if match(path) {
 			files = append(files, path)
 		}
 	}
@@ -71,8 +85,10 @@ func (s *Source) Digest(paths ...string) string {
 // Digest identifies a list of strings.
 func Digest(parts ...string) string {
 	hash := sha256.New()
+	var next []byte
 	for _, part := range parts {
-		_, _ = fmt.Fprintf(hash, "%d:%s", len(part), part)
+		next = append(append(strconv.AppendInt(next[:0], int64(len(part)), 10), ':'), part...)
+		hash.Write(next)
 	}
-	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
+	return hex.EncodeToString(hash.Sum(nil)[:16])
 }

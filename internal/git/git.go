@@ -20,8 +20,7 @@ import (
 
 // Repo is a bare repository that the host owns. It is safe for concurrent use.
 type Repo struct {
-	dir string
-	// origin is the same for every job in one repository.
+	dir    string
 	origin string
 	memo   memo
 }
@@ -46,6 +45,9 @@ func initAs(ctx context.Context, dir, objectFormat string) (*Repo, error) {
 	_, err = repo.git(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+objectFormat)
 	return repo, err
 }
+
+// Origin identifies the repository from one job to the next.
+func (r *Repo) Origin() string { return r.origin }
 
 // call is one run of git.
 type call struct {

@@ -3,6 +3,7 @@
 package testbed
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -92,8 +93,13 @@ func (r *Repo) Commit(files Files) string {
 // Git runs git in the repository and returns its trimmed output.
 func (r *Repo) Git(args ...string) string {
 	r.t.Helper()
+	return r.gitWith(nil, args...)
+}
+
+func (r *Repo) gitWith(stdin io.Reader, args ...string) string {
+	r.t.Helper()
 	cmd := exec.Command("git", append([]string{"-c", "user.name=maintainer", "-c", "user.email=maintainer@example.invalid"}, args...)...)
-	cmd.Dir = r.Dir
+	cmd.Dir, cmd.Stdin = r.Dir, stdin
 	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 	var stderr strings.Builder
 	cmd.Stderr = &stderr

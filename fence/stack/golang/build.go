@@ -51,13 +51,20 @@ func (p *project) build(ctx context.Context, tree stack.Tree, units []stack.Unit
 		return nil, err
 	}
 	maps.Copy(overlay, edited)
+	shadowed, err := p.shadowedBuiltins(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.readTestFiles(ctx, units); err != nil {
+		return nil, err
+	}
 	out, err := os.MkdirTemp(p.host.Scratch, "go-")
 	if err != nil {
 		return nil, err
 	}
 	b := &build{
 		project: p, checkout: tree.Dir, dir: out, overlay: overlay, onBase: len(tree.Changed) == 0,
-		key: rand.Text()[:len(keyPlaceholder)], errors: map[string]string{}, shadowed: p.shadowedBuiltins(tree),
+		key: rand.Text()[:len(keyPlaceholder)], errors: map[string]string{}, shadowed: shadowed,
 	}
 	for _, m := range p.modules {
 		var packages []*pkg

@@ -1,9 +1,10 @@
 package golang
 
 import (
-	"bytes"
+	"context"
 	"go/ast"
 	"go/token"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -22,12 +23,13 @@ var (
 // fenceNamedData fences the data that is kept outside testdata: a folder that
 // is named for it, or a file or folder near a test that names it. What the
 // product's own code names is the product's.
-func (p *project) fenceNamedData() {
-	folders, withCode := map[string]bool{}, map[string]bool{".": true}
+func (p *project) fenceNamedData(ctx context.Context) error {
+	folders, withCode := p.source.Listing().Folders(), map[string]bool{".": true}
 	for name := range p.source.Listing() {
-		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			folders[dir] = true
-			withCode[dir] = withCode[dir] || path.Ext(name) == ".go" && !ignoredByGo(name)
+		if path.Ext(name) == ".go" && !withCode[path.Dir(name)] && !ignoredByGo(name) {
+			for dir := path.Dir(name); !withCode[dir]; dir = path.Dir(dir) {
+				withCode[dir] = true
+			}
 		}
 	}
 	candidates := map[string]bool{}
@@ -37,7 +39,7 @@ func (p *project) fenceNamedData() {
 		}
 	}
 	for _, k := range p.packages {
-		for _, named := range k.named {
+		for _, named := range k.Named {
 			name := path.Join(k.dir, named)
 			isData := folders[name] && !withCode[name] || p.source.Has(name) && !stack.IsProse(name)
 			if isData && (helperFolder.MatchString(name) || stack.Within(name, k.dir) && !productFolder.MatchString(relative(k.dir, name))) {
@@ -45,39 +47,64 @@ func (p *project) fenceNamedData() {
 			}
 		}
 	}
+	above := map[*pkg][]string{}
 	for name := range candidates {
-		if p.fenced[name] != stack.AHelper && !p.productNames(name) {
-			p.fenced[name] = stack.SomeData
-		}
-	}
-}
-
-// productNames reports whether code above a path, other than the tests' own, opens or embeds it.
-func (p *project) productNames(name string) bool {
-	for dir := path.Dir(name); ; dir = path.Dir(dir) {
-		if k := p.packages[dir]; k != nil && p.fenced[dir] != stack.AHelper && slices.ContainsFunc(k.sources, func(text []byte) bool { return names(text, relative(dir, name)) }) {
-			return true
-		}
-		if dir == "." {
-			return false
-		}
-	}
-}
-
-func names(text []byte, named string) bool {
-	if bytes.Contains(text, []byte(`"`+named+`"`)) || bytes.Contains(text, []byte(`"`+named+`/`)) {
-		return true
-	}
-	first, _, _ := strings.Cut(named, "/")
-	for _, directive := range embedDirective.FindAllSubmatch(text, -1) {
-		for _, pattern := range embedPatterns(string(directive[1])) {
-			top, _, _ := strings.Cut(pattern, "/")
-			if matched, _ := path.Match(top, first); matched {
-				return true
+		for dir := name; dir != "."; {
+			dir = path.Dir(dir)
+			if k := p.packages[dir]; k != nil && p.fenced[dir] != stack.AHelper {
+				above[k] = append(above[k], name)
 			}
 		}
 	}
-	return false
+	texts, err := p.sourcesOf(ctx, slices.Collect(maps.Keys(above)))
+	for k, below := range above {
+		names := namer(texts[k])
+		for _, name := range below {
+			candidates[name] = candidates[name] && !names(relative(k.dir, name))
+		}
+	}
+	for name, isData := range candidates {
+		if isData && p.fenced[name] != stack.AHelper {
+			p.fenced[name] = stack.SomeData
+		}
+	}
+	return err
+}
+
+// sourcesOf reads the packages' files other than their tests.
+func (p *project) sourcesOf(ctx context.Context, packages []*pkg) (map[*pkg][][]byte, error) {
+	var names []string
+	for _, k := range packages {
+		names = append(names, k.sources()...)
+	}
+	files, err := p.source.Read(ctx, names...)
+	texts := map[*pkg][][]byte{}
+	for name, text := range files {
+		k := p.packages[path.Dir(name)]
+		texts[k] = append(texts[k], text)
+	}
+	return texts, err
+}
+
+// namer returns a function that reports whether a package's code opens or embeds a path below it.
+func namer(texts [][]byte) func(named string) bool {
+	var embedded []string
+	for _, text := range texts {
+		for _, directive := range embedDirective.FindAllSubmatch(text, -1) {
+			for _, pattern := range embedPatterns(string(directive[1])) {
+				top, _, _ := strings.Cut(pattern, "/")
+				embedded = append(embedded, top)
+			}
+		}
+	}
+	holds := stack.Searcher(texts)
+	return func(named string) bool {
+		first, _, _ := strings.Cut(named, "/")
+		return holds(`"`+named+`"`) || holds(`"`+named+`/`) || slices.ContainsFunc(embedded, func(top string) bool {
+			matched, _ := path.Match(top, first)
+			return matched
+		})
+	}
 }
 
 var embedDirective = regexp.MustCompile(`//go:embed (.*)`)

@@ -1,9 +1,7 @@
 package golang
 
 import (
-	"bytes"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack"
@@ -20,7 +18,7 @@ var (
 func (p *project) fenceHelpers() {
 	usedByTests := map[string]bool{}
 	for _, k := range p.packages {
-		for imported := range k.testImports {
+		for imported := range k.TestImports {
 			usedByTests[imported] = usedByTests[imported] || imported != k.importPath
 		}
 	}
@@ -35,7 +33,7 @@ func (p *project) fenceHelpers() {
 	for settled := false; !settled; {
 		settled = true
 		for _, k := range p.packages {
-			for imported := range k.imports {
+			for imported := range k.Imports {
 				if helpers[k.importPath] == nil && helpers[imported] != nil {
 					delete(helpers, imported)
 					settled = false
@@ -44,7 +42,7 @@ func (p *project) fenceHelpers() {
 		}
 	}
 	for _, k := range helpers {
-		for imported := range k.imports {
+		for imported := range k.Imports {
 			usedByTests[imported] = true
 		}
 	}
@@ -56,7 +54,7 @@ func (p *project) fenceHelpers() {
 }
 
 func (k *pkg) usesTesting() bool {
-	for imported := range k.imports {
+	for imported := range k.Imports {
 		if imported == "testing" || strings.Contains(imported, "/testify/") || strings.HasSuffix(imported, "/gomega") {
 			return true
 		}
@@ -67,13 +65,12 @@ func (k *pkg) usesTesting() bool {
 // noteSkippingHelpers lets a test skip if its package's tests use a helper that can skip.
 func (p *project) noteSkippingHelpers() {
 	for _, helper := range p.packages {
-		skips := func(text []byte) bool { return bytes.Contains(text, []byte(".Skip")) }
-		if p.fenced[helper.dir] != stack.AHelper || !slices.ContainsFunc(helper.sources, skips) {
+		if p.fenced[helper.dir] != stack.AHelper || !helper.Skips {
 			continue
 		}
 		for _, k := range p.packages {
-			for i := range k.tests {
-				k.tests[i].MaySkip = k.tests[i].MaySkip || k.testImports[helper.importPath]
+			for i := 0; k.TestImports[helper.importPath] && i < len(k.Tests); i++ {
+				k.Tests[i].MaySkip = true
 			}
 		}
 	}

@@ -2,9 +2,12 @@ package golang
 
 import (
 	"bytes"
+	"context"
 	_ "embed"
 	"errors"
 	"fmt"
+	"go/parser"
+	"go/token"
 	"os"
 	"path"
 	"slices"
@@ -59,6 +62,35 @@ type testFile struct {
 	built       bool // its build constraints hold
 }
 
+// readTestFiles gives the units' packages their testFiles. One that does not parse is left to the compiler.
+func (p *project) readTestFiles(ctx context.Context, units []stack.Unit) error {
+	var unread []*pkg
+	var names []string
+	for _, unit := range units {
+		if k := p.packages[unit.Name]; k.testFiles.Load() == nil {
+			unread, names = append(unread, k), append(names, k.files...)
+		}
+	}
+	texts, err := p.source.Read(ctx, slices.DeleteFunc(names, func(name string) bool { return !isTestFile(name) })...)
+	if err != nil {
+		return err
+	}
+	for _, k := range unread {
+		var files []testFile
+		for _, name := range k.files {
+			if !isTestFile(name) {
+				continue
+			}
+			file := parsedFile{name: name, text: texts[name], fset: token.NewFileSet()}
+			if file.syntax, err = parser.ParseFile(file.fset, name, file.text, parser.ParseComments|parser.SkipObjectResolution); err == nil {
+				files = append(files, newTestFile(file, p.isBuilt(file)))
+			}
+		}
+		k.testFiles.Store(&files)
+	}
+	return nil
+}
+
 func newTestFile(file parsedFile, built bool) testFile {
 	t := testFile{
 		name: file.name, text: file.text, built: built,
@@ -100,7 +132,7 @@ func %s(*fencepostTesting.T) { %[2]s.Canary() }
 // instrument adds the package's edited test files and its canary to an overlay.
 func (k *pkg) instrument(overlay map[string][]byte, witness string) {
 	host := ""
-	for _, file := range k.testFiles {
+	for _, file := range *k.testFiles.Load() {
 		if len(file.edits) == 0 {
 			continue
 		}

@@ -27,7 +27,7 @@ var setUpRunsGo = regexp.MustCompile(`(^|[\s;&|(])(go|make|just|task)(\s|$)`)
 func (p *project) compileLibrary(ctx context.Context, lay stack.Lay, release string) (err error) {
 	if slices.ContainsFunc(p.host.Setup, setUpRunsGo.MatchString) {
 		p.host.EquipSetUp = append(p.host.EquipSetUp, p.lendLibrary)
-	} else if !slices.ContainsFunc(p.units, func(u stack.Unit) bool { return p.packages[u.Name].runsGo }) {
+	} else if !slices.ContainsFunc(p.units, func(u stack.Unit) bool { return p.packages[u.Name].RunsGo }) {
 		return nil
 	}
 	p.library, err = p.host.Install("go-library", stack.Digest(release), func(into string) error {

@@ -23,7 +23,7 @@ func (p *project) nativeStamps(tree stack.Tree) (map[string][]byte, error) {
 	defer func() { _ = root.Close() }()
 	var native []string
 	for _, k := range p.packages {
-		if _, err := root.Stat(k.dir); k.native && err == nil {
+		if _, err := root.Stat(k.dir); k.Native && err == nil {
 			native = append(native, k.dir)
 		}
 	}

@@ -3,6 +3,7 @@ package golang
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"go/ast"
 	gobuild "go/build"
 	"go/parser"
@@ -16,70 +17,96 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fencepost/fencepost/fence/stack"
 )
 
-// pkg is what the frozen tree says of one folder of Go files.
+// pkg is one folder of Go files in the frozen tree.
 type pkg struct {
 	dir        string
 	importPath string
 	module     *module
+	files      []string
+	reading
 
-	imports     map[string]bool
-	testImports map[string]bool
-	testFiles   []testFile
-	testsUse    map[string]bool // the builtins that its own package's tests name
-	tests       []stack.Declared
-	// named holds the paths, relative to dir, that its tests seem to open.
-	named []string
-	// sources is the text of its other files, to see whether they name the same paths.
-	sources [][]byte
-	// native is set when it compiles C or assembly, which can include any file.
-	native bool
-	// runsGo is set when its tests seem to run the go command themselves.
-	runsGo bool
+	testFiles atomic.Pointer[[]testFile] // once it has been built
+}
+
+// reading is what a package's files say. It is kept between jobs.
+type reading struct {
+	Imports     map[string]bool
+	TestImports map[string]bool
+	TestsUse    map[string]bool // the builtins that its own package's tests name
+	Tests       []stack.Declared
+	// Named holds the paths, relative to its folder, that its tests seem to open.
+	Named []string
+	// Native is set when it compiles C or assembly, which can include any file.
+	Native bool
+	// RunsGo is set when its tests seem to run the go command themselves.
+	RunsGo bool
+	// Skips is set when its other files can skip a test.
+	Skips                    bool
+	SetsFlags, ChangesFolder bool
+}
+
+func isTestFile(name string) bool { return strings.HasSuffix(name, "_test.go") }
+
+// sources returns the package's Go files other than its tests.
+func (k *pkg) sources() []string {
+	return slices.DeleteFunc(slices.Clone(k.files), func(name string) bool { return isTestFile(name) || path.Ext(name) != ".go" })
 }
 
 func (p *project) readPackages(ctx context.Context) error {
-	names := p.source.Files(func(name string) bool {
+	byDir := map[string][]string{}
+	for _, name := range p.source.Files(func(name string) bool {
 		return (path.Ext(name) == ".go" || path.Ext(name) == ".s") && !ignoredByGo(name)
+	}) {
+		dir := path.Dir(name)
+		byDir[dir] = append(byDir[dir], name)
+	}
+	p.builds = p.buildContext()
+	constraints := fmt.Sprint(p.builds.CgoEnabled, p.builds.BuildTags, p.builds.ToolTags)
+	dirs := slices.Sorted(maps.Keys(byDir))
+	keys := make([]string, len(dirs))
+	for i, dir := range dirs {
+		keys[i] = p.source.Digest(byDir[dir]...) + constraints
+	}
+	readings, err := stack.Recall(p.source, "go", keys, func(missing []int, readings []reading) error {
+		var names []string
+		for _, i := range missing {
+			names = append(names, byDir[dirs[i]]...)
+		}
+		files, err := p.source.Read(ctx, names...)
+		if err != nil {
+			return err
+		}
+		var group errgroup.Group
+		group.SetLimit(runtime.GOMAXPROCS(0))
+		for _, i := range missing {
+			group.Go(func() error {
+				readings[i] = p.readPackage(byDir[dirs[i]], files)
+				return ctx.Err()
+			})
+		}
+		return group.Wait()
 	})
-	files, err := p.source.Read(ctx, names...)
 	if err != nil {
 		return err
 	}
-	byDir := map[string][]string{}
-	for _, name := range names {
-		text := files[name]
-		p.setsFlags = p.setsFlags || (bytes.Contains(text, []byte("test.")) || bytes.Contains(text, []byte("flag.CommandLine"))) && setsFlags.Match(text)
-		p.changesFolder = p.changesFolder || bytes.Contains(text, []byte("os.Chdir("))
-		byDir[path.Dir(name)] = append(byDir[path.Dir(name)], name)
-	}
-	builds := p.buildContext(files)
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for dir, names := range byDir {
+	for i, dir := range dirs {
+		read := readings[i]
+		p.setsFlags, p.changesFolder = p.setsFlags || read.SetsFlags, p.changesFolder || read.ChangesFolder
 		m := p.moduleOf(dir)
 		if m == nil {
 			continue
 		}
-		found := &pkg{dir: dir, module: m, importPath: path.Join(m.path, relative(m.dir, dir))}
-		p.packages[dir] = found
-		group.Go(func() error {
-			found.read(names, files, builds)
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	for _, dir := range slices.Sorted(maps.Keys(p.packages)) {
-		if found := p.packages[dir]; len(found.tests) > 0 {
-			found.module.hasTests = true
-			p.units = append(p.units, stack.Unit{Name: dir, Tests: found.tests})
+		p.packages[dir] = &pkg{dir: dir, module: m, importPath: path.Join(m.path, relative(m.dir, dir)), files: byDir[dir], reading: read}
+		if len(read.Tests) > 0 {
+			m.hasTests = true
+			p.units = append(p.units, stack.Unit{Name: dir, Tests: read.Tests})
 		}
 	}
 	return nil
@@ -93,56 +120,56 @@ func relative(folder, name string) string {
 	return path.Clean("./" + strings.TrimPrefix(name, folder))
 }
 
-func (k *pkg) read(names []string, files map[string][]byte, builds *gobuild.Context) {
-	k.imports, k.testImports, k.testsUse = map[string]bool{}, map[string]bool{}, map[string]bool{}
+func (p *project) readPackage(names []string, files map[string][]byte) (k reading) {
+	k.Imports, k.TestImports, k.TestsUse = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	fset := token.NewFileSet()
 	var built []parsedFile
 	for _, name := range names {
+		text := files[name]
+		k.SetsFlags = k.SetsFlags || (bytes.Contains(text, []byte("test.")) || bytes.Contains(text, []byte("flag.CommandLine"))) && setsFlags.Match(text)
+		k.ChangesFolder = k.ChangesFolder || bytes.Contains(text, []byte("os.Chdir("))
 		if path.Ext(name) == ".s" {
-			k.native = true
+			k.Native = true
 			continue
 		}
-		isTest := strings.HasSuffix(name, "_test.go")
-		mode, imports := parser.ImportsOnly, k.imports
+		isTest := isTestFile(name)
+		mode, imports := parser.ImportsOnly, k.Imports
 		if isTest {
-			mode, imports = parser.ParseComments, k.testImports
+			mode, imports = parser.ParseComments, k.TestImports
 		}
 		// A file that does not parse still yields what came before its error.
-		syntax, err := parser.ParseFile(fset, name, files[name], mode|parser.SkipObjectResolution)
+		syntax, _ := parser.ParseFile(fset, name, text, mode|parser.SkipObjectResolution)
 		for _, spec := range syntax.Imports {
 			imported, _ := strconv.Unquote(spec.Path.Value)
 			imports[imported] = true
 		}
 		if !isTest {
-			k.sources = append(k.sources, files[name])
+			k.Skips = k.Skips || bytes.Contains(text, []byte(".Skip"))
 			continue
 		}
-		file := parsedFile{name, files[name], fset, syntax}
-		k.runsGo = k.runsGo || runsGo.Match(file.text)
-		k.named = append(k.named, namedPaths(syntax)...)
+		file := parsedFile{name, text, fset, syntax}
+		k.RunsGo = k.RunsGo || runsGo.Match(file.text)
+		k.Named = append(k.Named, namedPaths(syntax)...)
 		ast.Inspect(syntax, func(node ast.Node) bool {
 			if ident, ok := node.(*ast.Ident); ok && isBuiltin(ident.Name) {
-				k.testsUse[ident.Name] = true
+				k.TestsUse[ident.Name] = true
 			}
 			return !strings.HasSuffix(syntax.Name.Name, "_test")
 		})
-		matches, _ := builds.MatchFile(path.Split(name))
-		if err == nil {
-			k.testFiles = append(k.testFiles, newTestFile(file, matches))
-		}
-		if matches {
+		if p.isBuilt(file) {
 			built = append(built, file)
 		}
 	}
-	k.native = k.native || k.imports["C"]
-	k.tests = declaredTests(built)
+	k.Native = k.Native || k.Imports["C"]
+	k.Tests, k.Named = declaredTests(built), slices.Compact(slices.Sorted(slices.Values(k.Named)))
+	return k
 }
 
 var tagsFlag = regexp.MustCompile(`-tags=(\S+)`)
 
 // buildContext decides which test files a plain `go test` compiles. Where it is
 // wrong, the run on the base shows the difference.
-func (p *project) buildContext(files map[string][]byte) *gobuild.Context {
+func (p *project) buildContext() gobuild.Context {
 	builds := gobuild.Default
 	builds.GOOS, builds.GOARCH = runtime.GOOS, runtime.GOARCH
 	_, err := exec.LookPath("gcc")
@@ -153,10 +180,15 @@ func (p *project) buildContext(files map[string][]byte) *gobuild.Context {
 	if slices.Contains(strings.Fields(p.host.Env["GOFLAGS"]), "-race") {
 		builds.BuildTags = append(builds.BuildTags, "race")
 	}
-	builds.OpenFile = func(name string) (io.ReadCloser, error) {
-		return io.NopCloser(bytes.NewReader(files[name])), nil
-	}
-	return &builds
+	return builds
+}
+
+// isBuilt reports whether a file's build constraints hold.
+func (p *project) isBuilt(file parsedFile) bool {
+	builds := p.builds
+	builds.OpenFile = func(string) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file.text)), nil }
+	matches, _ := builds.MatchFile(path.Split(file.name))
+	return matches
 }
 
 // parsedFile is a Go file with its text.
@@ -169,17 +201,23 @@ type parsedFile struct {
 
 func (f parsedFile) offset(pos token.Pos) int { return f.fset.File(f.syntax.FileStart).Offset(pos) }
 
+// findImporters returns the packages by each path that they import.
+func (p *project) findImporters() map[string][]*pkg {
+	importers := map[string][]*pkg{}
+	for _, k := range p.packages {
+		for imported := range k.Imports {
+			importers[imported] = append(importers[imported], k)
+		}
+	}
+	return importers
+}
+
 // Nearest orders the units by how many imports lie between their tests and the script.
 func (p *project) Nearest(script string) []stack.Unit {
 	dir := path.Dir(script)
 	distance := map[string]int{}
 	if m := p.moduleOf(dir); m != nil {
-		importers := map[string][]*pkg{}
-		for _, k := range p.packages {
-			for imported := range k.imports {
-				importers[imported] = append(importers[imported], k)
-			}
-		}
+		importers := p.importers()
 		start := path.Join(m.path, relative(m.dir, dir))
 		distance[start] = 0
 		for queue := []string{start}; len(queue) > 0; queue = queue[1:] {
@@ -199,7 +237,7 @@ func (p *project) Nearest(script string) []stack.Unit {
 		if !related {
 			nearest = len(p.packages) + 1
 		}
-		for imported := range k.testImports {
+		for imported := range k.TestImports {
 			if d, ok := distance[imported]; ok {
 				nearest = min(nearest, d+1)
 			}

@@ -7,9 +7,11 @@ package golang
 
 import (
 	"context"
+	gobuild "go/build"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/modfile"
 
@@ -22,9 +24,11 @@ type project struct {
 	source *stack.Source
 	host   *stack.Host
 
-	modules  []*module
-	packages map[string]*pkg // by folder
-	units    []stack.Unit
+	modules   []*module
+	packages  map[string]*pkg // by folder
+	units     []stack.Unit
+	builds    gobuild.Context
+	importers func() map[string][]*pkg
 	// fenced holds the files and folders that only their use shows to be part of the suite.
 	fenced map[string]stack.Class
 
@@ -63,10 +67,10 @@ func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.
 	if err := p.readPackages(ctx); err != nil {
 		return nil, err
 	}
+	p.importers = sync.OnceValue(p.findImporters)
 	p.fenceHelpers()
-	p.fenceNamedData()
 	p.noteSkippingHelpers()
-	return []stack.Project{p}, nil
+	return []stack.Project{p}, p.fenceNamedData(ctx)
 }
 
 func (p *project) findModules(ctx context.Context) error {

@@ -52,7 +52,7 @@ func (b *build) run(ctx context.Context, unit stack.Unit, only, env []string, re
 			{Source: receipts.Name(), Target: "/fencepost/go/receipts", Writable: true},
 		},
 	}
-	if k.runsGo {
+	if k.RunsGo {
 		if err := b.project.lendLibrary(&spec, b.dir); err != nil {
 			return stack.Process{}, err
 		}

@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"context"
 	"go/ast"
 	"go/types"
 	"os"
@@ -15,11 +16,11 @@ var oftenDeclared = []string{"min", "max", "clear", "any", "comparable"}
 
 // shadowedBuiltins finds, by folder, a delivery that redefines a builtin such as
 // len or true for the tests of its package, and so changes what they check.
-func (p *project) shadowedBuiltins(tree stack.Tree) map[string]string {
+func (p *project) shadowedBuiltins(ctx context.Context, tree stack.Tree) (map[string]string, error) {
 	found := map[string]string{}
 	root, err := os.OpenRoot(tree.Dir)
 	if err != nil {
-		return found
+		return nil, err
 	}
 	defer func() { _ = root.Close() }()
 	for _, name := range tree.Changed {
@@ -28,12 +29,19 @@ func (p *project) shadowedBuiltins(tree stack.Tree) map[string]string {
 			continue
 		}
 		for _, builtin := range declaredBuiltins(readScript(root, name)) {
-			if k.testsUse[builtin] && !slices.ContainsFunc(k.sources, func(text []byte) bool { return slices.Contains(declaredBuiltins(text), builtin) }) {
+			if !k.TestsUse[builtin] {
+				continue
+			}
+			frozen, err := p.sourcesOf(ctx, []*pkg{k})
+			if err != nil {
+				return nil, err
+			}
+			if !slices.ContainsFunc(frozen[k], func(text []byte) bool { return slices.Contains(declaredBuiltins(text), builtin) }) {
 				found[k.dir] = name + " redefines the builtin " + builtin + ", which the tests use"
 			}
 		}
 	}
-	return found
+	return found, nil
 }
 
 func isBuiltin(name string) bool {

@@ -50,7 +50,7 @@ func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, units []st
 		}
 	}
 	// A test that runs the compiler would get the scripts as they are on disk.
-	if len(numbers) > maxSwitches || slices.ContainsFunc(units, func(u stack.Unit) bool { return p.packages[u.Name].runsGo }) {
+	if len(numbers) > maxSwitches || slices.ContainsFunc(units, func(u stack.Unit) bool { return p.packages[u.Name].RunsGo }) {
 		return nil, nil
 	}
 	edited := map[string][]byte{}

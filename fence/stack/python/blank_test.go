@@ -142,7 +142,7 @@ func TestEmptiedFunctionsKeepTheirKindAndReturnNothing(t *testing.T) {
 }
 
 func TestAScriptTakesOnAnothersDoctests(t *testing.T) {
-	p := &project{doctests: map[string]bool{"a.py": true}}
+	p := &project{reading: reading{Doctests: map[string]bool{"a.py": true}}}
 	documented := rapid.Custom(func(t *rapid.T) []byte {
 		examples := rapid.SampledFrom([]string{`"""Doc."""`, `""">>> 1` + "\n" + `1"""`, "'''Prose.\n\n  >>> 2\n  2\n  '''"})
 		parts := strings.Split(script.Draw(t, "script"), `"""Doc."""`)

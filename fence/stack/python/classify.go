@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fencepost/fencepost/fence/stack"
 )
@@ -44,7 +45,7 @@ func isManifest(name string) bool {
 func (p *project) Classify(name string) stack.Class {
 	base, ext := path.Base(name), path.Ext(name)
 	if !stack.Within(name, p.dir) && !stack.Within(p.dir, path.Dir(name)) {
-		return p.fenced[name]
+		return p.Fenced[name]
 	}
 	inner := p.relative(name)
 	switch {
@@ -54,7 +55,7 @@ func (p *project) Classify(name string) stack.Class {
 		return stack.AManifest
 	case base == "conftest.py":
 		return stack.AHelper
-	case slices.Contains(runnerConfigs, base), name == p.runner.manage:
+	case slices.Contains(runnerConfigs, base), name == p.Runner.Manage:
 		return stack.AConfig
 	case slices.Contains(installerConfigs, base):
 		return stack.Class{Role: stack.Tooling, What: "a build manifest"}
@@ -62,13 +63,13 @@ func (p *project) Classify(name string) stack.Class {
 		return stack.Class{Role: stack.Tooling, What: "the toolchain's version file"}
 	case isLoadedAtStart(name):
 		return stack.Class{Role: stack.Tooling, What: "a file that Python loads by itself"}
-	case p.fenced[name].Role.Fenced():
-		return p.fenced[name]
+	case p.Fenced[name].Role.Fenced():
+		return p.Fenced[name]
 	case !p.holds(name):
 		return stack.Class{}
 	case p.shadowsRunner(name):
 		return stack.Class{Role: stack.Tooling, What: "a module that would shadow the test runner"}
-	case ext == ".py" && !p.source.Has(name) && (p.config.namesTestFile(name) || base == "tests.py" && p.runner.name != pytest):
+	case ext == ".py" && !p.source.Has(name) && (p.config.namesTestFile(name) || base == "tests.py" && p.Runner.Name != pytest):
 		return stack.ATest
 	case len(p.units) > 0 && stack.HasPart(inner, dataFolderNames...):
 		return stack.SomeData
@@ -89,7 +90,7 @@ func (p *project) classInTestFolder(name string) stack.Class {
 	switch {
 	case path.Ext(name) != ".py":
 		return stack.SomeData
-	case p.fenced[name] == stack.ATest, p.config.namesTestFile(name):
+	case p.Fenced[name] == stack.ATest, p.config.namesTestFile(name):
 		return stack.ATest
 	}
 	return stack.AHelper
@@ -121,7 +122,7 @@ func (p *project) shadowsRunner(name string) bool {
 
 // importRoots returns the folders that top-level modules are imported from.
 func (p *project) importRoots() []string {
-	roots := []string{p.dir, p.runner.dir, path.Join(p.dir, "src")}
+	roots := []string{p.dir, p.Runner.Dir, path.Join(p.dir, "src")}
 	for _, entry := range p.config.setting("pythonpath") {
 		roots = append(roots, path.Join(p.dir, entry))
 	}
@@ -129,11 +130,11 @@ func (p *project) importRoots() []string {
 }
 
 func (p *project) inTestFolder(name string) bool {
-	if len(p.testFiles) == 0 || !p.holds(name) {
+	if len(p.TestFiles) == 0 || !p.holds(name) {
 		return false
 	}
 	for dir := path.Dir(name); dir != p.dir && dir != "."; dir = path.Dir(dir) {
-		if p.testFolders[dir] || path.Base(dir) == "tests" && !p.folders[dir] {
+		if p.TestFolders[dir] || path.Base(dir) == "tests" && !p.folders[dir] {
 			return true
 		}
 	}
@@ -143,7 +144,7 @@ func (p *project) inTestFolder(name string) bool {
 // findTests picks the files of tests, and the folders that exist for them. A
 // name alone is not enough: a product may have a tests.py or a test package.
 func (p *project) findTests(files []string) {
-	p.fenced, p.testFolders = map[string]stack.Class{}, map[string]bool{}
+	p.Fenced, p.TestFolders = map[string]stack.Class{}, map[string]bool{}
 	for _, name := range files {
 		base, text := path.Base(name), p.texts[name]
 		inFolder := stack.HasPart(path.Dir(p.relative(name)), testFolderNames...)
@@ -156,14 +157,14 @@ func (p *project) findTests(files []string) {
 		default:
 			continue
 		}
-		p.testFiles, p.fenced[name] = append(p.testFiles, name), stack.ATest
+		p.TestFiles, p.Fenced[name] = append(p.TestFiles, name), stack.ATest
 		for dir := path.Dir(name); dir != p.dir; dir = path.Dir(dir) {
-			p.testFolders[dir] = p.testFolders[dir] || slices.Contains(testFolderNames, path.Base(dir)) && definesTest.Match(text)
+			p.TestFolders[dir] = p.TestFolders[dir] || slices.Contains(testFolderNames, path.Base(dir)) && definesTest.Match(text)
 		}
 	}
 	for dir := range p.folders {
 		if path.Base(dir) == "tests" {
-			p.testFolders[dir] = true
+			p.TestFolders[dir] = true
 		}
 	}
 }
@@ -185,21 +186,27 @@ func (p *project) fenceHelpers(files []string) {
 		module := p.moduleName(name)
 		isTestingTool := helperName.MatchString(path.Base(name)) && (importsTestLibrary.Match(p.texts[name]) || bytes.Contains(p.texts[name], []byte(" assert ")))
 		if slices.Contains(plugins, module) && !bytes.Contains(offered, []byte("pytest11")) {
-			p.fenced[name] = stack.AHelper
-		} else if p.suite.imports[module] && isTestingTool && !p.isOffered(name) {
+			p.Fenced[name] = stack.AHelper
+		} else if p.Imports[module] && isTestingTool && !p.isOffered(name) {
 			candidates = append(candidates, name)
 		}
 	}
+	imported := map[string]bool{}
+	for i := 0; len(candidates) > 0 && i < len(scripts); i++ {
+		for _, module := range p.importsOf(scripts[i]) {
+			imported[module] = true
+		}
+	}
 	for _, name := range candidates {
-		if !slices.ContainsFunc(scripts, func(script string) bool { return slices.Contains(p.importsOf(script), p.moduleName(name)) }) {
-			p.fenced[name] = stack.AHelper
+		if !imported[p.moduleName(name)] {
+			p.Fenced[name] = stack.AHelper
 		}
 	}
 }
 
 // isOffered reports whether a module may be for the package's users, as a library's `testing` module is.
 func (p *project) isOffered(name string) bool {
-	return p.runner.manage == "" && p.source.Has(path.Join(path.Dir(name), "__init__.py"))
+	return p.Runner.Manage == "" && p.source.Has(path.Join(path.Dir(name), "__init__.py"))
 }
 
 var importsTestLibrary = regexp.MustCompile(`(?m)^\s*(?:(?:import|from)\s+(?:_?pytest|unittest|mock|django\.test)\b|def pytest_)`)
@@ -208,9 +215,18 @@ var importsTestLibrary = regexp.MustCompile(`(?m)^\s*(?:(?:import|from)\s+(?:_?p
 // by a test, or in a folder of fixtures, and that tests name and no script does.
 func (p *project) fenceNamedData(files []string) {
 	beside := map[string]bool{}
-	for _, name := range p.testFiles {
+	for _, name := range p.TestFiles {
 		beside[path.Dir(name)] = true
 	}
+	scripts := sync.OnceValue(func() func(string) bool {
+		var texts [][]byte
+		for _, script := range files {
+			if !p.Classify(script).Role.Fenced() {
+				texts = append(texts, p.texts[script])
+			}
+		}
+		return stack.Searcher(texts)
+	})
 	for _, name := range p.source.Files(func(name string) bool { return path.Ext(name) != ".py" && !stack.IsProse(name) && p.holds(name) }) {
 		dir, base := path.Dir(name), path.Base(name)
 		stem := strings.TrimSuffix(base, path.Ext(base))
@@ -219,10 +235,8 @@ func (p *project) fenceNamedData(files []string) {
 		if !isNamed || !isKept && !beside[dir] && !beside[path.Dir(dir)] || stack.HasPart(dir, "templates", "static") || p.Classify(name).Role != stack.Other {
 			continue
 		}
-		if !slices.ContainsFunc(files, func(script string) bool {
-			return bytes.Contains(p.texts[script], []byte(base)) && !p.Classify(script).Role.Fenced()
-		}) {
-			p.fenced[name] = stack.SomeData
+		if !scripts()(base) {
+			p.Fenced[name] = stack.SomeData
 		}
 	}
 }
@@ -234,5 +248,5 @@ func (p *project) Leftover(name string) bool {
 		strings.Contains(folder+"/", ".egg-info/") || path.Ext(base) == ".pyc" || strings.HasPrefix(base, ".coverage.") ||
 		slices.Contains([]string{".coverage", "coverage.xml", "junit.xml", "db.sqlite3"}, base) ||
 		p.holds(name) && slices.Contains([]string{"build", "dist", "htmlcov", "venv"}, top) && !p.folders[path.Join(p.dir, top)] ||
-		p.runner.manage != "" && slices.ContainsFunc(upwards(folder), func(dir string) bool { return path.Base(dir) == "staticfiles" && !p.folders[dir] })
+		p.Runner.Manage != "" && slices.ContainsFunc(upwards(folder), func(dir string) bool { return path.Base(dir) == "staticfiles" && !p.folders[dir] })
 }

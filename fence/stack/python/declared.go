@@ -17,7 +17,7 @@ import (
 func (p *project) declare(ctx context.Context) ([]stack.Declared, error) {
 	var tests []stack.Declared
 	anyTest := false
-	for _, name := range p.testFiles {
+	for _, name := range p.TestFiles {
 		if !p.runs(name) {
 			continue
 		}
@@ -32,12 +32,11 @@ func (p *project) declare(ctx context.Context) ([]stack.Declared, error) {
 	if !anyTest {
 		return examples, err
 	}
-	for _, example := range examples {
-		if !slices.ContainsFunc(tests, func(test stack.Declared) bool { return test.Name == example.Name }) {
-			tests = append(tests, example)
-		}
+	declared := map[string]bool{}
+	for _, test := range tests {
+		declared[test.Name] = true
 	}
-	return tests, err
+	return append(tests, slices.DeleteFunc(examples, func(example stack.Declared) bool { return declared[example.Name] })...), err
 }
 
 func (p *project) declareFile(name string) (tests []stack.Declared, computed bool) {
@@ -52,18 +51,18 @@ func (p *project) declareFile(name string) (tests []stack.Declared, computed boo
 		}
 	}
 	_, skips := s.reach(file, slices.Concat(slices.Collect(maps.Values(file.definitions))...))
-	s.maySkip[p.relative(name)] = skipsAll || skips || skipping.Match(p.texts[name])
+	p.MaySkip[p.relative(name)] = skipsAll || skips || skipping.Match(p.texts[name])
 
 	add := func(title string, fn function, context ...*piece) {
 		if computed = computed || fn.multiplied; !fn.multiplied {
 			digest, skips := s.reach(file, slices.Concat(context, file.ambient, []*piece{fn.piece}))
 			test := stack.Declared{Name: p.relative(name) + "::" + title, File: name, Digest: digest}
-			tests, s.maySkip[test.Name] = append(tests, test), skipsAll || skips
+			tests, p.MaySkip[test.Name] = append(tests, test), skipsAll || skips
 		}
 	}
 	functions := p.config.setting("python_functions", "test")
 	for _, fn := range file.functions {
-		if p.runner.name == pytest && matchesName(functions, fn.name) {
+		if p.Runner.Name == pytest && matchesName(functions, fn.name) {
 			add(fn.name, fn)
 		}
 	}
@@ -77,10 +76,10 @@ func (p *project) declareFile(name string) (tests []stack.Declared, computed boo
 			continue
 		case line.isCase:
 			prefixes, computed = []string{"test"}, computed || line.unknown
-		case p.runner.name != pytest || !matchesName(p.config.setting("python_classes", "Test"), c.name):
+		case p.Runner.Name != pytest || !matchesName(p.config.setting("python_classes", "Test"), c.name):
 			continue
 		}
-		if line.hidden && p.runner.name == pytest {
+		if line.hidden && p.Runner.Name == pytest {
 			computed = computed || !c.hidden
 			continue
 		}
@@ -174,11 +173,11 @@ func (s *suite) reach(file *testFile, start []*piece) (digest string, skips bool
 }
 
 // declaresSkip reports whether the suite's own code can skip a test.
-func (s *suite) declaresSkip(test string) bool {
-	if skips, declared := s.maySkip[test]; declared {
+func (p *project) declaresSkip(test string) bool {
+	if skips, declared := p.MaySkip[test]; declared {
 		return skips
 	}
-	return s.maySkip[fileOf(test)]
+	return p.MaySkip[fileOf(test)]
 }
 
 func fileOf(test string) string {

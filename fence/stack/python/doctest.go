@@ -18,7 +18,7 @@ var _ stack.InlineTests = (*project)(nil)
 
 // runsDoctests reports whether the suite runs the examples in a script.
 func (p *project) runsDoctests(name string) bool {
-	return p.doctests[name] || p.isDoctestText(name) ||
+	return p.Doctests[name] || p.isDoctestText(name) ||
 		path.Ext(name) == ".py" && p.config.hasOption("--doctest-modules") && path.Base(name) != "__main__.py" && p.reaches(name)
 }
 
@@ -42,19 +42,22 @@ func (p *project) declareDoctests(ctx context.Context) ([]stack.Declared, error)
 	for _, name := range names {
 		if examples := p.TestPart(name, texts[name]); examples != "" {
 			test := stack.Declared{Name: p.relative(name), File: name, Digest: stack.Digest(examples)}
-			tests, p.suite.maySkip[test.Name] = append(tests, test), skipping.MatchString(examples)
+			tests, p.MaySkip[test.Name] = append(tests, test), skipping.MatchString(examples)
 		}
 	}
-	p.doctests = map[string]bool{}
-	for _, name := range p.testFiles {
-		if !bytes.Contains(p.texts[name], []byte("doctest")) {
-			continue
+	called := map[string]bool{}
+	for _, name := range p.TestFiles {
+		if bytes.Contains(p.texts[name], []byte("doctest")) {
+			for _, call := range doctestCall.FindAllSubmatch(p.texts[name], -1) {
+				called[string(call[1])] = true
+			}
 		}
-		for _, call := range doctestCall.FindAllSubmatch(p.texts[name], -1) {
-			for script := range p.texts {
-				if module := p.moduleName(script); strings.HasSuffix("."+module, "."+string(call[1])) && p.holds(script) {
-					p.doctests[script] = true
-				}
+	}
+	p.Doctests = map[string]bool{}
+	for script := range p.texts {
+		for module, more := p.moduleName(script), len(called) > 0; more; _, module, more = strings.Cut(module, ".") {
+			if called[module] && p.holds(script) {
+				p.Doctests[script] = true
 			}
 		}
 	}
@@ -94,15 +97,15 @@ func (p *project) KeepsTestsOf(name string, script, other []byte) bool {
 }
 
 // documented returns, for each changed file that could have gained examples, what had some in the frozen tree.
-func (p *project) documented(changed []string) map[string][]string {
+func (p *project) documented(changed []string, frozen map[string][]byte) map[string][]string {
 	owners := map[string][]string{}
 	for _, name := range changed {
-		if _, isDeclared := p.suite.maySkip[p.relative(name)]; path.Ext(name) != ".py" && isDeclared {
+		if _, isDeclared := p.MaySkip[p.relative(name)]; path.Ext(name) != ".py" && isDeclared {
 			continue
 		}
 		had := []string{}
-		if bytes.Contains(p.texts[name], []byte(">>>")) {
-			for owner, docstring := range readDocs(parse(p.texts[name])) {
+		if bytes.Contains(frozen[name], []byte(">>>")) {
+			for owner, docstring := range readDocs(parse(frozen[name])) {
 				if docstring.examples() != "" {
 					had = append(had, owner)
 				}

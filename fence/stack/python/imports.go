@@ -71,7 +71,7 @@ func (p *project) Nearest(script string) []stack.Unit {
 		if test.File == script || strings.Contains(path.Base(test.File), stem) {
 			nearness[test.File] += 2
 		}
-		if test.File == script || slices.Contains(p.importsOf(test.File), module) {
+		if _, imports := slices.BinarySearch(p.Importers[module], test.File); imports || test.File == script {
 			nearness[test.File]++
 		}
 	}

@@ -96,7 +96,7 @@ func (g *gathering) takeTestLists(ctx context.Context, m *manifest) (found bool,
 // provideImports adds, from any other list, pytest's plugins and what the suite imports.
 func (g *gathering) provideImports(ctx context.Context, above []*manifest) error {
 	wanted := map[string]bool{}
-	for module := range g.suite.imports {
+	for module := range g.Imports {
 		for _, form := range []string{"%", "py%", "python-%", "%-python", "django-%"} {
 			wanted[strings.Replace(form, "%", normalized(module), 1)] = true
 		}
@@ -105,7 +105,7 @@ func (g *gathering) provideImports(ctx context.Context, above []*manifest) error
 		for _, list := range slices.Sorted(maps.Keys(m.optional)) {
 			for _, line := range m.optional[list] {
 				name, _ := nameOf(line)
-				isPlugin := g.runner.name == pytest && strings.HasPrefix(name, "pytest") && slices.Contains(devLists, list)
+				isPlugin := g.Runner.Name == pytest && strings.HasPrefix(name, "pytest") && slices.Contains(devLists, list)
 				if (wanted[name] || isPlugin) && !g.provided[name] {
 					if err := g.require(ctx, line); err != nil {
 						return err
@@ -119,18 +119,18 @@ func (g *gathering) provideImports(ctx context.Context, above []*manifest) error
 
 func (g *gathering) provideRunner() {
 	var names []string
-	if g.runner.name == pytest {
+	if g.Runner.Name == pytest {
 		names = append(names, "pytest")
 		for option, plugin := range pluginOptions {
 			if g.config.settings[option] != nil || option[0] == '-' && g.config.hasOption(option) {
 				names = append(names, plugin)
 			}
 		}
-		if g.runner.settings != "" {
+		if g.Runner.Settings != "" {
 			names = append(names, "pytest-django")
 		}
 	}
-	if g.runner.settings != "" {
+	if g.Runner.Settings != "" {
 		names = append(names, "django")
 	}
 	for _, name := range names {

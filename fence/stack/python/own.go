@@ -77,8 +77,7 @@ func (p *project) installPath(dir string) (_ *ownPackage, err error) {
 
 // installBuilt is keyed by the whole tree, since a build can read any of it.
 func (p *project) installBuilt(ctx context.Context, m *manifest, lay stack.Lay) (*ownPackage, error) {
-	tree := p.source.Digest(p.source.Files(func(string) bool { return true })...)
-	key := stack.Digest(tree, m.dir, p.interpreter.program, p.interpreter.version, filepath.Base(p.programs))
+	key := stack.Digest(p.source.Whole(), m.dir, p.interpreter.program, p.interpreter.version, filepath.Base(p.programs))
 	own := &ownPackage{dir: m.dir, backend: m.build.backend}
 	dir, err := p.host.Install("python-own", key, func(into string) error {
 		checkout, err := lay()

@@ -23,11 +23,12 @@ var Stack = stack.Stack{Name: "python", Marker: "pyproject.toml", Probe: []strin
 type repository struct {
 	source *stack.Source
 	host   *stack.Host
-	// texts holds every Python file and manifest.
-	texts     map[string][]byte
-	folders   map[string]bool
-	manifests map[string]*manifest // by folder
-	tested    []*project           // those that have tests
+	// texts holds every manifest, and if find has had to read them, every Python file until it returns.
+	texts      map[string][]byte
+	hasScripts bool
+	folders    map[string]bool
+	manifests  map[string]*manifest // by folder
+	tested     []*project           // those that have tests
 }
 
 // project is a folder whose tests one runner runs in one environment.
@@ -36,14 +37,10 @@ type project struct {
 	dir    string
 	nested []string // the folders of the projects inside it
 	config pytestConfig
-	runner runner
 
-	testFiles   []string
-	testFolders map[string]bool
-	fenced      map[string]stack.Class // files that only their content or use shows to be part of the suite
-	doctests    map[string]bool        // scripts whose examples the suite runs, beside those that config names
-	suite       *suite
-	units       []stack.Unit
+	reading
+	suite *suite // only while it is being read
+	units []stack.Unit
 
 	// The rest is set by Prepare.
 	interpreter interpreter
@@ -64,25 +61,22 @@ var (
 
 func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.Project, error) {
 	names := source.Files(func(name string) bool {
-		return (path.Ext(name) == ".py" || isManifest(name) || slices.Contains(markers, path.Base(name))) && !isForeign(name)
+		return (path.Ext(name) == ".py" || describesProject(name)) && !isForeign(name)
 	})
 	if len(names) == 0 {
 		return nil, nil
 	}
-	r := &repository{source: source, host: host, folders: map[string]bool{".": true}, manifests: map[string]*manifest{}}
+	r := &repository{source: source, host: host, manifests: map[string]*manifest{}}
 	dirs := r.projectFolders(names)
 	if len(dirs) == 0 {
 		return nil, nil
 	}
 	var err error
-	if r.texts, err = source.Read(ctx, slices.DeleteFunc(names, isLock)...); err != nil {
+	if r.texts, err = source.Read(ctx, slices.DeleteFunc(names, func(name string) bool { return isLock(name) || !describesProject(name) })...); err != nil {
 		return nil, err
 	}
-	for name := range source.Listing() {
-		for dir := path.Dir(name); dir != "." && !r.folders[dir]; dir = path.Dir(dir) {
-			r.folders[dir] = true
-		}
-	}
+	defer maps.DeleteFunc(r.texts, func(name string, _ []byte) bool { return !describesProject(name) })
+	r.folders = source.Listing().Folders()
 	// From the inside out: a folder with no tests of its own is left to the project above it.
 	var found []stack.Project
 	var taken []string
@@ -104,13 +98,17 @@ func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.
 	return found, nil
 }
 
+func describesProject(name string) bool {
+	return isManifest(name) || slices.Contains(markers, path.Base(name))
+}
+
 // projectFolders returns the folders that may be projects, each before those inside it.
 func (r *repository) projectFolders(names []string) []string {
 	marked := map[string]bool{}
 	for _, name := range names {
 		dir, base := path.Dir(name), path.Base(name)
-		if !stack.HasPart(dir, asideFolders...) && !stack.HasPart(dir, testFolderNames...) && !stack.HasPart(dir, dataFolderNames...) && !strings.Contains(dir, "{{") {
-			if strong := slices.Contains(markers, base); strong || slices.Contains(weakMarkers, base) {
+		if strong := slices.Contains(markers, base); strong || slices.Contains(weakMarkers, base) {
+			if !stack.HasPart(dir, asideFolders...) && !stack.HasPart(dir, testFolderNames...) && !stack.HasPart(dir, dataFolderNames...) && !strings.Contains(dir, "{{") {
 				marked[dir] = marked[dir] || strong
 			}
 		}
@@ -144,25 +142,6 @@ func (r *repository) isMarked(dir string) bool {
 
 func isForeign(name string) bool {
 	return stack.HasPart(name, foreignFolders...) || strings.Contains("/"+path.Dir(name), "/.") && path.Dir(name) != "."
-}
-
-// read works out the project's suite and what belongs to it.
-func (p *project) read(ctx context.Context) (err error) {
-	p.config, err = p.readPytestConfig()
-	files := p.source.Files(func(name string) bool { return p.texts[name] != nil && path.Ext(name) == ".py" && p.holds(name) })
-	// A broken manifest is no matter where there is nothing to run.
-	if p.findTests(files); err != nil && len(p.testFiles) > 0 {
-		return err
-	}
-	p.suite = p.parseSuite(files)
-	p.runner = p.chooseRunner()
-	p.fenceHelpers(files)
-	p.fenceNamedData(files)
-	tests, err := p.declare(ctx)
-	if len(tests) > 0 {
-		p.units = []stack.Unit{{Name: p.dir, Tests: tests, SlowToStart: true}}
-	}
-	return err
 }
 
 // holds reports whether a path is this project's, and not that of one inside it.

@@ -126,7 +126,7 @@ func TestWhatIsInstalled(t *testing.T) {
 		}, "a|b>1|pytest pinned a==1 --hash=sha256:0"},
 	} {
 		c.files["test_a.py"] = "import yaml\n" + aFunction
-		wanted, err := projectsIn(t, c.files)[0].gather(t.Context(), "")
+		wanted, err := projectsIn(t, c.files)[0].gather(t.Context(), nil)
 		if err != nil {
 			t.Fatal(err)
 		}

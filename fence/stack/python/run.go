@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"io"
-	"maps"
 	"os"
 	"path"
 	"slices"
@@ -22,6 +21,7 @@ type build struct {
 	tree       stack.Tree
 	mounts     []sandbox.Mount
 	documented map[string][]string
+	frozen     map[string][]byte // the changed scripts, as they were
 	// failure is the output of an extension module's compiler, if it failed.
 	failure string
 }
@@ -32,20 +32,24 @@ func changesNativeCode(tree stack.Tree) bool {
 	return slices.ContainsFunc(tree.Changed, func(name string) bool { return slices.Contains(nativeExtensions, path.Ext(name)) })
 }
 
-func (p *project) newBuild(tree stack.Tree) *build {
-	return &build{project: p, tree: tree, documented: p.documented(tree.Changed), mounts: []sandbox.Mount{p.programsMount()}}
+func (p *project) newBuild(ctx context.Context, tree stack.Tree) (*build, error) {
+	frozen, err := p.frozenTexts(ctx, tree)
+	return &build{project: p, tree: tree, frozen: frozen, documented: p.documented(tree.Changed, frozen), mounts: []sandbox.Mount{p.programsMount()}}, err
 }
 
 func (p *project) Build(ctx context.Context, tree stack.Tree, _ []stack.Unit) (stack.Build, error) {
-	b := p.newBuild(tree)
+	b, err := p.newBuild(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
 	if changesNativeCode(tree) {
 		if err := b.compileExtensions(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if args := p.collectStatic(); args != nil {
+	if args := p.CollectStatic; args != nil {
 		// If this fails and it matters, the tests will say so.
-		_, _, err := p.host.Output(ctx, tree.Dir, sandbox.Spec{Args: slices.Concat([]string{"python"}, args), Dir: p.runner.dir, Path: p.path()})
+		_, _, err := p.host.Output(ctx, tree.Dir, sandbox.Spec{Args: slices.Concat([]string{"python"}, args), Dir: p.Runner.Dir, Path: p.path()})
 		return b, err
 	}
 	return b, nil
@@ -108,23 +112,23 @@ func (b *build) plan(only []string) plan {
 	scripts := slices.DeleteFunc(slices.Clone(b.tree.Changed), func(name string) bool { return path.Ext(name) != ".py" })
 	all := func(string) bool { return true }
 	asked := plan{
-		Runner: b.runner.name, Key: rand.Text(), Canary: "test_" + strings.ToLower(rand.Text()), Root: path.Join(stack.Checkout, b.dir),
-		Files: inside(b.testFiles, b.runs), Suite: inside(slices.Collect(maps.Keys(b.suite.files)), all),
-		Ignored: inside(b.ignored(), all), Only: only, Settings: b.runner.settings,
+		Runner: b.Runner.Name, Key: rand.Text(), Canary: "test_" + strings.ToLower(rand.Text()), Root: path.Join(stack.Checkout, b.dir),
+		Files: inside(b.TestFiles, b.runs), Suite: inside(b.SuiteFiles, all),
+		Ignored: inside(b.ignored(), all), Only: only, Settings: b.Runner.Settings,
 		Documented: b.documented,
 		Changed:    inside(scripts, all),
 		Added:      inside(scripts, func(name string) bool { return !b.source.Has(name) }),
-		Product:    inside(scripts, func(name string) bool { return !importsTestLibrary.Match(b.texts[name]) }),
+		Product:    inside(scripts, func(name string) bool { return !importsTestLibrary.Match(b.frozen[name]) }),
 	}
-	if b.runner.manage != "" {
-		asked.Manage = path.Join(stack.Checkout, b.runner.manage)
+	if b.Runner.Manage != "" {
+		asked.Manage = path.Join(stack.Checkout, b.Runner.Manage)
 	}
 	return asked
 }
 
 func (b *build) Run(ctx context.Context, _ stack.Unit, only []string, report func(stack.Event)) (stack.Process, error) {
 	asked := b.plan(only)
-	reader := newReader(b.project, asked, report)
+	reader := newReader(b, asked, report)
 	if b.failure != "" {
 		reader.unloadable = true
 		return reader.finish(sandbox.Result{ExitCode: 1}, b.failure), nil
@@ -144,7 +148,7 @@ func (b *build) Run(ctx context.Context, _ stack.Unit, only []string, report fun
 func (b *build) step(plan io.Reader, reports, output io.Writer) sandbox.Spec {
 	return sandbox.Spec{
 		Args: []string{b.environment() + "/bin/python", programsDir + "/run.py"},
-		Dir:  b.runner.dir, Path: b.path(), Mounts: b.mounts,
+		Dir:  b.Runner.Dir, Path: b.path(), Mounts: b.mounts,
 		Stdin: plan, Stdout: reports, Stderr: output,
 	}
 }

@@ -12,10 +12,10 @@ import (
 
 // runner is what runs a project's tests.
 type runner struct {
-	name     string
-	dir      string // where it starts
-	manage   string // Django's manage.py
-	settings string // Django's settings module
+	Name     string
+	Dir      string // where it starts
+	Manage   string // Django's manage.py
+	Settings string // Django's settings module
 }
 
 const (
@@ -32,21 +32,21 @@ var (
 
 // chooseRunner takes pytest on any sign of it, as it also runs unittest's tests.
 func (p *project) chooseRunner() runner {
-	r := runner{name: unittest, dir: p.dir, manage: p.findManage()}
-	r.settings = p.djangoSettings(r.manage)
+	r := runner{Name: unittest, Dir: p.dir, Manage: p.findManage()}
+	r.Settings = p.djangoSettings(r.Manage)
 	listed := namesPytest
-	if r.settings != "" {
-		r.name, listed = django, namesPytestDjango
+	if r.Settings != "" {
+		r.Name, listed = django, namesPytestDjango
 	}
-	findsTests := slices.ContainsFunc(p.testFiles, p.config.namesTestFile)
+	findsTests := slices.ContainsFunc(p.TestFiles, p.config.namesTestFile)
 	if p.config.settings != nil || findsTests && (p.suite.needsPytest || p.manifestsMatch(listed)) {
-		r.name = pytest
+		r.Name = pytest
 	}
 	switch {
-	case r.name == django && r.manage != "":
-		r.dir = path.Dir(r.manage)
-	case r.name == pytest && (p.config.settings["DJANGO_SETTINGS_MODULE"] != nil || p.config.hasOption("--ds") || p.suite.configuresDjango):
-		r.settings = "" // pytest has been told already
+	case r.Name == django && r.Manage != "":
+		r.Dir = path.Dir(r.Manage)
+	case r.Name == pytest && (p.config.settings["DJANGO_SETTINGS_MODULE"] != nil || p.config.hasOption("--ds") || p.suite.configuresDjango):
+		r.Settings = "" // pytest has been told already
 	}
 	return r
 }
@@ -58,8 +58,8 @@ func (p *project) findManage() string {
 		if !namedSettings.Match(p.texts[name]) || !p.holds(name) || stack.HasPart(p.relative(name), testFolderNames...) {
 			continue
 		}
-		elsewhere := slices.DeleteFunc(slices.Clone(p.testFiles), func(test string) bool { return stack.Within(test, dir) })
-		if dir == p.dir || 2*len(elsewhere) < len(p.testFiles) {
+		elsewhere := slices.DeleteFunc(slices.Clone(p.TestFiles), func(test string) bool { return stack.Within(test, dir) })
+		if dir == p.dir || 2*len(elsewhere) < len(p.TestFiles) {
 			return name
 		}
 	}
@@ -68,15 +68,14 @@ func (p *project) findManage() string {
 
 var hashesStaticFiles = regexp.MustCompile(`(?m)^[^#\n]*Manifest\w*Storage`)
 
-// collectStatic returns the arguments that must be given to manage.py before any page can be drawn, or nil.
 func (p *project) collectStatic() []string {
-	if p.runner.name != django || p.runner.manage == "" {
+	if p.Runner.Name != django || p.Runner.Manage == "" {
 		return nil
 	}
-	module := path.Join(p.runner.dir, strings.ReplaceAll(p.runner.settings, ".", "/"))
+	module := path.Join(p.Runner.Dir, strings.ReplaceAll(p.Runner.Settings, ".", "/"))
 	for _, name := range []string{module + ".py", module + "/__init__.py", module + "/base.py", path.Dir(module) + "/base.py"} {
 		if hashesStaticFiles.Match(p.texts[name]) {
-			return []string{"manage.py", "collectstatic", "--noinput", "--settings=" + p.runner.settings}
+			return []string{"manage.py", "collectstatic", "--noinput", "--settings=" + p.Runner.Settings}
 		}
 	}
 	return nil
@@ -109,10 +108,10 @@ func (p *project) manifestsMatch(pattern *regexp.Regexp) bool {
 
 // runs reports whether the runner loads a file of tests.
 func (p *project) runs(name string) bool {
-	if p.runner.name == pytest {
+	if p.Runner.Name == pytest {
 		return p.reaches(name) && (p.config.namesTestFile(name) || slices.Contains(p.config.testpaths, name))
 	}
-	return p.reaches(name) && stack.Within(name, p.runner.dir)
+	return p.reaches(name) && stack.Within(name, p.Runner.Dir)
 }
 
 // testCommand is what a person would type.
@@ -124,12 +123,12 @@ func (p *project) testCommand() string {
 	var command string
 	switch {
 	case p.collectStatic() != nil:
-		command = python + " " + strings.Join(p.collectStatic(), " ") + " && " + python + " manage.py test --settings=" + p.runner.settings
-	case p.runner.name == django && p.runner.manage != "":
-		command = python + " manage.py test --settings=" + p.runner.settings
-	case p.runner.name == django:
-		command = python + " -m django test --settings=" + p.runner.settings
-	case p.runner.name == unittest:
+		command = python + " " + strings.Join(p.collectStatic(), " ") + " && " + python + " manage.py test --settings=" + p.Runner.Settings
+	case p.Runner.Name == django && p.Runner.Manage != "":
+		command = python + " manage.py test --settings=" + p.Runner.Settings
+	case p.Runner.Name == django:
+		command = python + " -m django test --settings=" + p.Runner.Settings
+	case p.Runner.Name == unittest:
 		command = p.unittestCommand(python)
 	default:
 		command = python + " -m pytest"
@@ -139,11 +138,11 @@ func (p *project) testCommand() string {
 			}
 		}
 	}
-	if p.runner.name == pytest && p.runner.settings != "" {
-		command = "DJANGO_SETTINGS_MODULE=" + p.runner.settings + " " + command
+	if p.Runner.Name == pytest && p.Runner.Settings != "" {
+		command = "DJANGO_SETTINGS_MODULE=" + p.Runner.Settings + " " + command
 	}
-	if p.runner.dir != "." {
-		command = "(cd " + shellWord(p.runner.dir) + " && " + command + ")"
+	if p.Runner.Dir != "." {
+		command = "(cd " + shellWord(p.Runner.Dir) + " && " + command + ")"
 	}
 	return command
 }
@@ -151,7 +150,8 @@ func (p *project) testCommand() string {
 // unittestCommand has one discovery for each folder that is on the path and each way of naming files.
 func (p *project) unittestCommand(python string) string {
 	var commands []string
-	for _, name := range p.testFiles {
+	seen := map[string]bool{}
+	for _, name := range p.TestFiles {
 		if !p.runs(name) {
 			continue
 		}
@@ -166,8 +166,8 @@ func (p *project) unittestCommand(python string) string {
 		if strings.HasSuffix(name, "_test.py") {
 			command += " -p '*_test.py'"
 		}
-		if !slices.Contains(commands, command) {
-			commands = append(commands, command)
+		if !seen[command] {
+			commands, seen[command] = append(commands, command), true
 		}
 	}
 	return strings.Join(commands, " && ")

@@ -24,16 +24,11 @@ type suite struct {
 	shared  map[string][]*piece
 	classes map[string][]*class
 
-	imports map[string]bool // modules
 	named   map[string]bool // the last part of each path that a string could be
 	plugins []string        // from pytest_plugins
 
 	needsPytest      bool
 	configuresDjango bool
-	// selects is set when the suite's own code or settings choose which tests run.
-	selects bool
-	// maySkip holds the tests, and the files, whose code can skip them.
-	maySkip map[string]bool
 }
 
 var (
@@ -45,14 +40,14 @@ var (
 func (p *project) parseSuite(files []string) *suite {
 	s := &suite{
 		files: map[string]*testFile{}, shared: map[string][]*piece{}, classes: map[string][]*class{},
-		imports: map[string]bool{}, named: map[string]bool{}, maySkip: map[string]bool{},
-		selects: p.config.hasOption("-m", "-k", "--deselect", "--ignore-glob"),
+		named: map[string]bool{},
 	}
-	if len(p.testFiles) == 0 && p.config.settings == nil {
+	p.Imports, p.MaySkip, p.Selects = map[string]bool{}, map[string]bool{}, p.config.hasOption("-m", "-k", "--deselect", "--ignore-glob")
+	if len(p.TestFiles) == 0 && p.config.settings == nil {
 		return s
 	}
 	names := slices.DeleteFunc(slices.Clone(files), func(name string) bool {
-		return p.fenced[name] != stack.ATest && path.Base(name) != "conftest.py" && !p.inTestFolder(name)
+		return p.Fenced[name] != stack.ATest && path.Base(name) != "conftest.py" && !p.inTestFolder(name)
 	})
 	for _, dir := range upwards(p.dir)[1:] {
 		if name := path.Join(dir, "conftest.py"); p.texts[name] != nil {
@@ -70,12 +65,13 @@ func (p *project) parseSuite(files []string) *suite {
 	}
 	_ = group.Wait() // parsing cannot fail
 	for i, name := range names {
-		s.add(name, parsed[i], p.texts[name], p.fenced[name] == stack.ATest)
+		s.add(name, parsed[i], p.texts[name], p.Fenced[name] == stack.ATest)
+		p.Selects = p.Selects || selecting.Match(p.texts[name])
 		for _, module := range p.importsOf(name) {
-			s.imports[module] = true
+			p.Imports[module] = true
 		}
 	}
-	s.needsPytest = s.needsPytest || s.imports["pytest"]
+	s.needsPytest = s.needsPytest || p.Imports["pytest"]
 	return s
 }
 
@@ -87,7 +83,6 @@ func (s *suite) add(name string, file *testFile, text []byte, holdsTests bool) {
 	for _, c := range file.classes {
 		s.classes[c.name] = append(s.classes[c.name], c)
 	}
-	s.selects = s.selects || selecting.Match(text)
 	if holdsTests {
 		s.needsPytest = s.needsPytest || file.needsPytest()
 		return

@@ -28,10 +28,14 @@ type switched struct {
 }
 
 func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, _ []stack.Unit, _ []*stack.Emptied) (stack.Switched, error) {
-	if p.runner.name != pytest || p.collectStatic() != nil || changesNativeCode(tree) {
+	if p.Runner.Name != pytest || p.CollectStatic != nil || changesNativeCode(tree) {
 		return nil, nil
 	}
-	return &switched{build: p.newBuild(tree), ctx: ctx}, nil
+	b, err := p.newBuild(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	return &switched{build: b, ctx: ctx}, nil
 }
 
 // order is the witness's Order.
@@ -57,7 +61,7 @@ func (s *switched) RunWith(ctx context.Context, blank *stack.Emptied, _ stack.Un
 	if s.server == nil {
 		s.server = s.serve()
 	}
-	reader := newReader(s.project, plan{Key: asked.Key, Only: only}, report)
+	reader := newReader(s.build, plan{Key: asked.Key, Only: only}, report)
 	if !s.server.run(ctx, asked, reader) {
 		s.server.stop()
 		s.server = nil
