@@ -1,7 +1,7 @@
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TOOLS := $(wildcard scripts/tools/*)
 
-.PHONY: build demo test lint endurance fuzz
+.PHONY: build demo test lint bench endurance fuzz
 
 build:
 	@scripts/need git gcc bwrap:bubblewrap
@@ -17,6 +17,13 @@ test:
 	@for tool in $(TOOLS); do $$tool || exit; done
 	go test -race -count=1 -timeout=30m ./...
 
+# ROWS=check,webhooks picks rows by the beginnings of their names, and ROWS=all adds the long ones. Also SEED=N and RUNS=N.
+bench: build
+	@scripts/need npm socat rg:ripgrep
+	@scripts/tools/python
+	@scripts/bench-peers
+	@go run ./internal/bench -rows='$(ROWS)' -seed=$(or $(SEED),1) -runs=$(or $(RUNS),3)
+
 # The tests of internal/endurance at full size. SEED=N picks other kills and failures.
 endurance:
 	@scripts/need git gcc bwrap:bubblewrap
@@ -31,5 +38,5 @@ lint:
 	@scripts/need shellcheck
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go run $(LINTER) run ./...
-	shellcheck fence/stack/golang/reuse-links.sh .ci/run scripts/need scripts/fuzz scripts/github-openapi $(TOOLS)
+	shellcheck fence/stack/golang/reuse-links.sh .ci/run scripts/need scripts/bench-peers scripts/fuzz scripts/github-openapi $(TOOLS)
 	@for tool in $(TOOLS); do $$tool lint || exit; done
