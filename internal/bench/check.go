@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"strings"
 )
 
@@ -42,17 +41,11 @@ func (c checkTrial) measure(ctx context.Context, b *bench) ([]row, error) {
 	if c.once {
 		runs = 1
 	}
-	// They take turns, so that a change in the machine's load falls on both.
-	checks, bares := make([]float64, runs), make([]float64, runs)
-	for i := range runs {
-		if bares[i], err = s.bare(ctx, c.tag); err != nil {
-			return nil, err
-		}
-		if checks[i], err = s.check(ctx, c.tag); err != nil {
-			return nil, err
-		}
+	medians, err := inTurns(runs, func() (float64, error) { return s.bare(ctx, c.tag) }, func() (float64, error) { return s.check(ctx, c.tag) })
+	if err != nil {
+		return nil, err
 	}
-	check, bare := median(checks), median(bares)
+	bare, check := medians[0], medians[1]
 	rows := []row{{what: c.what, ours: seconds(check), theirs: "bare suite " + seconds(bare), figure: check / bare, unit: "× the time", target: c.toBare}}
 	if c.toPlain == (target{}) {
 		return rows, nil
@@ -63,5 +56,3 @@ func (c checkTrial) measure(ctx context.Context, b *bench) ([]row, error) {
 	}
 	return append(rows, row{what: c.what, ours: seconds(check), theirs: "plain, failing fast " + seconds(plain), figure: plain / check, unit: "× as fast", target: c.toPlain}), nil
 }
-
-func seconds(s float64) string { return fmt.Sprintf("%.2f s", s) }

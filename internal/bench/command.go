@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
@@ -36,14 +34,6 @@ func (s shell) run(ctx context.Context, args ...string) (string, error) {
 		err = fmt.Errorf("%s: %w\n%s%s", strings.Join(args, " "), err, output[max(0, len(output)-4000):], exit.Stderr)
 	}
 	return string(output), err
-}
-
-// timed returns the seconds that work takes. Earlier writes are flushed first, so that it does not pay for them.
-func timed(work func() error) (float64, error) {
-	syscall.Sync()
-	start := time.Now()
-	err := work()
-	return time.Since(start).Seconds(), err
 }
 
 // copyFolder puts a copy of one folder in the place of another.

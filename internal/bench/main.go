@@ -36,7 +36,12 @@ type trial struct {
 }
 
 func trials() []trial {
-	return checkTrials()
+	return append(checkTrials(),
+		trial{name: "sandbox", measure: measureSandbox},
+		trial{name: "webhooks-mixed", measure: measureMixedWebhooks},
+		trial{name: "webhooks-stored", measure: measureStoredWebhooks},
+		trial{name: "calls", measure: measureCalls},
+	)
 }
 
 // choose returns the trials whose names begin with one of the comma-separated prefixes.

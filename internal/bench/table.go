@@ -62,7 +62,5 @@ func describeMachine() string {
 	return fmt.Sprintf("%d cores, with a load of %s at the start; %s", runtime.NumCPU(), load, runtime.Version())
 }
 
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
+func seconds(s float64) string      { return fmt.Sprintf("%.2f s", s) }
+func milliseconds(s float64) string { return fmt.Sprintf("%.1f ms", 1000*s) }

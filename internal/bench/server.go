@@ -1,0 +1,118 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/fencepost/fencepost/internal/standin/hub"
+)
+
+//go:embed probot.mjs
+var probotApp string
+
+// world is a stand-in for GitHub with one repository, and a folder with what its App needs to run.
+type world struct {
+	*bench
+	dir  string
+	hub  *hub.Hub
+	repo *hub.Repo
+}
+
+const operatorSettings = `holders:
+  default: { harness: command, command: [sh, writer.sh] }
+reviewer: none
+app: { id: %d, private_key_file: key.pem, webhook_secret_file: secret, api_url: %q }
+accounts: [%s]
+listen: 127.0.0.1:0
+server: { metrics_listen: "127.0.0.1:0" }
+`
+
+// newWorld's caller closes the hub.
+func (b *bench) newWorld() (_ *world, err error) {
+	w := &world{bench: b}
+	if w.dir, err = os.MkdirTemp(b.scratch, "world-"); err != nil {
+		return nil, err
+	}
+	if w.hub, err = hub.Start(hub.Options{Dir: filepath.Join(w.dir, "github")}); err != nil {
+		return nil, err
+	}
+	if w.repo, err = w.hub.CreateRepo(hub.RepoOptions{Files: hub.Files{"README.md": "A mill.\n"}}); err == nil {
+		app := w.hub.App()
+		err = errors.Join(os.Symlink(filepath.Join(b.kept, "node", "node_modules"), filepath.Join(w.dir, "node_modules")), writeFiles(w.dir, map[string]string{
+			"key.pem": string(app.PrivateKey), "secret": app.WebhookSecret, "probot.mjs": probotApp,
+			"config.yaml": fmt.Sprintf(operatorSettings, app.ID, w.hub.APIURL(), w.repo.Owner()),
+		}))
+	}
+	if err != nil {
+		return nil, errors.Join(err, w.hub.Close())
+	}
+	return w, nil
+}
+
+// server is a process that takes deliveries at URL/webhook.
+type server struct {
+	URL     string `json:"url"`
+	Metrics string `json:"metrics_url"`
+	process *exec.Cmd
+	log     strings.Builder
+}
+
+// startFencepost runs `fencepost serve` on a new SQLite database.
+func (w *world) startFencepost(ctx context.Context) (*server, error) {
+	home, err := os.MkdirTemp(w.dir, "home-")
+	if err != nil {
+		return nil, err
+	}
+	return start(shell{w.dir, []string{"FENCEPOST_HOME=" + home, "TMPDIR=" + w.scratch}}.command(ctx, w.fencepost, "serve", "--json", "--config", "config.yaml"))
+}
+
+func (w *world) startProbot(ctx context.Context) (*server, error) {
+	return start(shell{w.dir, []string{"NODE_ENV=production"}}.command(ctx, "node", "probot.mjs", fmt.Sprint(w.hub.App().ID), w.hub.APIURL()))
+}
+
+// start waits for the line in which a server gives its address.
+func start(process *exec.Cmd) (*server, error) {
+	s := &server{process: process}
+	process.Stderr = &s.log
+	output, err := process.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := process.Start(); err != nil {
+		return nil, err
+	}
+	if line, _ := bufio.NewReader(output).ReadBytes('\n'); json.Unmarshal(line, s) != nil || s.URL == "" {
+		return nil, s.stop(fmt.Errorf("%s did not start: %s", process.Path, line))
+	}
+	return s, nil
+}
+
+// stop ends the server, and adds the end of its log to an error, if there is one.
+func (s *server) stop(err error) error {
+	_ = s.process.Process.Kill()
+	_ = s.process.Wait()
+	if log := s.log.String(); err != nil {
+		return fmt.Errorf("%w\n%s", err, log[max(0, len(log)-4000):])
+	}
+	return nil
+}
+
+// peakMemory is the largest that the server's resident set has been, in MiB.
+func (s *server) peakMemory() (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
+	if err != nil {
+		return 0, err
+	}
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes float64
+	_, err = fmt.Sscan(rest, &kibibytes)
+	return kibibytes / 1024, err
+}
