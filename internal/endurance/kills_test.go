@@ -145,6 +145,7 @@ func TestThreeWorkersWithOneKilledAndOnePaused(t *testing.T) {
 	paused.signal(syscall.SIGCONT)
 	paused.untilLogged("others have taken its tasks")
 	restarted := killed.start()
+	restarted.untilLogged(`"serving"`) // before that, a database that fails ends it
 	for i, j := range w.jobs[:len(w.jobs)*3/4] {
 		if i%25 == 0 {
 			w.cutConnections()
