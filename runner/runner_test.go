@@ -243,7 +243,7 @@ func TestRefusalsSpendNothing(t *testing.T) {
 		"green":    {files: testbed.Files{"lib/add.sh": rightSum}, outcome: record.Error, says: "green before any work"},
 		"no tests": {files: testbed.Files{"tests/add.sh": testbed.Removed}, outcome: fence.Failed, says: "no tests"},
 		"no stack": {files: testbed.Files{".github/fencepost.yml": testbed.Removed}, outcome: record.Error, says: "no stack"},
-		"empty":    {adjust: func(tr *trial, _ *config.Holder) { tr.Statement.Body = " \r\n" }, outcome: record.Error, says: "empty"},
+		"empty":    {adjust: func(tr *trial, _ *config.Holder) { tr.Statement = record.Statement{Body: " \r\n"} }, outcome: record.Error, says: "empty"},
 		"no key":   {adjust: func(_ *trial, h *config.Holder) { h.APIKeyEnv = "NO_SUCH_KEY" }, outcome: record.Error, says: "NO_SUCH_KEY"},
 		"no price": {adjust: func(_ *trial, h *config.Holder) { h.Price = nil }, outcome: record.Error, says: "price"},
 	} {

@@ -26,7 +26,7 @@ func WantsTests(err error) bool { return errors.Is(err, errNoTests) || errors.Is
 
 // start makes every check that can refuse a job before it spends, the cheapest first.
 func (j *run) start(ctx context.Context, host fence.Host) error {
-	if strings.TrimSpace(j.Statement.Body) == "" {
+	if strings.TrimSpace(j.Statement.Title+j.Statement.Body) == "" {
 		return fault.New("The statement is empty.").Then("Describe what is wanted, in words that the tests can be read against.")
 	}
 	if err := j.checkHolders(); err != nil {
