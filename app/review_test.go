@@ -31,6 +31,9 @@ func TestTheCheckWaitsForTheReviewersApproval(t *testing.T) {
 	w.plan(hardCoded + unlessTold("Every other number is wrong") + shellSolve)
 	pull := w.wantDelivered(w.labelled(statement), "$1 * 2")
 	w.wantPassing(pull.HeadSHA)
+	if buttons := w.check(pull.HeadSHA).Actions; len(buttons) > 0 {
+		t.Errorf("the check that passed still offers %v", buttons)
+	}
 
 	reviews := w.repo.Reviews(pull.Number)
 	if len(reviews) != 2 || len(reviews[0].Comments) != 1 || reviews[1].Commit != pull.HeadSHA {

@@ -2,6 +2,8 @@ package gh
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 
 	"github.com/google/go-github/v62/github"
 )
@@ -92,19 +94,19 @@ func (r *Repo) PutCheck(ctx context.Context, commit string, c Check) error {
 	if c.DetailsURL != "" {
 		details = &c.DetailsURL
 	}
-	var actions []*github.CheckRunAction
+	actions := []*github.CheckRunAction{}
 	for _, action := range c.Actions[:min(len(c.Actions), maxActions)] {
 		actions = append(actions, &action)
 	}
-	var err error
 	if c.ID == 0 {
-		_, _, err = r.client().Checks.CreateCheckRun(ctx, r.Owner, r.Name, github.CreateCheckRunOptions{
+		_, _, err := r.client().Checks.CreateCheckRun(ctx, r.Owner, r.Name, github.CreateCheckRunOptions{
 			Name: CheckName, HeadSHA: commit, ExternalID: &c.Source, Status: &status, Conclusion: conclusion, DetailsURL: details, Output: output, Actions: actions,
 		})
-	} else {
-		_, _, err = r.client().Checks.UpdateCheckRun(ctx, r.Owner, r.Name, c.ID, github.UpdateCheckRunOptions{
-			Name: CheckName, ExternalID: &c.Source, Status: &status, Conclusion: conclusion, DetailsURL: details, Output: output, Actions: actions,
-		})
+		return err
 	}
-	return err
+	// go-github would leave out an empty list, and the old buttons would stay.
+	return r.send(ctx, http.MethodPatch, fmt.Sprint("/check-runs/", c.ID), struct {
+		github.UpdateCheckRunOptions
+		Actions []*github.CheckRunAction `json:"actions"`
+	}{github.UpdateCheckRunOptions{Name: CheckName, ExternalID: &c.Source, Status: &status, Conclusion: conclusion, DetailsURL: details, Output: output}, actions}, nil)
 }
