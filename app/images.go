@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fencepost/fencepost/app/gh"
+	"github.com/fencepost/fencepost/app/shown"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/templates"
 )
@@ -19,10 +20,11 @@ const (
 
 var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
-// uploadsAmong names the images that were uploaded to GitHub. One that is kept elsewhere could change after the label.
-func uploadsAmong(addresses []string) (uploads []string) {
-	for _, address := range addresses {
-		if id := gh.AttachmentID(address); id != "" && !slices.Contains(uploads, id) {
+// uploadsIn names the images in an issue's body that were uploaded to GitHub. One that is kept elsewhere could change after the label.
+func (e *event) uploadsIn(body string) (uploads []string) {
+	text, _ := shown.Parse(body) // one that cannot be read shows none
+	for _, address := range text.Images {
+		if id := e.github.AttachmentID(address); id != "" && !slices.Contains(uploads, id) {
 			uploads = append(uploads, id)
 		}
 	}

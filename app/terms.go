@@ -77,7 +77,7 @@ func (e *event) freeze(ctx context.Context, settings config.Repository) (*terms,
 	if t.Blocks, err = text.Files(); err != nil {
 		return nil, withRelabel(err)
 	}
-	t.Uploads = uploadsAmong(text.Images)
+	t.Uploads = e.uploadsIn(e.Issue.Body)
 	if t.Details, err = e.repo.Details(ctx); err != nil {
 		return nil, err
 	}

@@ -14,12 +14,19 @@ import (
 	"golang.org/x/net/html"
 )
 
-var attachmentID = regexp.MustCompile(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+// uploadPath matches where GitHub puts uploads, and its signed links to them. It
+// matches no repository's file, which its owner could name after an upload.
+var uploadPath = regexp.MustCompile(`^/(?:user-attachments/assets/|[\w.-]+/[\w.-]+/assets/\d+/|(?:storage/)?user/\d+/files/|(?:[\w-]+/)?\d+/\d+-)` +
+	`([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:\.\w+)?$`)
 
 // AttachmentID names the upload that an image's address points to, or returns "". An upload never changes.
-func AttachmentID(address string) string {
-	if u, err := url.Parse(address); err == nil {
-		return attachmentID.FindString(u.Path)
+func (a *App) AttachmentID(address string) string {
+	link, err := url.Parse(address)
+	if err != nil || !a.keepsUploads(link) {
+		return ""
+	}
+	if match := uploadPath.FindStringSubmatch(link.Path); match != nil {
+		return match[1]
 	}
 	return ""
 }
@@ -45,8 +52,8 @@ func (r *Repo) AttachmentLinks(ctx context.Context, number int) (map[string]stri
 	links := map[string]string{}
 	for node := range page.Descendants() {
 		for _, a := range node.Attr {
-			if link, err := url.Parse(a.Val); err == nil && node.Data == "img" && a.Key == "src" && r.app.keepsUploads(link) {
-				links[AttachmentID(a.Val)] = a.Val
+			if id := r.app.AttachmentID(a.Val); id != "" && node.Data == "img" && a.Key == "src" {
+				links[id] = a.Val
 			}
 		}
 	}

@@ -130,3 +130,24 @@ func TestGraphQLAndCustomPropertiesAsOnGitHubCom(t *testing.T) {
 		t.Errorf("got %q, %v", words, refused)
 	}
 }
+
+func TestOnlyGitHubsOwnAddressesNameAnUpload(t *testing.T) {
+	const id = "0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f"
+	h := hubtest.New(t)
+	hosted, own := newApp(t, h, "https://api.github.com"), newApp(t, h, "https://git.example.com/api/v3")
+	for address, want := range map[string]string{
+		"https://github.com/user-attachments/assets/" + id:                             id,
+		"https://github.com/acme/calc/assets/12/" + id:                                 id,
+		"https://private-user-images.githubusercontent.com/12/34-" + id + ".png?jwt=x": id,
+		"https://git.example.com/storage/user/12/files/" + id:                          id,
+		"https://media.git.example.com/user/12/files/" + id + "?token=x":               id,
+		// Each of these would show one picture, and have the model given another.
+		"https://example.com/user-attachments/assets/" + id:      "",
+		"https://github.com/stranger/x/raw/main/" + id + ".png":  "",
+		"https://github.com/stranger/x/raw/main/assets/12/" + id: "",
+	} {
+		if got := hosted.AttachmentID(address) + own.AttachmentID(address); got != want {
+			t.Errorf("%s names %q, want %q", address, got, want)
+		}
+	}
+}
