@@ -16,6 +16,7 @@ type Remark struct {
 	Author string // empty for a deleted account
 	Path   string
 	Line   int // zero for the file as a whole
+	From   int // the first line, if it is on several
 	Body   string
 }
 
@@ -49,6 +50,7 @@ func (r *Repo) Remarks(ctx context.Context, pull int) ([]Remark, error) {
 	remarks := make([]Remark, len(comments))
 	for i, c := range comments {
 		remarks[i] = Remark{ID: c.GetID(), Author: c.GetUser().GetLogin(), Path: c.GetPath(), Line: cmp.Or(c.GetLine(), c.GetOriginalLine()), Body: c.GetBody()}
+		remarks[i].From = cmp.Or(c.GetStartLine(), c.GetOriginalStartLine())
 	}
 	return remarks, err
 }

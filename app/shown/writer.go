@@ -19,7 +19,7 @@ var (
 	blocks  = strings.Fields("p div details summary dl dt dd section figure figcaption caption")
 	// languages may follow a fence. The word is not shown, so it cannot be just any word.
 	languages = strings.Fields("bash c console cpp css diff go html java javascript js json jsx markdown md py python " +
-		"ruby rust sh shell sql text toml ts tsx typescript xml yaml yml")
+		"ruby rust sh shell sql suggestion text toml ts tsx typescript xml yaml yml")
 )
 
 // writer turns a document's visible text back into Markdown.
