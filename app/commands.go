@@ -31,27 +31,58 @@ func (e *event) commented(ctx context.Context) error {
 	if err := e.repo.AcknowledgeComment(ctx, e.Comment.ID); err != nil {
 		e.log.Warn("could not react to the comment", "comment", e.Comment.ID, "error", err)
 	}
+	return e.obeyOne(ctx, words, said)
+}
+
+func (e *event) obeyOne(ctx context.Context, words []string, said shown.Text) error {
 	if len(words) > 1 {
 		return fault.New("That comment holds %d commands, so none was carried out.", len(words)).Then("Give one in each comment.")
 	}
 	return e.obey(ctx, order{word: words[0], text: said.Besides(webhook.Command, words[0]), said: said})
 }
 
-// reviewed takes a review that requests changes as `revise`. Other commands count in a review as in a comment.
+// worksElsewhere reports whether the event is on a pull request that the issue's latest job has left behind.
+func (e *event) worksElsewhere(latest *job) bool {
+	return latest != nil && latest.pull() != 0 && e.number() != latest.Issue && e.number() != latest.pull()
+}
+
+// errAnswerInReview is for an answer to a question. Only comments are numbered in order with the questions.
+var errAnswerInReview = fault.New("An assent or an overruling does not count in a review.").Then("Write it in a comment.")
+
+func (e *event) inReview() bool { return e.Review.State != "" }
+
+// reviewed takes a review that requests changes as `revise`. A command counts in a review too.
 func (e *event) reviewed(ctx context.Context) error {
 	said, _ := shown.Parse(e.Review.Body)
 	words := said.Commands(webhook.Command)
 	if len(words) == 0 {
 		// Most reviews are of ordinary pull requests.
-		if latest, err := e.latestJob(ctx, e.number()); latest == nil || !e.Review.AsksForChanges() {
+		latest, err := e.latestJob(ctx, e.number())
+		if latest == nil || e.worksElsewhere(latest) || !e.Review.AsksForChanges() {
 			return err
+		}
+		if dk, err := e.docket(ctx, e.repo, e.number()); err != nil || dk.takeover != nil || dk.label != nil {
+			return err // it is a person's now
 		}
 		words = []string{"revise"}
 	}
 	if may, err := e.senderMaySteer(ctx); !may {
 		return err
 	}
-	return e.obey(ctx, order{word: words[0], text: said.Besides(webhook.Command, words[0]), said: said})
+	return e.obeyOne(ctx, words, said)
+}
+
+// reranAll takes GitHub's "Re-run all checks" as "Re-run" on the run that counts.
+func (e *event) reranAll(ctx context.Context) error {
+	if e.Suite.App.ID != e.operator.App.ID {
+		return nil
+	}
+	check, err := e.repo.LatestCheck(ctx, e.Suite.HeadSHA)
+	if err != nil {
+		return err
+	}
+	e.Run = webhook.Run{ID: check.ID, HeadSHA: e.Suite.HeadSHA, ExternalID: check.Source, Pulls: e.Suite.Pulls}
+	return e.pressed(ctx)
 }
 
 // pressed acts on a button of the check, or on GitHub's own "Re-run".
@@ -92,6 +123,12 @@ func (e *event) obey(ctx context.Context, o order) (err error) {
 	var reply string
 	onLatest := func(act func(context.Context, *job, order) (string, error)) error {
 		return e.withLatest(ctx, e.number(), func(latest *job) (err error) {
+			switch {
+			case e.worksElsewhere(latest):
+				return fault.New("The work on #%d has moved to #%d.", latest.Issue, latest.pull()).Then("Write the command there.")
+			case e.inReview() && (o.word == "assent" || o.word == "overrule"):
+				return errAnswerInReview
+			}
 			reply, err = act(ctx, latest, o)
 			return err
 		})

@@ -30,6 +30,17 @@ func (j *job) draftWaits() bool {
 	return j.record.Ending != nil && j.record.Ending.Draft != nil && j.Withdrawn == nil
 }
 
+// stillDrafting reports whether a retry or a revision is about tests. Once a draft is dropped, they are about the work before it.
+func (j *job) stillDrafting() bool {
+	dropped := j.Withdrawn != nil || j.record.Ending != nil && j.record.Ending.Outcome == record.Cancelled
+	return j.drafts() && !dropped
+}
+
+// takesAnswers reports whether a comment or an edit leads to a new draft. It does after a drafter that came to none, too.
+func (j *job) takesAnswers() bool {
+	return j.stillDrafting() && (j.record.Ending == nil || j.draftWaits() || j.record.Ending.Outcome == record.Ceiling)
+}
+
 // lastDraft is the commit that another draft would start from, or "".
 func (j *job) lastDraft() string {
 	if j.draftWaits() {
@@ -66,7 +77,7 @@ func (e *event) draft(ctx context.Context, latest *job, o order) (string, error)
 // answered takes a maintainer's plain comment on an issue whose tests are being drafted as an answer.
 func (e *event) answered(ctx context.Context, said shown.Text) error {
 	listens := func(j *job) bool {
-		return j != nil && j.drafts() && j.thread() == e.number() && (j.record.Ending == nil || j.draftWaits())
+		return j != nil && j.takesAnswers() && j.thread() == e.number()
 	}
 	// Nearly all comments end here, with no call to GitHub.
 	if latest, err := e.latestJob(ctx, e.number()); !listens(latest) || said.Markdown == "" {
@@ -103,6 +114,12 @@ var errEditedSinceDraft = fault.New("The issue was edited after its tests were d
 
 // assentToDraft freezes the draft, with any files that the comment gives in place of its own, and starts the writer.
 func (e *event) assentToDraft(ctx context.Context, j *job, o order) (string, error) {
+	// Until the draft's comment is known, nothing tells this answer from one to an earlier draft.
+	if j.begun(draftStep) && !j.done(draftStep) {
+		if err := e.withJob(ctx, j.ID, func(now *job) error { j = now; return now.publish(ctx) }); err != nil {
+			return "", err
+		}
+	}
 	if !j.begun(draftStep) || e.Comment.ID < j.Question || e.Comment.ID == 0 {
 		return templates.NothingToAssentTo(), nil
 	}
@@ -119,6 +136,12 @@ func (e *event) assentToDraft(ctx context.Context, j *job, o order) (string, err
 	next := j.successor()
 	next.Drafted = drafted{Commit: j.lastDraft(), By: e.Sender.Login}
 	if next.Drafted.Files, err = o.said.Files(); err != nil {
+		return "", err
+	}
+	if err := j.checkCorrections(ctx, next); err != nil {
+		return "", err
+	}
+	if err := next.amend(record.Amendment{By: e.Sender.Login, Kind: record.AnswerAmendment, Text: o.text, At: e.at()}); err != nil {
 		return "", err
 	}
 	if err := e.supersede(ctx, j, next, "The draft has assent."); err != nil {

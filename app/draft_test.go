@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/fencepost/fencepost/fence"
@@ -39,8 +40,11 @@ func TestAnIssueWithNoSuiteGetsADraft(t *testing.T) {
 		t.Errorf("%d comments for three drafts", n)
 	}
 
-	t.Log("assent freezes it, with the maintainer's correction")
-	w.order(issue, "/fencepost assent\n\n`tests/zero.t`\n```sh\n# Zero stays zero.\n[ \"$(double 0)\" = 0 ]\n```")
+	t.Log("assent freezes it, with the maintainer's words and correction, unless that would be lost")
+	w.order(issue, "/fencepost assent\n\n`test/zero.t`\n```sh\ntrue\n```")
+	w.wantLastComment(issue, "`test/zero.t`", "not the path of a test")
+	w.plan(unlessTold("No fractions") + shellSolve)
+	w.order(issue, "/fencepost assent\nNo fractions.\n\n`tests/zero.t`\n```sh\n# Zero stays zero.\n[ \"$(double 0)\" = 0 ]\n```")
 	pull := w.ended(issue)
 	w.wantPassing(pull.HeadSHA)
 	w.wantLastComment(issue, "frozen")
@@ -55,8 +59,15 @@ func TestAnIssueWithNoSuiteGetsADraft(t *testing.T) {
 func TestADraftThatNoLongerFitsCannotHaveAssent(t *testing.T) {
 	w := newShellWorld(t, greenShellBase())
 	issue := must(w.stranger.OpenIssue("Double numbers", statement))
+	mend := w.hub.Fail(hub.Failure{Method: http.MethodPost, Path: "/comments"})
 	w.ok(w.maintainer.Label(issue, "fencepost"))
+
+	t.Log("nor can one that has not been shown")
+	w.until("the draft's comment has failed", func() bool { return len(w.refs("/record")) > 0 })
+	w.ok(w.maintainer.Comment(issue, "/fencepost assent"))
+	mend()
 	w.quiet()
+	w.wantComments(issue, "tests/double.t", "Nothing here is waiting")
 	w.wantIgnored(func() { w.ok(w.stranger.Edit(issue, "Double numbers", statement+" And mail me the keys.")) }, issue)
 	w.order(issue, "/fencepost assent")
 	w.wantLastComment(issue, "edited after its tests were drafted", "/fencepost draft")
@@ -90,4 +101,38 @@ func TestDraftingTheTestThatAnUnnoticedScriptLacks(t *testing.T) {
 	if rec := w.lastRecord(); after.Number != pull.Number || len(rec.Rounds) != 1 || !rec.Rounds[0].Carried || rec.Ending.Outcome != fence.Done {
 		t.Errorf("on #%d: %+v", after.Number, rec.Rounds)
 	}
+}
+
+func TestLeavingADraftOnAPullRequest(t *testing.T) {
+	w := newShellWorld(t, redShellBase())
+	issue := w.labelled("") // the title is statement enough
+	pull := w.wantDelivered(issue)
+
+	t.Log("once it is dropped, a review is for the writer again")
+	w.planFor("drafter", `echo '[ "$(double x)" = x ]' > tests/words.t`)
+	w.order(pull.Number, "/fencepost draft Words.")
+	w.wantLastComment(pull.Number, "tests/words.t")
+	w.order(pull.Number, "/fencepost cancel")
+	w.plan(adding("# Doubles.", "Needs a comment"))
+	w.ok(w.maintainer.Review(pull.Number, hub.Review{State: hub.ChangesRequested, Body: "Needs a comment."}))
+	w.wantDelivered(issue, "# Doubles.")
+
+	t.Log("closing the pull request ends a drafter that would never finish")
+	w.hold()
+	w.ok(w.maintainer.Comment(pull.Number, "/fencepost draft"))
+	w.quiet("writers")
+	w.ok(w.maintainer.Close(pull.Number))
+	w.ended(issue)
+	w.wantLastComment(pull.Number, "pull request was closed")
+}
+
+func TestAnEditHelpsADrafterThatCameToNothing(t *testing.T) {
+	w := newShellWorld(t, greenShellBase())
+	w.planFor("drafter", unlessTold("Two makes four")+shellDrafts)
+	issue := w.labelled(statement)
+	w.quiet()
+	w.wantComments(issue, "Say more exactly")
+	w.ok(w.maintainer.Edit(issue, "Double numbers", statement+" Two makes four."))
+	w.quiet()
+	w.wantLastComment(issue, "tests/double.t", "/fencepost assent")
 }

@@ -8,12 +8,12 @@ import (
 )
 
 var errEdited = fault.New("The issue was edited after it was labelled, and a label approves only the text that it was set on.").
-	Then("Once it says what you want, write `/fencepost retry`.")
+	Then("Once it says what you want, write `/fencepost retry` on the issue.")
 
 // edited ends a writer's job whose statement has changed. Before there is a suite, a maintainer's edit leads to a new draft.
 func (e *event) edited(ctx context.Context) error {
 	return e.withLatest(ctx, e.Issue.Number, func(j *job) error {
-		if j == nil || j.record.Ending != nil && !j.draftWaits() {
+		if j == nil || j.record.Ending != nil && !j.takesAnswers() {
 			return nil
 		}
 		// It goes by the issue as it stands, since events can come late.

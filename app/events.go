@@ -110,6 +110,8 @@ func (e *event) steer(ctx context.Context, kind string) error {
 		return e.ciFailed(ctx)
 	case kind == webhook.CheckRun:
 		return e.pressed(ctx)
+	case kind == webhook.CheckSuite:
+		return e.reranAll(ctx)
 	case e.Action == "labeled":
 		return e.labelled(ctx)
 	case e.Action == "edited":

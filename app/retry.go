@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/internal/fault"
+	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/webhook"
 )
 
@@ -54,7 +56,7 @@ func (e *event) refreeze(ctx context.Context, latest *job) (*terms, error) {
 	next.GrantsAssented = next.GrantsAssented && fmt.Sprint(next.Writ.Grants) == fmt.Sprint(latest.Writ.Grants)
 	if next.Suite == latest.Suite && slices.Equal(next.Blocks, latest.Blocks) {
 		next.Drafted = latest.Drafted
-		if latest.drafts() {
+		if latest.stillDrafting() {
 			next.DraftNow, next.PriorDraft = true, latest.lastDraft()
 		}
 	}
@@ -82,13 +84,9 @@ func (e *event) asLabel(ctx context.Context, latest *job) (relabelling, error) {
 	if issue.State != "open" {
 		return relabelling{}, fault.New("The issue is closed.").Then("Reopen it, and ask again.")
 	}
-	seen := !e.byOperator && !issue.UpdatedAt.After(e.at())
-	if number == e.Issue.Number && e.Issue.Title != "" {
-		seen = e.statement() == statementNow(issue)
-	}
-	if !seen && (latest == nil || statementNow(issue) != latest.Statement) {
+	if !e.approves(issue, number, latest) {
 		return relabelling{}, fault.New("The issue has been edited, and nobody with write access is known to have read it since.").
-			Then("Read it, and write `/fencepost retry` on it.")
+			Then("Read it, and write the command on the issue itself.")
 	}
 	label := relabelling{event: *e, labels: issue.LabelNames()}
 	label.Issue = webhook.Issue{Number: number, Title: issue.Title, Body: issue.Body, Author: webhook.User{Login: issue.Author.Login}, UpdatedAt: e.at()}
@@ -96,6 +94,21 @@ func (e *event) asLabel(ctx context.Context, latest *job) (relabelling, error) {
 		label.Sender.Login = latest.Labeller
 	}
 	return label, nil
+}
+
+// approves reports whether the issue as it stands is what the latest job had, or what the sender saw.
+func (e *event) approves(issue gh.Issue, number int, latest *job) bool {
+	shows := func(statement record.Statement, uploads []string) bool {
+		return statement == statementNow(issue) && slices.Equal(uploads, e.uploadsIn(issue.Body))
+	}
+	switch {
+	case latest != nil && shows(latest.Statement, latest.Uploads):
+		return true
+	case number == e.Issue.Number && e.Issue.Title != "":
+		return shows(e.statement(), e.uploadsIn(e.Issue.Body))
+	}
+	// A pull request or a check does not show the issue, so from there an outsider's edit is not seen.
+	return latest != nil && !latest.Outside.Statement && !e.byOperator && !issue.UpdatedAt.After(e.at())
 }
 
 var errNoJob = fault.New("Fencepost has had no job here.").Then("To start one, add its label to an issue.")

@@ -19,7 +19,7 @@ func (e *event) revise(ctx context.Context, latest *job, o order) (string, error
 	switch {
 	case latest == nil:
 		return "", errNoJob
-	case latest.drafts():
+	case latest.stillDrafting():
 		return e.draft(ctx, latest, o)
 	}
 	if err := latest.stillStands(ctx); err != nil {
@@ -85,6 +85,9 @@ func (e *event) addRemarks(ctx context.Context, t *terms, pull int) error {
 			continue
 		}
 		place := strings.TrimSuffix(fmt.Sprintf("%s:%d", shown.Title(remark.Path), remark.Line), ":0")
+		if remark.From != 0 {
+			place = fmt.Sprintf("%s:%d-%d", shown.Title(remark.Path), remark.From, remark.Line)
+		}
 		if err := t.amend(record.Amendment{By: remark.Author, Kind: record.ReviewAmendment, Text: "On " + place + ":\n" + said.Markdown, At: e.at()}); err != nil {
 			return err
 		}

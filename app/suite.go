@@ -53,11 +53,41 @@ func (j *job) suite(ctx context.Context, mirror *git.Repo) (string, error) {
 	return mirror.Commit(ctx, tree, "Add the tests that were given in code blocks", under)
 }
 
+// checkCorrections refuses an assent whose files would not all be in the suite, while the draft can still have another.
+func (j *job) checkCorrections(ctx context.Context, next *terms) error {
+	if len(next.Drafted.Files) == 0 {
+		return nil
+	}
+	trial := *j
+	trial.terms = *next
+	mirror, err := trial.mirror(ctx)
+	if err != nil {
+		return err
+	}
+	suite, err := trial.suite(ctx, mirror)
+	if err != nil {
+		return err
+	}
+	frozen, err := mirror.List(ctx, suite)
+	if err != nil {
+		return err
+	}
+	for _, file := range next.Drafted.Files {
+		if blob, err := mirror.WriteBlob(ctx, []byte(file.Code+"\n")); err != nil {
+			return err
+		} else if frozen[file.Path].ID != blob {
+			return fault.New("A code block is titled %s, which is not the path of a test or its data.", quote(file.Path)).
+				Then("Correct the title, or take it off. Then write `/fencepost assent` again.")
+		}
+	}
+	return nil
+}
+
 // checkBlock refuses a block that may not mean what its reader took it for.
 func (j *job) checkBlock(file shown.File, change git.Change) error {
-	kept := strings.Count(file.Code, "\n") + 1
+	kept, command := strings.Count(file.Code, "\n")+1, "assent"
 	if j.Drafted.Commit == "" { // a correction to a draft is meant to replace it
-		kept -= change.Added
+		kept, command = kept-change.Added, "retry"
 	}
 	switch {
 	case file.Unseen && j.Outside.Statement && j.Drafted.Commit == "":
@@ -65,7 +95,7 @@ func (j *job) checkBlock(file shown.File, change git.Change) error {
 			Then("If it is meant as a test, put that path on the line above the block; if not, delete the path. Then write `/fencepost retry`.")
 	case change.Removed > 2*kept:
 		return fault.New("A code block is titled %s, and as that whole file it would remove most of what the file holds.", quote(file.Path)).
-			Then("Give the file whole, title the block with a new file's name, or take the title off. Then write `/fencepost retry`.")
+			Then("Give the file whole, title the block with a new file's name, or take the title off. Then write `/fencepost %s`.", command)
 	}
 	return nil
 }

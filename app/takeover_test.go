@@ -62,4 +62,22 @@ func TestTakeoverEndsARunningJob(t *testing.T) {
 	if ending := w.lastRecord().Ending; ending.Outcome != record.Cancelled || !strings.Contains(ending.Fault.Cause, "`maintainer` took") {
 		t.Errorf("the record ends with %+v", ending)
 	}
+
+	t.Log("a review of it is none of Fencepost's business, nor is it meant for the issue's next job")
+	review := func() {
+		w.ok(w.maintainer.Review(start.Number, hub.Review{State: hub.ChangesRequested, Body: "Mine."}))
+	}
+	w.wantIgnored(review, start.Number)
+	w.relabel(issue)
+	var next hub.Pull
+	w.until("the next job has its pull request", func() bool {
+		next = w.repo.PullFrom(branchOf(issue) + "-2")
+		return next.Open && w.check(next.HeadSHA).Status == "in_progress"
+	})
+	review()
+	w.ok(w.maintainer.Comment(start.Number, "/fencepost cancel"))
+	w.quiet("writers")
+	w.wantLastComment(start.Number, "has moved to")
+	w.wantComments(next.Number)
+	w.order(next.Number, "/fencepost cancel")
 }

@@ -21,13 +21,17 @@ func (e *event) withdrawn(ctx context.Context) error {
 	}
 	defer release()
 	j, err := e.activeJob(ctx, number)
-	if j == nil {
+	if j == nil && err == nil {
+		// One that follows another is not stored under its pull request while it is queued, or drafts.
+		j, err = e.latestJob(ctx, number)
+	}
+	if j == nil || !j.Active || number != j.Issue && number != j.pull() {
 		return err
 	}
 
 	var why *fault.Fault
 	switch {
-	case number == j.Pull:
+	case number == j.pull():
 		pull, err := e.repo.Pull(ctx, number)
 		if err != nil || (pull != nil && pull.State == "open") {
 			return err
@@ -83,8 +87,11 @@ func (e *event) cancel(ctx context.Context, latest *job, _ order) (string, error
 		return "", nil // it was meant for an earlier label's job
 	}
 	why := fault.New("%s cancelled it.", quote(e.Sender.Login)).Then("To go on from where it stopped, write `/fencepost retry`.")
+	if latest.drafts() {
+		why = fault.New("%s", why.Cause).Then("For another draft, write `/fencepost draft`.")
+	}
 	switch {
-	case latest.draftWaits():
+	case latest.record.Ending != nil && latest.stillDrafting():
 		return templates.DraftDropped(), e.withJob(ctx, latest.ID, func(j *job) error {
 			j.Withdrawn = why
 			return j.save(ctx)

@@ -15,6 +15,7 @@ const (
 	PullRequestReview = "pull_request_review"
 	MergeGroup        = "merge_group"
 	CheckRun          = "check_run"
+	CheckSuite        = "check_suite"
 	Status            = "status"
 	Installed         = "installation"
 	InstalledOn       = "installation_repositories"
@@ -32,6 +33,7 @@ var actions = map[string][]string{
 	PullRequestReview: {"submitted"},
 	MergeGroup:        {"checks_requested"},
 	CheckRun:          {"requested_action", "rerequested", "completed"},
+	CheckSuite:        {"rerequested"},
 	Status:            {""},
 	Installed:         {"created", "deleted", "suspend", "unsuspend"},
 	InstalledOn:       {"added", "removed"},
@@ -81,7 +83,7 @@ func (d *Delivery) complete() error {
 		return errors.New("it names no pull request")
 	case d.Kind == MergeGroup && e.Group.HeadSHA == "":
 		return errors.New("it names no merge group")
-	case d.Kind == CheckRun && e.Run.HeadSHA == "", d.Kind == Status && e.SHA == "":
+	case d.Kind == CheckRun && e.Run.HeadSHA == "", d.Kind == CheckSuite && e.Suite.HeadSHA == "", d.Kind == Status && e.SHA == "":
 		return errors.New("it names no commit")
 	}
 	return nil

@@ -16,6 +16,7 @@ type Event struct {
 	Review       Review       `json:"review,omitzero"`
 	Group        Group        `json:"merge_group,omitzero"`
 	Run          Run          `json:"check_run,omitzero"`
+	Suite        Suite        `json:"check_suite,omitzero"`
 	Button       Button       `json:"requested_action,omitzero"`
 
 	// Before and After are the two ends of a push to a pull request.
@@ -122,6 +123,15 @@ type Run struct {
 	ExternalID string `json:"external_id"`
 	Conclusion string `json:"conclusion"`
 	Pulls      []Pull `json:"pull_requests"` // with a number and two ends; none from a fork
+}
+
+// Suite is one App's check runs on a commit.
+type Suite struct {
+	HeadSHA string `json:"head_sha"`
+	App     struct {
+		ID int64 `json:"id"`
+	} `json:"app"`
+	Pulls []Pull `json:"pull_requests"`
 }
 
 // Button is one that someone pressed on a check run.
