@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/fencepost/fencepost/internal/standin/hub"
 	"github.com/fencepost/fencepost/internal/standin/hubtest"
 	"github.com/fencepost/fencepost/internal/testbed"
+	"github.com/fencepost/fencepost/webhook"
 )
 
 func TestBadIssuesGetOneComment(t *testing.T) {
@@ -21,8 +23,6 @@ func TestBadIssuesGetOneComment(t *testing.T) {
 	must(w.maintainer.Commit(hub.Commit{Branch: "prose", Remove: []string{"go.mod", "calc.go", "calc_test.go"}, Files: hub.Files{"README.md": "Words."}}))
 	want := map[int]string{}
 	for body, words := range map[string]string{
-		"":                                   "empty",
-		"<!-- Describe what you want. -->":   "empty",
 		statement + "\nSuite: missing":       "`missing`, and this repository has no such branch",
 		statement + "\nSuite: #999":          "not a pull request",
 		statement + "\nSuite: see below":     "not a branch's name",
@@ -40,6 +40,7 @@ func TestBadIssuesGetOneComment(t *testing.T) {
 		want[w.labelled(body)] = words
 	}
 	want[must(w.maintainer.OpenIssue("Double numbers", statement, "fencepost:bugfix"))] = "no writ `bugfix`"
+	want[must(w.maintainer.OpenIssue("\u200b", "<!-- Describe what you want. -->", "fencepost"))] = "empty"
 	closed := must(w.maintainer.OpenIssue("Double numbers", statement))
 	w.ok(errors.Join(w.maintainer.Close(closed), w.maintainer.Label(closed, "fencepost")))
 	want[closed] = "is closed"
@@ -157,7 +158,7 @@ func TestDoctor(t *testing.T) {
 
 	permissions := hub.DefaultPermissions()
 	permissions["checks"] = "read"
-	_, err = app.Doctor(t.Context(), operator(t, hubtest.NewWith(t, hub.Options{Permissions: permissions, Events: []string{"issues", "pull_request", "merge_group"}})))
+	_, err = app.Doctor(t.Context(), operator(t, hubtest.NewWith(t, hub.Options{Permissions: permissions, Events: slices.DeleteFunc(webhook.Subscriptions(), func(kind string) bool { return kind == webhook.IssueComment })})))
 	wantFault(t, err, "lacks the permission `checks: write`, the event `issue_comment`.")
 }
 
