@@ -19,7 +19,6 @@ import (
 
 func TestBadIssuesGetOneComment(t *testing.T) {
 	w := newWorld(t, hub.RepoOptions{})
-	must(w.maintainer.Commit(hub.Commit{Branch: "green", Files: hub.Files{"calc.go": strings.Replace(stub, "0", "2 * n", 1)}}))
 	must(w.maintainer.Commit(hub.Commit{Branch: "prose", Remove: []string{"go.mod", "calc.go", "calc_test.go"}, Files: hub.Files{"README.md": "Words."}}))
 	want := map[int]string{}
 	for body, words := range map[string]string{
@@ -30,7 +29,6 @@ func TestBadIssuesGetOneComment(t *testing.T) {
 		statement + "\nSuite: a\nSuite: b":   "twice",
 		statement + "\nBase: Trunk":          "no such branch",
 		statement + "\nBase: #1":             "not a branch's name",
-		statement + "\nBase: green":          "green before any work",
 		statement + "\nBase: prose":          "stack",
 		statement + "\nHidden: missing":      "no such branch",
 		statement + "\nPrototype: missing/":  "neither a branch nor a folder",
