@@ -69,4 +69,11 @@ func TestARevision(t *testing.T) {
 	// A writer that never got to work has not made the revision, though the tree that it was given is done.
 	tr.operator.Holders["default"] = scripted(t, model.Step{Status: 401}).Holder(model.Chat)
 	tr.run(t.Context(), t, record.Error)
+	for why, text := range map[string]string{
+		"out of memory": "echo out of memory; exit 1",
+		"It cannot be":  `echo '{"event":"conflict","test":"test_nothing","why":"It cannot be."}' > $FENCEPOST_REPLY`,
+	} {
+		tr.operator.Holders["default"] = script(text)
+		wantAll(t, tr.run(t.Context(), t, record.Error).Ending.Fault.Detail, why)
+	}
 }

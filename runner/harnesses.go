@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"fmt"
+
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/writ"
@@ -38,6 +40,13 @@ func checkGrants(name string, holder config.Holder, role harness.Role, w writ.Wr
 			Then("Grant `shell: { commands: [\"*\"] }`, or use a holder with another harness.")
 	}
 	return nil
+}
+
+// AsReviewer says that a holder's fault is the reviewer's, which whoever chose the writer may never have named.
+func AsReviewer(name string, err error) error {
+	problem := fault.Public(err)
+	return fmt.Errorf("%w (%w)", fault.New("The holder `%s` is to review the work, and cannot. %s", name, problem.Cause).
+		Then("%s Or the operator can name another holder as `reviewer`, or set `reviewer: none`.", problem.Next).With(problem.Detail), err)
 }
 
 // CheckHolder reports what would stop a job under a holder before it began, such as a missing key or program.

@@ -78,7 +78,7 @@ func (j *run) read(ctx context.Context, round record.Round) (handIn, error) {
 }
 
 func whyUnread(cutShort record.Ending) *fault.Fault {
-	const next = "Review the change yourself, or raise the writ's bound."
+	const next = "Raise the writ's bound."
 	switch cutShort.Bound {
 	case record.CostBound:
 		return fault.New("Too little of the cost bound was left for the review.").Then(next)

@@ -49,6 +49,11 @@ func (j *run) writersRound(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if round.Outcome == fence.Done && tree == j.carried.Tree && !slices.Contains(j.Offered, tree) {
+		if j.Ending = in.unrevised(); j.Ending != nil {
+			return nil
+		}
+	}
 	if in.CutShort == nil && in.Conflict == nil && j.Halt == nil {
 		round.CommitReady = commitReady(round)
 	}

@@ -58,12 +58,13 @@ func (j *run) reviewer() string {
 
 // checkHolders refuses a job that its writer, reviewer or judge could not see through. None of them is called.
 func (j *run) checkHolders() (err error) {
-	_, err = j.engage(j.Writ.Holder, harness.Writer)
-	if err == nil && j.reviewer() != "" {
-		_, err = j.engage(j.reviewer(), harness.Reviewer)
-	}
-	if err != nil {
+	if _, err := j.engage(j.Writ.Holder, harness.Writer); err != nil {
 		return err
+	}
+	if name := j.reviewer(); name != "" {
+		if _, err := j.engage(name, harness.Reviewer); err != nil {
+			return AsReviewer(name, err)
+		}
 	}
 	if editable, limited := j.Writ.Grants.Patterns(writ.Edit); limited && len(editable) == 0 {
 		return fault.New("The writ's edit grant has no assent, so the writer could change nothing.").Then("Answer yes when asked, or give `--assent`.")

@@ -19,6 +19,22 @@ type handIn struct {
 	Commit   string // of the checkout, if Observer.Keep was given one
 }
 
+// unrevised is the ending for a revision that changed nothing, or nil if the writer called that ready.
+// The earlier work passes as it always did, which shows nothing of what was asked since.
+func (in handIn) unrevised() *record.Ending {
+	const next = "Read why, and put the cause right or reword what you asked for."
+	switch {
+	case in.CutShort != nil:
+		return in.CutShort
+	case in.Conflict != nil:
+		return &record.Ending{Outcome: record.Error, Fault: fault.New("The writer changed nothing, and reported a conflict that the host could not confirm.").
+			Then(next).With(in.Conflict.Test + ": " + in.Conflict.Why)}
+	case in.Unfinished != "":
+		return &record.Ending{Outcome: record.Error, Fault: fault.New("The writer stopped before it had changed anything.").Then(next).With(in.Unfinished)}
+	}
+	return nil
+}
+
 // converse gives a holder a turn on what is left of the wall clock. Only the job's own end is an error.
 func (j *run) converse(ctx context.Context, holder harness.Harness, ws harness.Workspace, turn harness.Turn) (handIn, error) {
 	if j.clock.spent() {

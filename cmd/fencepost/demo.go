@@ -54,9 +54,6 @@ func (c *demoCommand) Run(in invocation) error {
 	if err := in.Result(result, "\n`fencepost demo --serve` stays up, so that you can browse these jobs' pages and play the maintainer."); err != nil {
 		return err
 	}
-	if result.Outcome == fence.Done && !honest.Record.Approved() {
-		return refused
-	}
 	return statusOf(result.Outcome)
 }
 
@@ -114,7 +111,9 @@ func (c *demoCommand) cast(in invocation) (cast demo.Cast, err error) {
 	}
 	cast.Writer, err = ready(c.Holder)
 	if reviewer := in.operator.ReviewerFor(c.Holder); err == nil && reviewer != "" {
-		cast.Reviewer, err = ready(reviewer)
+		if cast.Reviewer, err = ready(reviewer); err != nil {
+			err = runner.AsReviewer(reviewer, err)
+		}
 	}
 	if err == nil {
 		in.Say(stage + "The writer is your holder " + c.Holder + " and the reviewer is your configuration's, so what they spend is real too.")

@@ -70,6 +70,8 @@ type Reply struct {
 	Conflict   *record.Dispute // nil for commit_ready
 	Review     *record.Review  // a reviewer's verdict, findings and summary
 	Transcript []record.Entry
+	// Unfinished says why the holder stopped, if it never called its work ready. The work is judged all the same.
+	Unfinished string
 }
 
 // Workspace is the writer's disposable checkout. The host never opens a path

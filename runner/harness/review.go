@@ -66,7 +66,7 @@ func Review(dir, verdict, summary string, findings []record.Finding) (Reply, err
 // NoReview is the error of a reviewer's turn that ended with none. why is a clause in the host's own words.
 func NoReview(why string) *fault.Fault {
 	return fault.New("The reviewer gave no review that could be read: %s.", why).
-		Then("Review the change yourself, or have the operator name another `reviewer`.")
+		Then("If that recurs, the operator should name another holder as `reviewer`.")
 }
 
 func word(text string) string { return strings.ToLower(strings.TrimSpace(text)) }

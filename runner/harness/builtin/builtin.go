@@ -187,7 +187,9 @@ func (w *work) cutOff(reason, lastWords string) (harness.Reply, error) {
 	if lastWords != "" {
 		summary += " Its last words:\n\n" + lastWords
 	}
-	return harness.CommitReady(summary, nil), nil
+	reply := harness.CommitReady(summary, nil)
+	reply.Unfinished = reply.Account.Summary
+	return reply, nil
 }
 
 // history spots a writer that goes round in circles. It maps each call to the

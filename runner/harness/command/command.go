@@ -97,7 +97,7 @@ func (c *command) Turn(ctx context.Context, ws harness.Workspace, turn harness.T
 		err = c.cannotStart(err)
 	}
 	if err == nil {
-		reply, err = c.conclude(ws, l.Proxy, file, mishap(exit, output.String()))
+		reply, err = c.conclude(ws.Dir(), l.Proxy, file, mishap(exit, output.String()))
 	}
 	var transcript harness.Transcript
 	transcript.Add(record.HostEntry, prompt)
@@ -141,24 +141,27 @@ func (c *command) awaitReply(ctx context.Context, file string) <-chan struct{} {
 	return written
 }
 
-func (c *command) conclude(ws harness.Workspace, proxy *gateway.Proxy, file, mishap string) (harness.Reply, error) {
+func (c *command) conclude(checkout string, proxy *gateway.Proxy, file, mishap string) (harness.Reply, error) {
 	said, err := readReply(file, c.role)
-	switch {
-	case err != nil:
+	if err != nil {
 		return harness.Reply{}, err
-	case proxy != nil && proxy.Err() != nil && said.Event != reviewEvent:
+	}
+	var cutOff error
+	if proxy != nil {
+		cutOff = proxy.Err()
+	}
+	switch {
+	case c.role == harness.Reviewer:
+		return said.review(checkout, mishap, cutOff)
+	case cutOff != nil:
 		// No further round could reach the model either. The work so far is judged all the same.
-		return harness.CommitReady(said.Summary, said.Unsettled), proxy.Err()
+		return harness.CommitReady(said.Summary, said.Unsettled), cutOff
 	case said.Event == conflictEvent:
 		return harness.Conflict(said.Test, said.Why, said.Words, said.Dependency), nil
-	case c.role != harness.Reviewer:
-		return harness.CommitReady(said.Summary+"\n\n"+mishap, said.Unsettled), nil
-	case said.Event == "":
-		return harness.Reply{}, harness.NoReview("its command wrote no reply").With(mishap)
 	}
-	reply, err := harness.Review(ws.Dir(), said.Verdict, said.Summary, said.findings())
-	if err != nil {
-		return reply, harness.NoReview(err.Error())
+	reply := harness.CommitReady(said.Summary+"\n\n"+mishap, said.Unsettled)
+	if said.Event == "" {
+		reply.Unfinished = mishap
 	}
 	return reply, nil
 }

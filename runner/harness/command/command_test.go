@@ -185,6 +185,16 @@ func TestOnlyAWrittenReviewApproves(t *testing.T) {
 	}
 }
 
+func TestAnApprovalNeedsACleanExit(t *testing.T) {
+	harnesstest.Impatient(t)
+	ws := harnesstest.New(t, nil, "")
+	for _, then := range []string{"exit 1", "sleep 3600"} {
+		holder := shell(`echo '{"event":"review","verdict":"approved"}' > "$FENCEPOST_REPLY"; ` + then)
+		_, err := startAs(t, harness.Setup{Holder: holder, Role: harness.Reviewer}).Turn(t.Context(), ws, firstTurn)
+		wantFault(t, err, "exits with status 0")
+	}
+}
+
 // calling asks the model until it is refused, with nothing but the usual variables. It then tries the provider's own port.
 const calling = `env > environment
 post() {

@@ -61,6 +61,34 @@ func (r reply) findings() []record.Finding {
 	return findings
 }
 
+// review takes an approval only from a program that saw its turn through. Otherwise code under review
+// that it ran could write one, and wait for the program to be stopped or make it fail.
+func (r reply) review(checkout, mishap string, cutOff error) (harness.Reply, error) {
+	if r.Event == "" {
+		if cutOff != nil {
+			return harness.Reply{}, cutOff
+		}
+		return harness.Reply{}, notAReviewer("its command wrote no reply").With(mishap)
+	}
+	review, err := harness.Review(checkout, r.Verdict, r.Summary, r.findings())
+	switch {
+	case err != nil:
+		return harness.Reply{}, harness.NoReview(err.Error())
+	case !review.Review.Approves():
+	case cutOff != nil:
+		return harness.Reply{}, cutOff
+	case mishap != "":
+		return harness.Reply{}, harness.NoReview("an approval counts only from a command that then exits with status 0").With(mishap)
+	}
+	return review, nil
+}
+
+// notAReviewer is for a program that may know only how to write.
+func notAReviewer(why string) *fault.Fault {
+	return harness.NoReview(why).Then("If the program only writes code, the operator should name another holder as `reviewer`, or set `reviewer: none`. "+
+		"To review, it must write `%s` or its findings to `$FENCEPOST_REPLY` when `FENCEPOST_ROLE` is `reviewer`.", `{"event":"review","verdict":"approved"}`)
+}
+
 // readReply opens a path that the program controlled, so it follows no link and waits on no pipe.
 func readReply(path string, role harness.Role) (reply, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
@@ -114,7 +142,7 @@ func parseReply(data []byte, role harness.Role) (said reply, problem string) {
 
 func badReply(role harness.Role, problem string) *fault.Fault {
 	if role == harness.Reviewer {
-		return harness.NoReview("the reply file that its command wrote " + problem)
+		return notAReviewer("the reply file that its command wrote " + problem)
 	}
 	return fault.New("The reply file that the holder's command wrote %s.", problem).
 		Then("Have it write `%s` or `%s` to `$FENCEPOST_REPLY`, or nothing at all.",
