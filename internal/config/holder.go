@@ -25,6 +25,8 @@ type Holder struct {
 
 	Command []string `yaml:"command"`
 	Mounts  []string `yaml:"mounts"` // shown read-only, each at its own path
+	// Private is the host's own files and folders, which a mount that holds them must not show.
+	Private []string
 }
 
 // Price is in US dollars for a million tokens.

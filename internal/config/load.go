@@ -88,7 +88,7 @@ func Load(path string) (*Operator, error) {
 	if err := root.Decode(&written); err != nil {
 		return nil, err
 	}
-	return written.operator(filepath.Dir(path), root)
+	return written.operator(path, root)
 }
 
 // readOperatorFile returns the file's absolute path, or "" when the default file is not there.
@@ -117,7 +117,8 @@ func reason(err error) error {
 	return err
 }
 
-func (w operatorFile) operator(dir string, root *yamlfile.Node) (*Operator, error) {
+func (w operatorFile) operator(file string, root *yamlfile.Node) (*Operator, error) {
+	dir := filepath.Dir(file)
 	o := &Operator{Listen: w.Listen, Workers: w.Workers, Limits: w.Limits.limits(), Holders: map[string]Holder{}}
 	o.PublicURL = strings.TrimRight(w.PublicURL, "/")
 	err := w.checkServer(root)
@@ -143,6 +144,9 @@ func (w operatorFile) operator(dir string, root *yamlfile.Node) (*Operator, erro
 		holder := w.Holders[at.Key()]
 		if err := holder.settle(dir, at); err != nil {
 			return nil, err
+		}
+		if len(holder.Mounts) > 0 {
+			holder.Private = w.private(o, file)
 		}
 		o.Holders[at.Key()] = holder
 	}

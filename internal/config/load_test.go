@@ -125,7 +125,10 @@ database: ../jobs.db
 				Harness: "builtin", Provider: "openai", Model: "m1", BaseURL: "http://127.0.0.1:8080/v1",
 				Price: &config.Price{Input: 0.5, CacheRead: new(0.1)}, ContextTokens: 65536,
 			},
-			"mine":  {Harness: "command", Command: []string{dir + "/agent/run", "--depth", "3"}, Mounts: []string{dir + "/agent", home + "/tools"}},
+			"mine": {
+				Harness: "command", Command: []string{dir + "/agent/run", "--depth", "3"}, Mounts: []string{dir + "/agent", home + "/tools"},
+				Private: []string{path, home + "/state", home + "/state/cache", dir + "/key.pem", home + "/jobs.db", home + "/jobs.db-wal", dir + "/secret", dir + "/secret"},
+			},
 			"shell": {Harness: "command", Command: []string{"sh", "./kept"}},
 		},
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/fencepost/fencepost/internal/fault"
@@ -38,6 +39,19 @@ func (w operatorFile) placeState(o *Operator, dir string, root *yamlfile.Node) e
 	o.CacheDir = cmp.Or(w.CacheDir, filepath.Join(w.Home, "cache"))
 	o.Database = cmp.Or(o.Database, w.Database, filepath.Join(w.Home, "fencepost.db"))
 	return nil
+}
+
+// private lists all that holds a key, a secret or another job's files. Some of it may not exist.
+func (w operatorFile) private(o *Operator, file string) []string {
+	paths := []string{file, o.Home, o.CacheDir, o.App.PrivateKeyFile}
+	if filepath.IsAbs(o.Database) {
+		paths = append(paths, o.Database, o.Database+"-wal")
+	}
+	for _, secret := range []string{w.App.WebhookSecretFile, w.App.PreviousSecretFile, w.App.ClientSecretFile} {
+		path, _ := absolute(filepath.Dir(file), secret) // one that cannot be resolved was not read either
+		paths = append(paths, path)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
 // rootFS checks that a folder is laid out as a system. Whether it can run a step is for the sandbox to find.

@@ -33,10 +33,11 @@ var Kind = harness.Kind{New: newCommand, UnseenCommands: true}
 
 type command struct {
 	program.State
-	role   harness.Role
-	args   []string
-	mounts []sandbox.Mount
-	model  *gateway.Model // nil when the holder names none
+	role    harness.Role
+	args    []string
+	mounts  []sandbox.Mount
+	private []string
+	model   *gateway.Model // nil when the holder names none
 }
 
 func newCommand(s harness.Setup) (_ harness.Harness, err error) {
@@ -44,7 +45,7 @@ func newCommand(s harness.Setup) (_ harness.Harness, err error) {
 		return nil, fault.New("The holder has no `command` to run.").
 			Then("In the operator's configuration, give it as a list, such as `command: [\"/opt/agent/run\"]`.")
 	}
-	c := &command{State: program.State{Keep: "**"}, role: s.Role, args: s.Holder.Command}
+	c := &command{State: program.State{Keep: "**"}, role: s.Role, args: s.Holder.Command, private: s.Holder.Private}
 	for _, path := range s.Holder.Mounts {
 		if !filepath.IsAbs(path) {
 			return nil, fault.New("The holder's mount %q is not an absolute path.", path).
@@ -82,13 +83,15 @@ func (c *command) Turn(ctx context.Context, ws harness.Workspace, turn harness.T
 		return harness.Reply{}, err
 	}
 	defer func() { _ = sandbox.RemoveAll(dir) }()
-	l, prompt, err := c.launch(ctx, turn, dir)
-	if err != nil {
+	replies, empty := filepath.Join(dir, "reply"), filepath.Join(dir, "empty")
+	l, prompt, err := c.launch(ctx, turn, replies)
+	if err := errors.Join(err, os.Mkdir(replies, 0o700), os.Mkdir(empty, 0o700)); err != nil {
 		return harness.Reply{}, err
 	}
+	c.cover(&l, empty)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	output, file := sandbox.NewCapture(maxOutputBytes), filepath.Join(dir, replyName)
+	output, file := sandbox.NewCapture(maxOutputBytes), filepath.Join(replies, replyName)
 	l.Stdout, l.Stderr, l.Answered = output, output, c.awaitReply(ctx, file)
 
 	var reply harness.Reply
