@@ -61,6 +61,7 @@ type Event struct {
 	Said   string // by the model
 	Call   *gateway.Call
 	Result string
+	Shell  bool // the program has, or has used, a shell of its own
 	// Over is set when the program has no more to do, and Answered too if that is the model's own choice.
 	Over, Answered bool
 }
@@ -184,6 +185,9 @@ func (w *work) launch(ctx context.Context, prompt string, images []record.Image)
 	l.Proxy = w.model.Proxy(ctx)
 	host := &host{work: w, proxy: l.Proxy, halt: halt}
 	output, stderr := &output{read: w.dialect.Read, log: w.log, over: l.Proxy.Close}, sandbox.NewCapture(maxStderrBytes)
+	if !w.ownShell() {
+		output.onShell = halt
+	}
 	l.Mounts, l.Serve, l.Stdout, l.Stderr = append(l.Mounts, w.installed.mount), host.handlers(ctx), output, stderr
 
 	start := w.ws.RunCommand
@@ -194,6 +198,9 @@ func (w *work) launch(ctx context.Context, prompt string, images []record.Image)
 	}
 	exit, err := w.Run(ctx, start, l)
 	halted := host.close()
+	if output.strayed {
+		halted = w.dialect.keptItsShell()
+	}
 	r := run{heard: output.heard, exit: exit, stderr: stderr.String(), failure: l.Proxy.LastFailure(), halted: halted != nil}
 	switch {
 	case halted != nil:

@@ -23,6 +23,7 @@ const installDir = program.Dir + "/program"
 type Install struct {
 	Command string // on PATH
 	Package string
+	Tested  string // the version that the tests run
 	Native  string // a pattern for the executable in the platform's package
 	// Marker names a file in the folder above the executable's, if all of that folder is the program's own.
 	Marker string
@@ -35,7 +36,7 @@ type installed struct {
 
 // find takes the path that the holder gives, or else looks on PATH.
 func (d Dialect) find(configured string) (installed, error) {
-	remedy := fmt.Sprintf("Install it with `npm install --global %s`, or give its path as the holder's `program`.", d.Install.Package)
+	remedy := fmt.Sprintf("Install it with `npm install --global %s@%s`, or give its path as the holder's `program`.", d.Install.Package, d.Install.Tested)
 	found, err := exec.LookPath(cmp.Or(configured, d.Install.Command))
 	if err == nil {
 		found, err = filepath.EvalSymlinks(found)
@@ -49,6 +50,9 @@ func (d Dialect) find(configured string) (installed, error) {
 	}
 	if found = d.Install.native(found); found == "" {
 		return installed{}, fault.New("%s's launcher was found, but not the native program that it starts.", d.Title).Then("%s", remedy)
+	}
+	if err := d.checkVersion(found); err != nil {
+		return installed{}, err
 	}
 	root := filepath.Dir(filepath.Dir(found))
 	if _, err := os.Stat(filepath.Join(root, d.Install.Marker)); err != nil || d.Install.Marker == "" {

@@ -50,6 +50,9 @@ type output struct {
 	log  *log
 	over func()
 	line []byte
+	// onShell is set when the program must have no shell, and strayed once it has shown one.
+	onShell func()
+	strayed bool
 }
 
 func (o *output) Write(p []byte) (int, error) {
@@ -74,6 +77,11 @@ func (o *output) note(e Event) {
 		o.spoke = true
 		o.log.progress(toolbox.Label(*e.Call))
 		o.log.add(record.CallEntry, e.Call.Name+" "+e.Call.Arguments)
+	case e.Shell:
+		if o.onShell != nil {
+			o.strayed = true
+			o.onShell()
+		}
 	case e.Over:
 		o.spoke, o.answered = o.spoke || e.Answered, e.Answered
 		o.over()

@@ -9,6 +9,7 @@ import (
 	"github.com/fencepost/fencepost/internal/standin/model"
 	"github.com/fencepost/fencepost/runner/gateway"
 	"github.com/fencepost/fencepost/runner/harness"
+	"github.com/fencepost/fencepost/runner/harness/agent"
 	"github.com/fencepost/fencepost/runner/harness/claudecode"
 	"github.com/fencepost/fencepost/runner/harness/codex"
 	"github.com/fencepost/fencepost/runner/harness/harnesstest"
@@ -22,6 +23,7 @@ const (
 // program is one of the real programs, and how a model calls its tools.
 type program struct {
 	kind           harness.Kind
+	dialect        agent.Dialect
 	command, model string
 	protocol       model.Protocol
 	hostPrefix     string
@@ -32,7 +34,7 @@ type program struct {
 
 var programs = map[string]program{
 	"claude-code": {
-		kind: claudecode.Kind, command: "claude", model: "claude-sonnet-5-6", protocol: model.Messages, hostPrefix: "mcp__fencepost__",
+		kind: claudecode.Kind, dialect: claudecode.Dialect, command: "claude", model: "claude-sonnet-5-6", protocol: model.Messages, hostPrefix: "mcp__fencepost__",
 		shell: func(command string) model.Call { return model.Tool("Bash", model.Args{"command": command}) },
 		create: func(path, line string) model.Call {
 			return model.Tool("Write", model.Args{"file_path": "/checkout/" + path, "content": line + "\n"})
@@ -41,7 +43,7 @@ var programs = map[string]program{
 	},
 	// With this model, Codex has its tools called from JavaScript.
 	"codex": {
-		kind: codex.Kind, command: "codex", model: "gpt-6.2-sol", protocol: model.Responses, hostPrefix: "mcp__fencepost.",
+		kind: codex.Kind, dialect: codex.Dialect, command: "codex", model: "gpt-6.2-sol", protocol: model.Responses, hostPrefix: "mcp__fencepost.",
 		shell: func(command string) model.Call {
 			return script("exec_command", "{yield_time_ms: 30000, cmd: "+strconv.Quote(command)+"}")
 		},

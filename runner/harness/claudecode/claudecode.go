@@ -15,13 +15,16 @@ import (
 )
 
 // Kind is the harness.
-var Kind = agent.Dialect{
+var Kind = Dialect.Kind()
+
+// Dialect is how the program is started and read.
+var Dialect = agent.Dialect{
 	Title: "Claude Code", Provider: "anthropic", FileTools: true, Conversation: "projects/*/*.jsonl",
-	Install: agent.Install{Command: "claude", Package: "@anthropic-ai/claude-code", Native: "claude"},
+	Install: agent.Install{Command: "claude", Package: "@anthropic-ai/claude-code", Tested: "2.1.358", Native: "claude"},
 	Launch:  launch, Read: read,
 	Writes: func(input gjson.Result) []string { return []string{input.Get("file_path").Str} },
 	Permit: `{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}`,
-}.Kind()
+}
 
 const hostTools = "mcp__" + agent.Server
 
@@ -83,6 +86,9 @@ func launch(s agent.Start) (program.Launch, error) {
 func read(line gjson.Result) []agent.Event {
 	if line.Get("type").Str == "result" {
 		return []agent.Event{{Over: true, Answered: line.Get("subtype").Str == "success" && !line.Get("is_error").Bool()}}
+	}
+	if line.Get("subtype").Str == "init" && line.Get(`tools.#(=="Bash")`).Exists() {
+		return []agent.Event{{Shell: true}}
 	}
 	if line.Get("message.model").Str == "<synthetic>" { // its own report of an error, in the provider's words
 		return nil

@@ -14,11 +14,14 @@ import (
 )
 
 // Kind is the harness.
-var Kind = agent.Dialect{
+var Kind = Dialect.Kind()
+
+// Dialect is how the program is started and read.
+var Dialect = agent.Dialect{
 	Title: "Codex", Provider: "openai", Conversation: "sessions/**",
-	Install: agent.Install{Command: "codex", Package: "@openai/codex", Native: "vendor/*/bin/codex", Marker: "codex-package.json"},
+	Install: agent.Install{Command: "codex", Package: "@openai/codex", Tested: "0.177.4", Native: "vendor/*/bin/codex", Marker: "codex-package.json"},
 	Launch:  launch, Read: read, Writes: patched, Permit: "{}",
-}.Kind()
+}
 
 type table = map[string]any
 
@@ -99,7 +102,7 @@ func read(line gjson.Result) []agent.Event {
 	case "item.completed agent_message":
 		return []agent.Event{{Said: item.Get("text").Str}}
 	case "item.started command_execution":
-		return call("shell", item.Get("{command}").Raw)
+		return append(call("shell", item.Get("{command}").Raw), agent.Event{Shell: true})
 	case "item.completed command_execution":
 		return []agent.Event{{Result: item.Get("aggregated_output").Str}}
 	case "item.completed file_change":
