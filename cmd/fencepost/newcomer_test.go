@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"os"
@@ -16,13 +17,20 @@ import (
 // newcomer is an operator at a terminal and a browser.
 type newcomer struct {
 	*testing.T
+	ctx     context.Context // ends before the test binary's time does, so that a hang fails with the command's output
 	dir     string
 	env     []string
 	printed []string // the files that hold each command's output
 }
 
 func newNewcomer(t *testing.T) *newcomer {
-	n := &newcomer{T: t, dir: t.TempDir()}
+	deadline := time.Now().Add(10 * time.Minute)
+	if limit, set := t.Deadline(); set && limit.Before(deadline) {
+		deadline = limit.Add(-10 * time.Second)
+	}
+	ctx, cancel := context.WithDeadline(t.Context(), deadline)
+	t.Cleanup(cancel)
+	n := &newcomer{T: t, ctx: ctx, dir: t.TempDir()}
 	n.env = append(os.Environ(), "XDG_CONFIG_HOME="+n.dir, "FENCEPOST_HOME="+filepath.Join(n.dir, "state"),
 		"FENCEPOST_CACHE_DIR="+testbed.CacheDir(t), "GORACE=atexit_sleep_ms=0")
 	return n
@@ -52,8 +60,8 @@ func (n *newcomer) read(path string) string {
 
 func (n *newcomer) until(what string, holds func() bool) {
 	n.Helper()
-	for deadline := time.Now().Add(5 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for ; !holds(); time.Sleep(50 * time.Millisecond) {
+		if n.ctx.Err() != nil {
 			n.Fatalf("gave up waiting until %s, after:\n%s", what, n.read(n.printed[len(n.printed)-1]))
 		}
 	}
@@ -64,7 +72,7 @@ func (n *newcomer) start(args ...string) (cmd *exec.Cmd, output func() string, e
 	file, err := os.CreateTemp(n.dir, "output")
 	n.ok(err)
 	n.printed = append(n.printed, file.Name())
-	cmd = exec.CommandContext(n.Context(), "fencepost", args...)
+	cmd = exec.CommandContext(n.ctx, "fencepost", args...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = n.env, file, file
 	n.ok(cmd.Start())
 	n.ok(file.Close())

@@ -134,7 +134,7 @@ func TestFromSetupToAMerge(t *testing.T) {
 	// The App is installed while the server is down, and the tunnel comes back under another name.
 	n.run("require acme/calc", 2, "not installed on acme/calc")
 	n.ok(admin.Install())
-	n.ok(github.Flush(t.Context()))
+	n.ok(github.Flush(n.ctx))
 	misrouted.Store(true)
 	n.run("setup --url "+nextTunnel.URL, 1, "answered by something other than Fencepost")
 	misrouted.Store(false)
