@@ -32,16 +32,21 @@ func (j *run) settle(ctx context.Context, round *record.Round, dispute *record.D
 	if err != nil {
 		return "", err
 	}
-	patch, err := j.fence.Patch(ctx, tree)
-	if err != nil {
+	if round.Patch, err = j.recordedPatch(ctx, tree); err != nil {
 		return "", err
-	}
-	if round.Patch = firstLines(patch, maxPatch); round.Patch != patch {
-		round.Patch += "[the rest of the diff is left out]\n"
 	}
 	round.At, round.Spend = time.Now().UTC(), j.spend()
 	round.Commit, err = j.Repo.Commit(ctx, tree, j.commitMessage(*round), j.parent())
 	return tree, err
+}
+
+// recordedPatch returns as much of a tree's diff as the record keeps.
+func (j *run) recordedPatch(ctx context.Context, tree string) (string, error) {
+	patch, err := j.fence.Patch(ctx, tree)
+	if len(patch) > maxPatch {
+		patch = firstLines(patch, maxPatch) + "[the rest of the diff is left out]\n"
+	}
+	return patch, err
 }
 
 // firstLines returns as many whole lines of text as fit in so many bytes.

@@ -89,13 +89,18 @@ func (j *run) judgeHead(ctx context.Context, head Head) error {
 	if err != nil {
 		return err
 	}
-	if tree, err := j.Repo.TreeOf(ctx, head.Commit); err != nil {
+	tree, err := j.Repo.TreeOf(ctx, head.Commit)
+	if err != nil {
 		return err
 	} else if verdict.Outcome == fence.Done && verdict.Tree != tree {
 		return fault.New("The commit lacks part of its suite, so the tree that passed is not the commit's own.").Then("Put the suite's tests in it.")
 	}
+	patch, err := j.recordedPatch(ctx, tree)
+	if err != nil {
+		return err
+	}
 	return j.emit(ctx, record.Event{Round: &record.Round{
-		Number: 1, At: time.Now().UTC(), Outcome: verdict.Outcome, Commit: head.Commit, Verdict: &verdict,
+		Number: 1, At: time.Now().UTC(), Outcome: verdict.Outcome, Commit: head.Commit, Verdict: &verdict, Patch: patch,
 		Spend: j.spend(), Carried: true, Last: verdict.Outcome != fence.Done || j.reviewer() == "",
 	}})
 }
