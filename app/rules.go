@@ -2,7 +2,8 @@ package app
 
 import "strings"
 
-const bypass = "Let the App bypass that ruleset, or leave `fencepost/*` out of the branches that it targets."
+// bypass fits a ruleset and classic protection, for which GitHub has the same words.
+const bypass = "Let the App bypass that rule, or leave `fencepost/*` out of the branches that it covers."
 
 // refusals maps GitHub's words for a rule to what a maintainer needs to know.
 var refusals = []struct{ words, cause, next string }{
@@ -13,7 +14,7 @@ var refusals = []struct{ words, cause, next string }{
 	{"cannot force-push", "A rule forbids forced pushes to the branch.", bypass},
 	{"must be made through a pull request", "A rule lets the branch change only through a pull request.", bypass},
 	{"must have verified signatures", "A rule asks for signed commits, and GitHub did not count one of these as signed.",
-		"On Enterprise Server, turn on web commit signing. Otherwise, sign your own commits on the branch, or let the App bypass that ruleset."},
+		"On Enterprise Server, turn on web commit signing. Otherwise, sign your own commits on the branch, or let the App bypass that rule."},
 	{"must not contain merge commits", "A rule forbids merge commits on the branch, and this work merges a newer base.", "Rebase the branch on its target."},
 	{"required status check", "A rule asks for a passing check before anything is pushed to the branch.", bypass},
 	{"push cannot contain secrets", "Push protection takes something in the commit for a secret.", "Follow the link in GitHub's words, to allow it if it is none."},

@@ -50,3 +50,12 @@ func TestARuleThatBlocksThePushIsExplainedAndTheWorkKept(t *testing.T) {
 	w.order(pull.Number, "/fencepost retry")
 	w.wantDelivered(issue, "$1 * 2")
 }
+
+func TestClassicProtectionGetsNoForcedPush(t *testing.T) {
+	w := newShellWorld(t, redShellBase())
+	w.repo.Protect(branchOf(1))
+	pull := w.wantDelivered(w.labelled(statement))
+	if under := w.git("rev-parse", pull.HeadSHA+"^"); under != w.kept("start") {
+		t.Errorf("the delivery is built on %s, and not on the empty first commit", under)
+	}
+}

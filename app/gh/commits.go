@@ -39,15 +39,21 @@ func (r *Repo) CreateRef(ctx context.Context, ref, commit string) error {
 	return err
 }
 
-// BlocksForcePushes reports whether a ruleset forbids them on a branch. Where GitHub will not say, it reports false.
+// BlocksForcePushes reports whether a rule forbids them on a branch. Where GitHub will not say, it reports false.
+// Classic protection counts: it forbids them by default, and only an administrator can read whether it does.
 func (r *Repo) BlocksForcePushes(ctx context.Context, branch string) (bool, error) {
-	type rule struct{ Type string }
 	var rules []rule
-	err := r.send(ctx, http.MethodGet, fmt.Sprint("/rules/branches/", url.PathEscape(branch), "?per_page=", pageSize), nil, &rules)
-	if _, refused := Refused(err); refused {
-		return false, nil
+	var classic struct{ Protection struct{ Enabled bool } }
+	for path, reply := range map[string]any{
+		fmt.Sprint("/rules/branches/", url.PathEscape(branch), "?per_page=", pageSize): &rules,
+		"/branches/" + url.PathEscape(branch):                                          &classic,
+	} {
+		err := r.send(ctx, http.MethodGet, path, nil, reply)
+		if _, refused := Refused(err); err != nil && !refused {
+			return false, err
+		}
 	}
-	return slices.Contains(rules, rule{"non_fast_forward"}), err
+	return classic.Protection.Enabled || slices.ContainsFunc(rules, func(r rule) bool { return r.Type == "non_fast_forward" }), nil
 }
 
 // Push is one move of a branch, from GitHub's own log.

@@ -108,10 +108,10 @@ func (r *Repo) dropRuleset(set *ruleset) {
 	r.rulesets = filter(r.rulesets, func(other *ruleset) bool { return other != set })
 }
 
-// Protect requires checks on a branch through classic branch protection, from any source.
+// Protect gives a branch classic protection, which blocks forced pushes and requires the checks, from any source.
 func (r *Repo) Protect(branch string, checks ...string) {
 	defer r.hub.change()()
-	r.protected[branch] = checks
+	r.protected[branch] = orEmpty(checks)
 }
 
 // rulesetsOn lists the active rulesets that cover a ref.
@@ -141,7 +141,11 @@ func (r *Repo) rulesFor(who *account, ref string) []Rule {
 			rules = append(rules, set.Rules...)
 		}
 	}
-	for _, name := range r.protected[strings.TrimPrefix(ref, branchPrefix)] {
+	checks, protected := r.protected[strings.TrimPrefix(ref, branchPrefix)]
+	if protected {
+		rules = append(rules, BlockForcePushes)
+	}
+	for _, name := range checks {
 		rules = append(rules, RequireCheck(name, 0))
 	}
 	return rules
