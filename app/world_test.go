@@ -56,6 +56,7 @@ type world struct {
 	writerDir            string
 	url                  string
 	stop                 func()
+	queues               *sql.DB // the server's database, for quiet
 }
 
 // newWorld starts the server. Unless options say otherwise, the base has a failing test.
@@ -168,10 +169,11 @@ func (w *world) nextSecond() {
 	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 }
 
+// until asks less often the longer it has waited, so that a busy machine is not made busier.
 func (w *world) until(what string, holds func() bool) {
 	w.Helper()
-	for deadline := time.Now().Add(5 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for start := time.Now(); !holds(); time.Sleep(min(20*time.Millisecond+time.Since(start)/8, 250*time.Millisecond)) {
+		if time.Since(start) > 5*time.Minute {
 			w.Fatalf("gave up waiting until %s", what)
 		}
 	}
@@ -180,12 +182,14 @@ func (w *world) until(what string, holds func() bool) {
 // quiet waits until every webhook has been sent and no task is left, but for those of the queues named.
 func (w *world) quiet(except ...string) {
 	w.Helper()
-	db := must(sql.Open("sqlite", w.cfg.Database+"?_busy_timeout=30000"))
-	defer func() { _ = db.Close() }()
+	if w.queues == nil {
+		w.queues = must(sql.Open("sqlite", w.cfg.Database+"?_busy_timeout=30000"))
+		w.Cleanup(func() { _ = w.queues.Close() })
+	}
 	w.until("the server is idle", func() bool {
 		w.ok(w.hub.Flush(w.Context()))
 		var busy bool
-		w.ok(db.QueryRowContext(w.Context(), `SELECT EXISTS (SELECT 1 FROM river_job WHERE state <> 'completed' AND instr($1, queue) = 0)`,
+		w.ok(w.queues.QueryRowContext(w.Context(), `SELECT EXISTS (SELECT 1 FROM river_job WHERE state <> 'completed' AND instr($1, queue) = 0)`,
 			strings.Join(except, " ")).Scan(&busy))
 		return !busy
 	})
