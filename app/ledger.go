@@ -240,6 +240,7 @@ func (g *ledger) join(ctx context.Context, changes []git.Change, by fence.Joinin
 }
 
 // takeAssents takes in each set of changes that had assent, if the head makes exactly those changes to those files.
+// Each counts once: what a maintainer has undone since, nobody may do again on the old word.
 func (g *ledger) takeAssents(ctx context.Context) error {
 	if len(g.assents) == 0 {
 		return nil
@@ -248,14 +249,15 @@ func (g *ledger) takeAssents(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var unused []assent
 	for _, a := range g.assents {
 		if slices.ContainsFunc(a.Changes, func(c git.Change) bool { return c != g.departure(c.Path, head) }) {
-			continue
-		}
-		if err := g.join(ctx, a.Changes, fence.Joining{By: a.By, Assent: true}); err != nil {
+			unused = append(unused, a)
+		} else if err := g.join(ctx, a.Changes, fence.Joining{By: a.By, Assent: true}); err != nil {
 			return err
 		}
 	}
+	g.assents = unused
 	return nil
 }
 

@@ -85,7 +85,7 @@ func (e *event) assentToHead(ctx context.Context, digest string) (reply string, 
 		}
 	}
 	e.log.Info("assent to fenced changes", "pull", pull.Number, "digest", f.Asks.Digest, "by", e.Sender.Login)
-	if err := e.note(ctx, e.repo, f.Docket, "assent "+f.Asks.Digest, note{Assent: &assent{*f.Asks, e.Sender.Login}}); err != nil {
+	if err := e.note(ctx, e.repo, f.Docket, "assent "+e.guid, note{Assent: &assent{*f.Asks, e.Sender.Login}}); err != nil {
 		return "", true, err
 	}
 	return "", true, e.lookAt(ctx, pull, false)
