@@ -20,10 +20,13 @@ type docket struct {
 	jobs   []*job // that wrote, the newest first
 	label  *labelling
 	target string // the branch that its heads are judged against
+	// labelledAt is when a maintainer last set the label, on a job's own pull request too.
+	labelledAt time.Time
 
 	pushes    []push
 	assents   []assent
 	reviews   []reviewed // of heads; a job's own are in its record
+	costs     []float64  // of each head that a model read
 	takeover  *takeover
 	questions []posed
 	hasStatus bool
@@ -32,11 +35,13 @@ type docket struct {
 // note is one thing that happened on a pull request. Exactly one field is set.
 type note struct {
 	Label    *labelling `json:"label,omitempty"`
+	Labelled time.Time  `json:"labelled,omitzero"` // a job's own pull request, which keeps that job's terms
 	Push     *push      `json:"push,omitempty"`
 	Target   *retarget  `json:"target,omitempty"`
 	Question *posed     `json:"question,omitempty"`
 	Assent   *assent    `json:"assent,omitempty"`
 	Review   *reviewed  `json:"review,omitempty"`
+	Cost     *float64   `json:"cost_usd,omitempty"`
 	Takeover *takeover  `json:"takeover,omitempty"`
 	Status   bool       `json:"status,omitempty"` // the status comment was posted
 }
@@ -63,8 +68,9 @@ type posed struct {
 }
 
 type takeover struct {
-	By      string `json:"by"`
-	Dockets []int  `json:"dockets"` // whose work the pull request held then
+	By      string    `json:"by"`
+	At      time.Time `json:"at,omitzero"` // by GitHub's clock, which a button's event does not tell
+	Dockets []int     `json:"dockets"`     // whose work the pull request held then
 }
 
 func (a *App) note(ctx context.Context, repo *gh.Repo, number int, name string, n note) error {
@@ -120,8 +126,13 @@ func (a *App) docket(ctx context.Context, repo *gh.Repo, number int) (*docket, e
 
 func (dk *docket) take(n note) {
 	switch {
-	case n.Label != nil && (dk.label == nil || !n.Label.Terms.LabelledAt.Before(dk.label.Terms.LabelledAt)):
-		dk.label, dk.takeover = n.Label, nil
+	case n.Label != nil && !n.Label.Terms.LabelledAt.Before(dk.labelledAt):
+		dk.label, dk.labelledAt = n.Label, n.Label.Terms.LabelledAt
+		if dk.takeover != nil && !dk.labelledAt.Before(dk.takeover.At) {
+			dk.takeover = nil
+		}
+	case n.Labelled.After(dk.labelledAt):
+		dk.labelledAt = n.Labelled
 	case n.Push != nil:
 		dk.pushes = append(dk.pushes, *n.Push)
 	case n.Question != nil:
@@ -130,6 +141,8 @@ func (dk *docket) take(n note) {
 		dk.assents = append(dk.assents, *n.Assent)
 	case n.Review != nil:
 		dk.reviews = append(dk.reviews, *n.Review)
+	case n.Cost != nil:
+		dk.costs = append(dk.costs, *n.Cost)
 	case n.Takeover != nil:
 		dk.takeover = n.Takeover
 	case n.Status:

@@ -22,6 +22,7 @@ type judged struct {
 	Pull   int    `json:"pull"` // the docket
 	Group  bool   `json:"group,omitempty"`
 	Review bool   `json:"review,omitempty"` // the reviewer reads it, if it is done
+	Asked  bool   `json:"asked,omitempty"`  // by a maintainer, so it needs no allowance
 	// Frozen lists the paths at which Head holds the suite and what has joined it. For a merge group, it is all that are fenced.
 	Frozen []string `json:"frozen,omitempty"`
 	// OwnSuite is set when the suite is a labelled pull request's own tests.
@@ -39,10 +40,8 @@ func (j *judged) pinned() []string {
 
 // judgeHead runs the fence on the job's commit, unless nobody waits for that any more.
 func (j *job) judgeHead(ctx context.Context, mirror *git.Repo, resume *runner.Resume, observer runner.Observer) error {
-	if wanted, err := patiently(ctx, func() (bool, error) { return j.stillWanted(ctx) }); err != nil {
+	if _, err := patiently(ctx, func() (any, error) { return nil, j.endIfUncalledFor(ctx) }); err != nil || j.record.Ending != nil {
 		return err
-	} else if !wanted {
-		return j.end(ctx, record.Cancelled, fault.New("Its pull request had moved on before its turn came.").Then("It is judged if it becomes a head again."))
 	}
 	work, err := j.runnerJob(ctx, mirror)
 	if err != nil {
@@ -57,7 +56,11 @@ func (j *job) judgeHead(ctx context.Context, mirror *git.Repo, resume *runner.Re
 	}
 	joined.Suite, work.Base, work.Joined = work.Suite, j.Judged.Base, &joined
 	work.Resume = resume
-	return j.runner.Verify(ctx, work, runner.Head{Commit: j.Judged.Head, SuiteOnly: j.Judged.Group, Review: j.Judged.Review}, observer)
+	err = j.runner.Verify(ctx, work, runner.Head{Commit: j.Judged.Head, SuiteOnly: j.Judged.Group, Review: j.Judged.Review}, observer)
+	if j.record.Ending != nil {
+		err = errors.Join(err, j.noteCost(ctx)) // before this worker takes the next head
+	}
+	return err
 }
 
 // frozen commits the base with the head's fenced files.
@@ -75,6 +78,24 @@ func (j *judged) frozen(ctx context.Context, mirror *git.Repo) (string, error) {
 		return "", err
 	}
 	return mirror.Commit(ctx, tree, "Hold the fenced files", j.Base)
+}
+
+// endIfUncalledFor holds the commit's lock, so that a push which brings the commit back finds the job either wanted or ended.
+func (j *job) endIfUncalledFor(ctx context.Context) error {
+	release, err := j.locks.take(ctx, commitKey(j.Judged.Head))
+	if err != nil {
+		return err
+	}
+	defer release()
+	if wanted, err := j.stillWanted(ctx); err != nil {
+		return err
+	} else if !wanted {
+		return j.end(ctx, record.Cancelled, fault.New("Its pull request had moved on before its turn came.").Then("It is judged if it becomes a head again."))
+	}
+	if may, err := j.mayAskModels(ctx); may || err != nil {
+		return err
+	}
+	return j.end(ctx, record.Cancelled, fault.New("Models have read as many of that pull request's heads as the writ's bounds allow.").Then("A maintainer has to ask for more."))
 }
 
 // stillWanted keeps a run of pushes from costing a run of the suite each.
@@ -97,11 +118,11 @@ func (j *job) publishJudged(ctx context.Context) error {
 	if j.record.Ending == nil {
 		return nil
 	}
-	e, err := j.newEvent(ctx, j.ownEvent(webhook.PullRequest, j.ID))
-	if err != nil {
+	if err := errors.Join(j.noteCost(ctx), j.noteReview(ctx)); err != nil {
 		return err
 	}
-	if err := j.noteReview(ctx); err != nil {
+	e, err := j.newEvent(ctx, j.ownEvent(webhook.PullRequest, j.ID))
+	if err != nil {
 		return err
 	}
 	var kept error

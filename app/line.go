@@ -7,7 +7,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/internal/store"
@@ -46,7 +45,7 @@ func (a *App) lineUp(ctx context.Context, id string) error {
 
 // bound is the most that the job may spend.
 func (j *job) bound() float64 {
-	if j.Judged != nil && !j.Judged.Review && !fence.NeedsJudge(j.Writ) {
+	if j.Judged != nil && !j.callsModel(*j.Judged) {
 		return 0
 	}
 	bounds := j.Writ.Bounds.Within(j.operator.Limits.Bounds)

@@ -20,10 +20,9 @@ type work struct {
 // reviewed is a reviewer's opinion of some work, or a maintainer's overruling.
 type reviewed struct {
 	work
-	Statement   string  `json:"statement"` // a digest of the one that it was read against
-	Approved    bool    `json:"approved,omitempty"`
-	OverruledBy string  `json:"overruled_by,omitempty"`
-	Cost        float64 `json:"cost_usd,omitempty"`
+	Statement   string `json:"statement"` // a digest of the one that it was read against
+	Approved    bool   `json:"approved,omitempty"`
+	OverruledBy string `json:"overruled_by,omitempty"`
 }
 
 type opinion int
@@ -88,17 +87,6 @@ func (dk *docket) holdsOnly(ctx context.Context, r *reading, w work) (bool, erro
 	return err == nil && !slices.ContainsFunc(differing, func(path string) bool { return !r.fenced[path] }), err
 }
 
-// mayReviewUnasked reports whether the reviews of the docket's heads are still within its writ's bounds. Whoever can push could otherwise spend without end.
-func (dk *docket) mayReviewUnasked() bool {
-	left := dk.anchor.Writ.Bounds.Within(dk.anchor.operator.Limits.Bounds)
-	for _, review := range dk.reviews {
-		if review.OverruledBy == "" {
-			left.Rounds, left.Cost = left.Rounds-1, left.Cost-review.Cost
-		}
-	}
-	return left.Rounds > 0 && left.Cost > 0
-}
-
 // headApproved reports whether a job that only judges had its head reviewed and approved.
 func (j *job) headApproved() bool {
 	review := j.record.ReviewOf(1)
@@ -110,10 +98,7 @@ func (j *job) noteReview(ctx context.Context) error {
 	if len(j.record.Reviews) == 0 {
 		return nil
 	}
-	review := reviewed{
-		work: work{j.Judged.Head, j.Judged.Base}, Statement: digestOf(j.Statement),
-		Approved: j.passes() && j.headApproved(), Cost: j.record.Ending.Spend.Cost,
-	}
+	review := reviewed{work: work{j.Judged.Head, j.Judged.Base}, Statement: digestOf(j.Statement), Approved: j.passes() && j.headApproved()}
 	return j.note(ctx, j.repo, j.Judged.Pull, "review "+j.ID, note{Review: &review})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/templates"
 	"github.com/fencepost/fencepost/webhook"
@@ -23,8 +24,10 @@ func (e *event) labelledPull(ctx context.Context) (ours bool, err error) {
 		return false, err
 	}
 	dk, err := e.docket(ctx, e.repo, e.Pull.Number)
-	if err != nil || (len(dk.jobs) > 0 && dk.takeover == nil && dk.label == nil) {
-		return err == nil, err // a job's own is judged already, under that job's terms
+	if err != nil {
+		return false, err
+	} else if len(dk.jobs) > 0 && dk.takeover == nil && dk.label == nil {
+		return true, e.note(ctx, e.repo, dk.number, "labelled "+e.guid, note{Labelled: e.Pull.UpdatedAt})
 	}
 	if err := e.repo.Acknowledge(ctx, dk.number); err != nil {
 		e.log.Warn("could not react to the pull request", "pull", dk.number, "error", err)
@@ -39,6 +42,9 @@ func (e *event) labelledPull(ctx context.Context) (ours bool, err error) {
 	var frozen *terms
 	if err = unusable; err == nil {
 		frozen, err = asIssue.freeze(ctx, settings)
+	}
+	if _, refused := gh.Refused(err); refused {
+		err = public(err)
 	}
 	if why, worded := errors.AsType[*fault.Fault](err); worded {
 		label.Refused, frozen = why, &terms{Place: e.repo.Place, LabelledAt: e.Pull.UpdatedAt}

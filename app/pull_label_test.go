@@ -96,3 +96,36 @@ func TestALabelThatCannotBeObeyedIsNoPass(t *testing.T) {
 	w.quiet()
 	w.wantCheck(head, "failure", "double")
 }
+
+func TestAnAssentIsNotUsedTwice(t *testing.T) {
+	const branch = "agent/fix"
+	w := newShellWorld(t, redShellBase())
+	w.pushAs(agent, branch, hub.Files{"tests/double.t": weakenedTest})
+	pull := w.propose(branch, "")
+	w.ok(w.maintainer.Label(pull, "fencepost"))
+	w.quiet()
+	w.order(pull, "/fencepost assent")
+	must(w.maintainer.Commit(hub.Commit{Branch: branch, Files: hub.Files{"tests/double.t": shellTest}}))
+	again := w.pushAs(agent, branch, hub.Files{"tests/double.t": weakenedTest})
+	w.wantCheck(again, "action_required", "tests/double.t", agent)
+	w.order(pull, assentCommand.FindString(w.status(pull)))
+	w.wantCheck(again, "success", "with the assent of")
+}
+
+func TestAnotherJobsPassDoesNotCountForALabelledPullRequest(t *testing.T) {
+	w := newIdleShellWorld(t, redShellBase())
+	w.cfg.Reviewer, w.cfg.Limits.Bounds.Rounds = "default", 1
+	w.plan(hardCoded)
+	w.planFor("reviewer", reviewHardCoding)
+	w.serve()
+	job := w.ended(w.labelled(statement))
+	w.wantCheck(job.HeadSHA, "action_required")
+	must(w.maintainer.Commit(hub.Commit{Branch: "tests", Files: hub.Files{"tests/half.t": halfTest}}))
+	w.ok(w.maintainer.Push("copy", job.HeadSHA))
+	pull := must(w.maintainer.OpenPull(hub.NewPull{Head: "copy", Body: "Halves too.\n\nSuite: tests"}))
+	w.nextSecond()
+	w.ok(w.maintainer.Label(pull, "fencepost"))
+	w.quiet()
+	w.order(job.Number, "/fencepost overrule")
+	w.wantCheck(job.HeadSHA, "action_required", "tests/half.t")
+}

@@ -27,6 +27,7 @@ type query struct {
 	current      bool // it is known to be the head now
 	again        bool // a verdict that it has does not count
 	moved        bool // it has only just become the head, or the terms have changed
+	maySpend     bool // on the docket that is being weighed
 
 	docket *docket // of the pull request, as it is under the commit's lock
 }
@@ -133,6 +134,8 @@ func (e *event) leaveToItsJob(ctx context.Context, q query) (answered bool, err 
 		return false, nil
 	case q.again && marks[0].Role == writerRole && !j.Active && !j.drafts():
 		return false, nil
+	case own && marks[0].Role == writerRole && (q.docket.label != nil || j.docketNumber() != q.docket.number):
+		return false, nil // its job may yet pass it, on other terms than this pull request's
 	case spoken && latest.Conclusion == gh.Success && own && !q.docket.standsAsLeft(q.commit, q.target):
 		return false, nil // a pass says nothing of what has joined the base since, or of another target
 	case spoken:

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -24,7 +25,15 @@ func (e *event) takeover(ctx context.Context) (string, error) {
 	if q.docket, err = e.docket(ctx, e.repo, pull.Number); err != nil {
 		return "", err
 	}
-	dockets, objection, err := e.docketsOf(ctx, q, nil)
+	taken := takeover{By: e.Sender.Login, At: cmp.Or(e.Comment.CreatedAt, e.Review.SubmittedAt)}
+	if !taken.At.IsZero() && taken.At.Before(q.docket.labelledAt) {
+		return "", fault.New("The pull request was labelled after that was written, so it stays a judged one.").Then("To take it over now, write `/fencepost takeover` again.")
+	}
+	standings, err := e.standings(ctx, e.repo, q.commit)
+	if err != nil {
+		return "", err
+	}
+	dockets, objection, err := e.docketsOf(ctx, q, standings)
 	switch {
 	case err != nil:
 		return "", err
@@ -33,7 +42,7 @@ func (e *event) takeover(ctx context.Context) (string, error) {
 	case len(dockets) == 0:
 		return templates.NotJudgedHere(), nil
 	}
-	taken := takeover{By: e.Sender.Login, Dockets: slices.Sorted(maps.Keys(dockets))}
+	taken.Dockets = slices.Sorted(maps.Keys(dockets))
 	why := fault.New("%s took the pull request over.", quote(taken.By)).Then("It is an ordinary one now. To have it judged again, add Fencepost's label to it.")
 	if err := e.withLatest(ctx, pull.Number, func(latest *job) error {
 		if latest == nil || latest.pull() != pull.Number {

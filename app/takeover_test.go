@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -80,4 +81,48 @@ func TestTakeoverEndsARunningJob(t *testing.T) {
 	w.wantLastComment(start.Number, "has moved to")
 	w.wantComments(next.Number)
 	w.order(next.Number, "/fencepost cancel")
+}
+
+func TestTheLaterOfALabelAndATakeoverCounts(t *testing.T) {
+	w := newShellWorld(t, redShellBase())
+	head := w.pushAs(agent, "agent/fix", hub.Files{"tests/double.t": weakenedTest})
+	pull := w.propose("agent/fix", "")
+	backwards := func(first, second func()) {
+		stop := w.hub.DropWebhooks()
+		before := len(w.hub.Deliveries())
+		first()
+		late := w.hub.Deliveries()[before:]
+		stop()
+		w.nextSecond()
+		second()
+		w.quiet()
+		for _, delivery := range late {
+			w.ok(w.hub.Redeliver(delivery.GUID))
+		}
+		w.quiet()
+	}
+	label := func() { w.relabel(pull) }
+	takeover := func() { w.ok(w.maintainer.Comment(pull, "/fencepost takeover")) }
+
+	t.Log("a label counts even if GitHub refuses what its terms need")
+	mend := w.hub.Fail(hub.Failure{Path: "/collaborators/stranger/", Status: http.StatusForbidden})
+	w.ok(w.maintainer.Label(pull, "fencepost"))
+	w.quiet()
+	w.wantCheck(head, "failure", "refused")
+	mend()
+
+	backwards(takeover, label)
+	w.wantCheck(head, "action_required", "tests/double.t")
+	w.wantLastComment(pull, "labelled after")
+	backwards(label, takeover)
+	w.wantCheck(head, "success", "Taken over")
+
+	t.Log("a closed pull request's verdict follows its head to another, which can be taken over")
+	label()
+	w.ok(w.maintainer.Close(pull))
+	w.quiet()
+	again := w.propose("agent/fix", "")
+	w.wantCheck(head, "action_required", "/fencepost assent")
+	w.order(again, "/fencepost takeover")
+	w.wantCheck(head, "success", "Taken over")
 }

@@ -25,9 +25,10 @@ func (e *event) weigh(ctx context.Context, q query, dk *docket, s standing) erro
 		heads = nil
 	}
 	s.Own, s.Group = s.Own || own || heads != nil, false
-	if !slices.Contains(s.Pulls, q.docket.number) {
-		s.Pulls = append(s.Pulls, q.docket.number)
+	if s.Pulls = append(s.Pulls, q.docket.number); heads != nil {
+		s.Pulls = append(s.Pulls, dk.number)
 	}
+	s.Pulls = slices.Compact(slices.Sorted(slices.Values(s.Pulls)))
 	s.Hold, s.Asks, s.Unreviewed = nil, nil, false
 	if s.TakenBy = dk.takenBy(q.docket, s, own || heads != nil); s.TakenBy != "" {
 		s.Speaker, s.Hold = "", &hold{gh.Success, templates.TakenOver(s.TakenBy)}
@@ -38,6 +39,8 @@ func (e *event) weigh(ctx context.Context, q query, dk *docket, s standing) erro
 	} else if s.Speaker != "" {
 		return e.stand(ctx, e.repo, q.commit, s, nil)
 	}
+	// Anyone can open a pull request on a commit, so only the docket's own draws on its allowance.
+	q.maySpend = q.again || heads != nil && dk.hasAllowance()
 	head, err := e.consider(ctx, q, dk, heads, &s)
 	return e.judgeOrHold(ctx, q, dk, s, head, err)
 }
@@ -51,7 +54,7 @@ func (e *event) judgeOrHold(ctx context.Context, q query, dk *docket, s standing
 		// Whatever the cause, the check must not hang on it. One that may pass is tried again.
 		s.Hold, s.Asks = &hold{gh.Failure, templates.NotJudged(public(err))}, nil
 	case head != nil:
-		return e.judge(ctx, dk, s, *head, q.again)
+		return e.judge(ctx, q, dk, s, *head)
 	}
 	if unstored := e.stand(ctx, e.repo, q.commit, s, nil); unstored != nil || ignoreFault(err) == nil {
 		return unstored
@@ -131,8 +134,8 @@ func (e *event) consider(ctx context.Context, q query, dk *docket, heads *gh.Pul
 		return head, err
 	}
 	s.Unreviewed = true
-	// Asking again until the answer suits would make the review pointless, and anyone can open a pull request on a commit.
-	head.Review = q.again || opinion == noOpinion && at == itsHead && dk.mayReviewUnasked()
+	// Asking again until the answer suits would make the review pointless.
+	head.Review = q.again || opinion == noOpinion && q.maySpend
 	return head, nil
 }
 
@@ -169,7 +172,7 @@ func (dk *docket) judgingTerms(head judged) terms {
 }
 
 // judge stores a standing with the job that judges it: the one that it has, if nothing that counts has changed, or a new one.
-func (e *event) judge(ctx context.Context, dk *docket, s standing, head judged, again bool) (err error) {
+func (e *event) judge(ctx context.Context, q query, dk *docket, s standing, head judged) (err error) {
 	verdictOnly := head
 	verdictOnly.Review = false
 	key := digestOf(dk.judgingTerms(verdictOnly))
@@ -178,11 +181,16 @@ func (e *event) judge(ctx context.Context, dk *docket, s standing, head judged, 
 		if err != nil {
 			return err
 		}
-		stands := j.record.Ending == nil || !again && !j.gaveNoVerdict()
+		stands := j.record.Ending == nil || !q.again && !j.gaveNoVerdict()
 		if stands && (j.Judged.Review || !head.Review) {
 			return e.stand(ctx, e.repo, head.Head, s, nil)
 		}
 	}
+	if dk.anchor.callsModel(head) && !q.maySpend {
+		s.Hold = &hold{gh.ActionRequired, templates.NeedsModel(dk.number)}
+		return e.stand(ctx, e.repo, head.Head, s, nil)
+	}
+	head.Asked = q.again
 	row := &store.IssueJob{ID: store.NewJobID(), Repository: e.repo.ID, Issue: dk.number}
 	if row.Terms, err = json.Marshal(dk.judgingTerms(head)); err != nil {
 		return err

@@ -81,6 +81,9 @@ func NotJudged(why *fault.Fault) CheckText { return titled("not judged", why) }
 // Retargeted returns the text of the check on a pull request whose target was changed on no maintainer's word.
 func Retargeted(from, to string) CheckText { return titled("retargeted", []string{from, to}) }
 
+// NeedsModel returns the text of the check on a head that a model has to read, and may not unasked.
+func NeedsModel(pull int) CheckText { return titled("needs model", pull) }
+
 // Behind returns the text of the check on a head that is built on an older base than the frozen one.
 func Behind(base string, links Links) CheckText { return titled("behind", links.commit(base)) }
 

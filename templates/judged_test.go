@@ -55,6 +55,7 @@ func TestHoldsOnHeads(t *testing.T) {
 	for _, check := range []templates.CheckText{
 		templates.Reading(), templates.GoesOn(), templates.Behind(commitOf("a1"), sampleLinks), templates.Retargeted("main", "@maintainer/#1"),
 		templates.NotJudged(fault.New("The target branch is gone.").Then("Choose another.")), templates.TakenOver("maintainer"), templates.GroupHolds(8),
+		templates.NeedsModel(8),
 	} {
 		pages = append(pages, asPage(check))
 	}
