@@ -183,7 +183,13 @@ func (a *App) crew() store.Crew {
 	return crew
 }
 
-type holdsKey struct{}
+// desk is what one task has in hand.
+type desk struct {
+	holds   disk.Holds
+	mirrors sync.Map // folder to *git.Repo, which remembers its answers for as long as nothing can prune it
+}
+
+type deskKey struct{}
 
 // decoded adapts a function to a queue whose payloads are its argument. The folders that it uses are held until it returns.
 func decoded[T any](do func(context.Context, T) error) func(context.Context, []byte) error {
@@ -192,8 +198,8 @@ func decoded[T any](do func(context.Context, T) error) func(context.Context, []b
 		if err := json.Unmarshal(payload, &argument); err != nil {
 			return err
 		}
-		holds := &disk.Holds{}
-		defer holds.Release()
-		return do(context.WithValue(ctx, holdsKey{}, holds), argument)
+		d := &desk{}
+		defer d.holds.Release()
+		return do(context.WithValue(ctx, deskKey{}, d), argument)
 	}
 }

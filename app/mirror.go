@@ -51,17 +51,22 @@ func distinct(commits []string) []string {
 }
 
 func (j *job) openMirror(ctx context.Context) (*git.Repo, error) {
-	holds, dir := ctx.Value(holdsKey{}).(*disk.Holds), j.room.mirrorOf(j.Place.ID)
-	err := holds.Hold(dir)
+	d, dir := ctx.Value(deskKey{}).(*desk), j.room.mirrorOf(j.Place.ID)
+	err := d.holds.Hold(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = makeMirror(ctx, holds, dir); err == nil {
-			err = holds.Hold(dir)
+		if err = makeMirror(ctx, &d.holds, dir); err == nil {
+			err = d.holds.Hold(dir)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return git.Init(ctx, dir)
+	opened, err := git.Init(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	mirror, _ := d.mirrors.LoadOrStore(dir, opened)
+	return mirror.(*git.Repo), nil
 }
 
 // makeMirror makes the folder appear whole or not at all.

@@ -40,7 +40,7 @@ func (r *Repo) Commit(ctx context.Context, tree, message string, parents ...stri
 
 // MergeBase returns the best common ancestor of two commits, or ErrNotFound.
 func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
-	id, err := trimmed(r.git(ctx, "merge-base", "--end-of-options", a, b))
+	id, err := trimmed(r.about(ctx, []string{a, b}, "merge-base"))
 	if saidNo(err) {
 		return "", ErrNotFound
 	}
@@ -49,7 +49,7 @@ func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
 
 // MergeBases returns every best common ancestor of two commits. There are several where each has merged the other.
 func (r *Repo) MergeBases(ctx context.Context, a, b string) ([]string, error) {
-	ids, err := r.git(ctx, "merge-base", "--all", "--end-of-options", a, b)
+	ids, err := r.about(ctx, []string{a, b}, "merge-base", "--all")
 	if saidNo(err) {
 		return nil, nil
 	}
@@ -58,7 +58,7 @@ func (r *Repo) MergeBases(ctx context.Context, a, b string) ([]string, error) {
 
 // Holds reports whether commit is tip or one of its ancestors.
 func (r *Repo) Holds(ctx context.Context, tip, commit string) (bool, error) {
-	_, err := r.git(ctx, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)
+	_, err := r.about(ctx, []string{commit, tip}, "merge-base", "--is-ancestor")
 	if saidNo(err) {
 		return false, nil
 	}
@@ -73,6 +73,10 @@ func (r *Repo) Message(ctx context.Context, commit string) (string, error) {
 // Replay returns the tree that onto becomes with the changes that lead from before to after.
 // A path at which they conflict stays as onto has it, and is named.
 func (r *Repo) Replay(ctx context.Context, before, after, onto string) (tree string, conflicted []string, err error) {
+	if before == after {
+		tree, err = r.TreeOf(ctx, onto)
+		return tree, nil, err
+	}
 	ids, err := r.git(ctx, "rev-parse", before+"^{tree}", after+"^{tree}", onto+"^{tree}")
 	if err != nil {
 		return "", nil, err
