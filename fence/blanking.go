@@ -175,6 +175,11 @@ func (j *judgement) blankAll(ctx context.Context, plans []*plannedBlank, passed 
 
 // searchAll calls found, from one goroutine at a time, with the test or step that notices each attempt, or "".
 func (j *judgement) searchAll(ctx context.Context, attempts []*attempt, found func(a *attempt, by string)) error {
+	for _, a := range attempts {
+		if a.seen != nil && a.seen.wavered {
+			j.flaky.add(testID{a.seen.unit.name, a.seen.test}, failedByChance)
+		}
+	}
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxStations)

@@ -3,6 +3,7 @@ package fence
 import (
 	"context"
 	"slices"
+	"time"
 )
 
 // UnnoticedFunctions goes one step past the verdict that this fence gave last:
@@ -28,7 +29,7 @@ func (f *Fence) UnnoticedFunctions(ctx context.Context) (Verdict, error) {
 		return verdict, nil
 	}
 	f.host.Progress("Blanking each function alone")
-	if err := j.glanceAt(ctx, attempts); err != nil {
+	if err := j.glanceForHalfTheTime(ctx, attempts); err != nil {
 		return verdict, err
 	}
 	return verdict, j.searchAll(ctx, attempts, func(a *attempt, by string) {
@@ -37,4 +38,17 @@ func (f *Fence) UnnoticedFunctions(ctx context.Context) (Verdict, error) {
 			slices.SortFunc(script.Unnoticed, func(a, b Function) int { return a.Line - b.Line })
 		}
 	})
+}
+
+// glanceForHalfTheTime leaves the rest to the search, which alone can show that no test misses a function.
+func (j *judgement) glanceForHalfTheTime(ctx context.Context, attempts []*attempt) error {
+	if deadline, limited := ctx.Deadline(); limited {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+	}
+	if err := j.glanceAt(ctx, attempts); ctx.Err() == nil {
+		return err
+	}
+	return nil
 }

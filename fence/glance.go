@@ -20,6 +20,8 @@ type sighting struct {
 	unit unit
 	test string
 	hung bool
+	// wavered is set when the test turned out to fail only now and then, and so shows nothing.
+	wavered bool
 }
 
 // glanceAt sets seen on the attempts whose noticing test it can find.
@@ -44,11 +46,12 @@ func (j *judgement) glanceAt(ctx context.Context, attempts []*attempt) error {
 }
 
 func (j *judgement) glanceOn(ctx context.Context, at station, project stack.Switching, attempts []*attempt) error {
-	parts, blanks, units := make([]unit, len(attempts)), make([]*stack.Emptied, len(attempts)), map[string]stack.Unit{}
+	parts, blanks := make([]unit, len(attempts)), make([]*stack.Emptied, len(attempts))
+	units, queues := map[string]stack.Unit{}, map[string][]int{}
 	for i, a := range attempts {
 		parts[i], blanks[i] = j.likeliest(a.plan), &stack.Emptied{Path: a.plan.Path, Text: a.plan.text, Edits: a.edits()}
-		if len(parts[i].Tests) > 0 {
-			units[parts[i].name] = parts[i].Unit
+		if name := parts[i].name; len(parts[i].Tests) > 0 {
+			units[name], queues[name] = parts[i].Unit, append(queues[name], i)
 		}
 	}
 	tree, err := at.lay(ctx, j.visible, j.tried)
@@ -59,18 +62,33 @@ func (j *judgement) glanceOn(ctx context.Context, at station, project stack.Swit
 	if build == nil || err != nil {
 		return err
 	}
-	defer build.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(cap(j.slots))
-	for i, a := range attempts {
-		if len(parts[i].Tests) > 0 {
-			group.Go(func() (err error) {
-				a.seen, err = j.glance(ctx, switchedOn{build, blanks[i]}, switchedOn{build, nil}, parts[i])
-				return err
-			})
+	// A unit's tests are not written to run beside themselves, so its blanks take turns.
+	for _, queue := range queues {
+		group.Go(func() (err error) {
+			for _, i := range queue {
+				if attempts[i].seen, err = j.glance(ctx, switchedOn{build, blanks[i]}, switchedOn{build, nil}, parts[i]); err != nil {
+					break
+				}
+			}
+			return err
+		})
+	}
+	err = group.Wait()
+	build.Close()
+	// What one blank's tests left in the checkout may be why another's failed.
+	if len(attempts) > 1 && !at.isAsLaid(build) {
+		for _, a := range attempts {
+			a.seen = nil
 		}
 	}
-	return group.Wait()
+	return err
+}
+
+func (at station) isAsLaid(build stack.Switched) bool {
+	traces, err := at.Traces()
+	return err == nil && len(slices.DeleteFunc(slices.Concat(traces.Touched, traces.Moved, traces.Created), build.Writes)) == 0
 }
 
 // switchedOn is a switched build with one blank on, or none.
@@ -113,27 +131,33 @@ func (j *judgement) glance(ctx context.Context, blanked, delivered stack.Build, 
 		return nil, nil
 	}
 	test := part.Tests[i].Name
-	why, losses := o.Tests[test].whyFailed(), 0
+	why, losses, wavered := o.Tests[test].whyFailed(), 0, false
 	if why == OverLimit {
 		return nil, nil // it may be what the runs share that has run out
 	}
-	steady, err := j.always(ctx, blanked, alone(part, test), w, j.confirmations(part, test, why), func(o *observation) bool {
+	steady, err := j.always(ctx, blanked, alone(part, test), w, j.confirmations(part, test, why)-1, func(o *observation) bool {
 		lost := o.Tests[test].whyFailed() == why
 		if lost {
 			losses++
-		} else if losses > 0 && o.Tests[test].passed() {
-			j.flaky.add(testID{part.name, test}, failedByChance)
 		}
+		wavered = losses > 0 && o.Tests[test].passed()
 		return lost
 	})
+	if wavered {
+		return &sighting{unit: part, test: test, wavered: true}, nil
+	}
 	if !steady {
 		return nil, err
 	}
-	// Coming last, this also shows that nothing that the runs before it left behind is to blame.
+	// Coming after them, this also shows that nothing that the runs before it left behind is to blame.
 	if o, err = j.observe(ctx, delivered, alone(part, test), w); err != nil || o.Broken != nil || !o.Tests[test].passed() {
 		return nil, err
 	}
-	return &sighting{part, test, why == Hung}, nil
+	// And the last confirmation shows that the run with no blank did not merely clear that away.
+	if o, err = j.observe(ctx, blanked, alone(part, test), w); err != nil || o.Tests[test].whyFailed() != why {
+		return nil, err
+	}
+	return &sighting{unit: part, test: test, hung: why == Hung}, nil
 }
 
 // bearsOut reports whether the suite's own run lets a sighting count.

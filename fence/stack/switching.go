@@ -20,6 +20,9 @@ type Emptied struct {
 // Switched is a build that holds blanks. Its runs may end at their first failure, and need no canary.
 type Switched interface {
 	// RunWith is Build.Run with one of the blanks on, or none if blank is nil.
+	// A unit has one run at a time, and runs share nothing but the checkout.
 	RunWith(ctx context.Context, blank *Emptied, unit Unit, only []string, report func(Event)) (Process, error)
+	// Writes reports whether the build itself, and no test, is what writes a path in the checkout.
+	Writes(name string) bool
 	Close()
 }

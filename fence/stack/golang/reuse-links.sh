@@ -16,7 +16,7 @@ done
 
 folder=${0%/*}/$TOOLEXEC_IMPORTPATH
 kept=$folder/id-${id%%/*}
-if [ -f "$kept" ] && cp "$kept" "$out"; then
+if [ -s "$kept" ] && cp "$kept" "$out"; then
 	exit 0
 fi
 [ "$mode" = keep ] || exec "$@"

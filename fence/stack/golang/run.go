@@ -16,10 +16,11 @@ import (
 const maxPattern = 120 << 10
 
 func (b *build) Run(ctx context.Context, unit stack.Unit, only []string, report func(stack.Event)) (stack.Process, error) {
-	return b.run(ctx, unit, only, nil, report)
+	return b.run(ctx, unit, only, sandbox.Spec{}, report)
 }
 
-func (b *build) run(ctx context.Context, unit stack.Unit, only, env []string, report func(stack.Event)) (stack.Process, error) {
+// run takes further variables and mounts from extra.
+func (b *build) run(ctx context.Context, unit stack.Unit, only []string, extra sandbox.Spec, report func(stack.Event)) (stack.Process, error) {
 	if output, failed := b.errors[unit.Name]; failed {
 		return stack.Process{Unbuilt: true, Output: output}, nil
 	}
@@ -46,11 +47,11 @@ func (b *build) run(ctx context.Context, unit stack.Unit, only, env []string, re
 	}
 	reader := newReportReader(unit, "Test"+sign(b.key, "canary")[:16], claim)
 	spec := sandbox.Spec{
-		Args: args, Dir: k.dir, Env: slices.Concat(k.module.env, env), Stdout: reader, Stderr: reader,
-		Mounts: []sandbox.Mount{
+		Args: args, Dir: k.dir, Env: slices.Concat(k.module.env, extra.Env), Stdout: reader, Stderr: reader,
+		Mounts: append([]sandbox.Mount{
 			{Source: b.binary(k), Target: program},
 			{Source: receipts.Name(), Target: "/fencepost/go/receipts", Writable: true},
-		},
+		}, extra.Mounts...),
 	}
 	if k.RunsGo {
 		if err := b.project.lendLibrary(&spec, b.dir); err != nil {

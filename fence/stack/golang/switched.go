@@ -5,10 +5,13 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
 //go:embed switches/switches.go
@@ -16,17 +19,22 @@ var switchesSource []byte
 
 const (
 	switchesAlias = "fencepostSwitches"
+	switchesFile  = "/fencepost/go/switches"
 	maxSwitches   = 1 << 16
 )
 
-// switched is a build in which a variable says which bodies return at once.
+// switched is a build in which a file says which bodies return at once.
 type switched struct {
 	*build
-	settings map[*stack.Emptied]string
+	settings map[*stack.Emptied][]int // the switches to turn on
 }
 
 func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, units []stack.Unit, blanks []*stack.Emptied) (stack.Switched, error) {
-	s := switched{settings: map[*stack.Emptied]string{}}
+	// Such a service would be built from the scripts as they are on disk.
+	if slices.ContainsFunc(p.host.Services, func(s stack.Service) bool { return s.UnderTest }) {
+		return nil, nil
+	}
+	s := switched{settings: map[*stack.Emptied][]int{}}
 	type place struct {
 		path string
 		edit stack.Edit
@@ -40,12 +48,12 @@ func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, units []st
 			if !known {
 				number = len(numbers)
 				if numbers[at] = number; edit.Text == returnAtOnce {
-					edit.Text = fmt.Sprintf("if %s.On[%d] { return };", switchesAlias, number)
+					edit.Text = fmt.Sprintf("if %s.On[%d] != 0 { return };", switchesAlias, number)
 				}
 				edits[blank.Path] = append(edits[blank.Path], edit)
 			}
 			if at.edit.Text == returnAtOnce {
-				s.settings[blank] += fmt.Sprint(number, ",")
+				s.settings[blank] = append(s.settings[blank], number)
 			}
 		}
 	}
@@ -72,5 +80,17 @@ func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, units []st
 }
 
 func (s switched) RunWith(ctx context.Context, blank *stack.Emptied, unit stack.Unit, only []string, report func(stack.Event)) (stack.Process, error) {
-	return s.run(ctx, unit, only, []string{"FENCEPOST_BLANKS=" + s.settings[blank]}, report)
+	var on []byte
+	for _, number := range s.settings[blank] {
+		on = append(on, make([]byte, max(0, number+1-len(on)))...)
+		on[number] = 1
+	}
+	file := filepath.Join(s.dir, "switches-"+stack.Digest(unit.Name))
+	if err := os.WriteFile(file, on, 0o600); err != nil {
+		return stack.Process{}, err
+	}
+	// With no cache the go command refuses to build, in case a test runs it by a way that was not seen.
+	return s.run(ctx, unit, only, sandbox.Spec{Env: []string{"GOCACHE=off"}, Mounts: []sandbox.Mount{{Source: file, Target: switchesFile}}}, report)
 }
+
+func (switched) Writes(string) bool { return false }

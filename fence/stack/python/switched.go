@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"path"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,12 +23,15 @@ type switched struct {
 	*build
 	ctx context.Context // outlasts a run
 
-	mu     sync.Mutex
-	server *forkServer
-	onDisk *stack.Emptied // the blank that was last written to the checkout
+	server  *forkServer
+	blanks  []*stack.Emptied
+	blanked []*stack.Emptied // those that may be on disk
 }
 
-func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, _ []stack.Unit, _ []*stack.Emptied) (stack.Switched, error) {
+func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, _ []stack.Unit, blanks []*stack.Emptied) (stack.Switched, error) {
+	if len(p.host.Services) > 0 {
+		return nil, nil // each run is to find them fresh
+	}
 	if p.Runner.Name != pytest || p.CollectStatic != nil || changesNativeCode(tree) {
 		return nil, nil
 	}
@@ -35,7 +39,7 @@ func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, _ []stack.
 	if err != nil {
 		return nil, err
 	}
-	return &switched{build: b, ctx: ctx}, nil
+	return &switched{build: b, ctx: ctx, blanks: blanks}, nil
 }
 
 // order is the witness's Order.
@@ -46,27 +50,29 @@ type order struct {
 }
 
 func (s *switched) RunWith(ctx context.Context, blank *stack.Emptied, _ stack.Unit, only []string, report func(stack.Event)) (stack.Process, error) {
-	resume := stack.Pause(ctx)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	resume()
-
 	asked := order{Key: rand.Text(), Only: only, Write: map[string][]byte{}}
-	if s.onDisk != nil {
-		asked.Write[path.Join(stack.Checkout, s.onDisk.Path)] = s.onDisk.Text
+	for _, earlier := range s.blanked {
+		asked.Write[path.Join(stack.Checkout, earlier.Path)] = earlier.Text
 	}
+	restored := len(s.blanked)
 	if blank != nil {
-		s.onDisk, asked.Write[path.Join(stack.Checkout, blank.Path)] = blank, stack.Apply(blank.Text, blank.Edits)
+		s.blanked, asked.Write[path.Join(stack.Checkout, blank.Path)] = append(s.blanked, blank), stack.Apply(blank.Text, blank.Edits)
 	}
 	if s.server == nil {
 		s.server = s.serve()
 	}
 	reader := newReader(s.build, plan{Key: asked.Key, Only: only}, report)
-	if !s.server.run(ctx, asked, reader) {
+	if s.server.run(ctx, asked, reader) {
+		s.blanked = s.blanked[restored:] // only now is it sure that the order was read
+	} else {
 		s.server.stop()
 		s.server = nil
 	}
 	return reader.finish(sandbox.Result{}, ""), nil
+}
+
+func (s *switched) Writes(name string) bool {
+	return stack.HasPart(name, "__pycache__", ".pytest_cache") || slices.ContainsFunc(s.blanks, func(blank *stack.Emptied) bool { return blank.Path == name })
 }
 
 func (s *switched) Close() {

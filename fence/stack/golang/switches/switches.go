@@ -6,17 +6,13 @@ package switches
 
 import "syscall"
 
-// On tells, by its number, whether a body is emptied.
-var On [1 << 16]bool
+// On is not zero at the number of each body that is emptied.
+var On [1 << 16]byte
 
+// Unlike a variable, a file also reaches a test that starts its own binary again with a fresh environment.
 func init() {
-	list, _ := syscall.Getenv("FENCEPOST_BLANKS") // each number is followed by a comma
-	number := 0
-	for _, c := range list {
-		if c == ',' {
-			On[number], number = true, 0
-		} else {
-			number = 10*number + int(c-'0')
-		}
+	if file, err := syscall.Open("/fencepost/go/switches", syscall.O_RDONLY, 0); err == nil {
+		_, _ = syscall.Read(file, On[:])
+		_ = syscall.Close(file)
 	}
 }

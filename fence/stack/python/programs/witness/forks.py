@@ -50,6 +50,7 @@ class Forks(Plugin):
     def _await_order(self) -> Order:
         """Returns only in a fork."""
         gc.freeze()
+        fresh = _surroundings()
         for line in sys.stdin:
             order = Order(**json.loads(line))
             for file, text in order.write.items():
@@ -59,6 +60,8 @@ class Forks(Plugin):
                 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
                 return order
             os.waitpid(fork, 0)
+            if _surroundings() != fresh:
+                break  # the next run gets a sandbox of its own
             self._witness.say_idle()
         os._exit(0)
 
@@ -80,6 +83,12 @@ class Forks(Plugin):
 
     def _canary(self, session: Any) -> None:
         pass
+
+
+def _surroundings() -> set[str]:
+    """Returns the files and processes that one run could leave to the next. pytest numbers its own folders."""
+    patterns = ["/proc/[0-9]*"] + [folder + name for folder in ("/tmp/", "/dev/shm/", os.path.expanduser("~/")) for name in ("*", ".*")]
+    return {path for pattern in patterns for path in glob.glob(pattern) if not path.startswith("/tmp/pytest-of-")}
 
 
 def _replace(file: str, text: bytes) -> None:
