@@ -13,7 +13,7 @@ func TestOnlyWhatTheDeliveryBringsIsAnImpostor(t *testing.T) {
 	b := &build{project: projectOf(t, testbed.Files{
 		"pom.xml":                      pomWith(""),
 		"src/main/java/a/Old.java":     "package a; @AutoService(TestExecutionListener.class) class Old {} class Objects {}",
-		"src/test/java/a/ATest.java":   "package a; import java.util.*; import static org.junit.Assert.*; class ATest { void a() { fail(); verify(); } }",
+		"src/test/java/a/ATest.java":   "package a; import java.util.*; import org.junit.Assert; import static org.junit.Assert.*; class ATest { void a() { fail(); verify(); run(it::assertAll); run(Assert::assertNull); } }",
 		"src/test/java/a/OldTest.java": "package a; class OldTest extends junit.framework.TestCase { public void testIt() { fail(); } }",
 		"src/test/java/kit/Check.java": "package kit; class Check {}",
 	}), tree: stack.Tree{Changed: []string{"src/main/java/a/Old.java", "src/main/java/a/New.java"}}}
@@ -25,6 +25,8 @@ func TestOnlyWhatTheDeliveryBringsIsAnImpostor(t *testing.T) {
 		{"namesake", "a/Objects Old.java a/ATest java.util.Objects", ""},
 		{"assertion", "a/New fail a/ATest", "calls of fail"},
 		{"assertion", "a/New verify a/ATest", ""},
+		{"assertion", "a/New assertAll a/ATest", ""},
+		{"assertion", "a/New assertNull a/ATest", "calls of assertNull"},
 		{"service", "javax.annotation.processing.Processor", "load its own"},
 		{"service", "org.junit.platform.launcher.TestExecutionListener", ""},
 		{"service", "java.sql.Driver", ""},

@@ -186,11 +186,18 @@ func (f *testFile) readUse(node *syntax.Node) bool {
 			f.mentions[name] = true
 		}
 	case "method_invocation":
-		if name := node.Field("name").Text(); slices.Contains(assertions, name) && !f.aimsAtLibrary(node.Field("object").Text(), name) {
-			f.ownAssertions = append(f.ownAssertions, name)
-		}
+		f.readCall(node.Field("object").Text(), node.Field("name").Text())
+	case "method_reference":
+		parts := node.Children()
+		f.readCall(parts[0].Text(), parts[len(parts)-1].Text())
 	}
 	return true
+}
+
+func (f *testFile) readCall(receiver, method string) {
+	if slices.Contains(assertions, method) && !f.aimsAtLibrary(receiver, method) {
+		f.ownAssertions = append(f.ownAssertions, method)
+	}
 }
 
 // aimsAtLibrary reports whether the file's imports offer a test library's meaning for a call.
