@@ -15,7 +15,7 @@ func parse(source []byte) *syntax.Node { return syntax.Parse(grammar.Language(),
 // blankMark lets a build tell a blank that the compiler ran, and missed, from one that it could not read.
 const blankMark = "/* emptied by Fencepost */"
 
-var language = syntax.Language{Function: function, Scope: scope, Inert: inert}
+var language = syntax.Language{Function: function, Scope: scope, Inert: inert, Imports: bindImports}
 
 func (p *project) Blank(_ string, before, after []byte) stack.Blank {
 	return language.Blank(parse(before), parse(after))
@@ -168,6 +168,15 @@ func inert(node *syntax.Node) bool {
 		return onlyHints(node) && !slices.ContainsFunc(node.Field("body").Named(), func(member *syntax.Node) bool { return !inert(member) })
 	}
 	return false
+}
+
+func bindImports(script *syntax.Node, bind func(name, origin string)) {
+	for _, declaration := range script.Named() {
+		if parts := declaration.Named(); declaration.Kind() == "import_declaration" && len(parts) == 1 {
+			origin := withoutSpaces(parts[0].Text())
+			bind(lastName(origin), origin)
+		}
+	}
 }
 
 func onlyHints(declaration *syntax.Node) bool {

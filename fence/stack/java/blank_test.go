@@ -51,11 +51,12 @@ func TestAnyChoiceOfBlanksCompiles(t *testing.T) {
 }
 
 func TestWhatAChangeNeeds(t *testing.T) {
-	const before = "class A { int limit = 1; enum E { X, Y } int f() { return 1; } int f(int i) { return i; } }"
+	const before = "import java.util.Date; class A { int limit = 1; enum E { X, Y } int f() { return 1; } int f(int i) { return i; } }"
 	for _, c := range []struct{ old, now, want string }{
 		{"return i;", "return -i;", "A.f"},
 		{"X, Y }", "X, Y; int g() { return 1; } }", "A.E.g"},
 		{"limit = 1", "limit = 2", "put back"},
+		{"java.util", "java.sql", "put back"},
 		{"X, Y", "Y, X", "put back"},
 		{"return 1;", "return 0;", "put back"},
 		{"int limit", "@Inject Object other; int limit", "put back"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack/syntax"
 )
@@ -62,8 +63,12 @@ func isInert(node *syntax.Node) bool {
 	switch node.Kind() {
 	case "interface_declaration", "type_alias_declaration", "ambient_declaration", "function_signature", "method_signature", "abstract_method_signature",
 		"index_signature", "type_annotation", "type_predicate_annotation", "asserts_annotation", "type_parameters", "type_arguments", "implements_clause",
-		"accessibility_modifier", "override_modifier", "readonly", "empty_statement", "hash_bang_line":
+		"override_modifier", "empty_statement", "hash_bang_line":
 		return true
+	case "accessibility_modifier", "readonly":
+		return !strings.HasSuffix(node.Parent().Kind(), "_parameter") // there it makes the parameter a property
+	case "?":
+		return node.Parent().Kind() == "optional_parameter"
 	case "expression_statement":
 		directive, _ := stringValue(first(node))
 		return directive == "use strict"
@@ -95,11 +100,11 @@ func hasKeyword(node *syntax.Node, keyword string) bool {
 
 func partsOf(node *syntax.Node) ([]*syntax.Node, bool) {
 	switch node.Kind() {
-	case "parenthesized_expression", "formal_parameters", "optional_parameter", "string":
+	case "parenthesized_expression", "formal_parameters", "string":
 		return node.Named(), true
 	case "as_expression", "satisfies_expression", "non_null_expression":
 		return []*syntax.Node{first(node)}, true
-	case "arrow_function", "required_parameter":
+	case "arrow_function", "required_parameter", "optional_parameter":
 		return node.Children(), true // so that `x =>` and `(x) =>` are the same
 	}
 	return nil, false

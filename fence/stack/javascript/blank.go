@@ -24,12 +24,12 @@ func (p *project) Blank(name string, before, after []byte) stack.Blank {
 	if bytes.HasPrefix(after[b.unchecked.Offset:], []byte("#!")) {
 		b.unchecked.Offset = bytes.IndexByte(after, '\n') + 1
 	}
-	language := syntax.Language{Function: b.function, Scope: scope, Inert: isInert, Parts: partsOf}
-	script := parse(name, after)
+	language := syntax.Language{Function: b.function, Scope: scope, Inert: isInert, Parts: partsOf, Imports: bindImports}
+	old, script := parse(name, before), parse(name, after)
 	if !slices.ContainsFunc(script.Named(), func(statement *syntax.Node) bool { return !isInert(statement) && !passesOn(statement) }) {
-		return stack.Blank{}
+		return stack.Blank{PutBack: language.Rebinds(old, script) && !neverRun.MatchString(name)}
 	}
-	blank := language.Blank(parse(name, before), script)
+	blank := language.Blank(old, script)
 	blank.PutBack = blank.PutBack && !neverRun.MatchString(name)
 	return blank
 }

@@ -14,19 +14,19 @@ import (
 func TestWhatNeedsBlanking(t *testing.T) {
 	const before = "import { a } from './a';\nexport const limit = 1;\nexport class Box { open(x) { return x; } }\n"
 	for after, want := range map[string]string{
-		strings.ReplaceAll(before, "\n", " // why\r\n"):                                                             "",
-		strings.Replace(before, "open(x)", "private open<T>(x: T): T", 1):                                           "",
-		before + "export interface I { f(): void }\nexport type { T } from 'b'":                                     "",
-		before + "export * from './b';\nexport { c as default } from './c';":                                        "",
-		"'use strict';\nconst a = require('./a');\nmodule.exports = { a, b: require('./b').b, ...require('./c') };": "",
-		"module.exports = { a: require('./a'), limit: 2 };":                                                         "put back",
-		before + "export default limit;":                                                                            "put back",
-		"export const limit = 1;":                                                                                   "",
-		strings.Replace(before, "= 1", "= 2", 1):                                                                    "put back",
-		strings.Replace(before, "return x;", "", 1):                                                                 "put back",
-		strings.Replace(before, "return x", "return <number>x + 1", 1):                                              "Box.open",
-		before + "(function () { function inner() { return 1; } })();":                                              "module.inner",
-		before + "app.get('/', () => 1); const twice = memo((n) => 2 * n);":                                         "the function given to app.get, twice",
+		strings.ReplaceAll(before, "\n", " // why\r\n"):                                                                 "",
+		strings.Replace(before, "open(x)", "private open<T>(x: T): T", 1):                                               "",
+		before + "export interface I { f(): void }\nexport type { T } from 'b'":                                         "",
+		before + "export * from './b';\nexport { c as default } from './c';":                                            "",
+		"'use strict';\nconst { a } = require('./a');\nmodule.exports = { a, b: require('./b').b, ...require('./c') };": "",
+		"module.exports = { a: require('./a'), limit: 2 };":                                                             "put back",
+		before + "export default limit;":                                                                                "put back",
+		"export const limit = 1;":                                                                                       "",
+		strings.Replace(before, "= 1", "= 2", 1):                                                                        "put back",
+		strings.Replace(before, "return x;", "", 1):                                                                     "put back",
+		strings.Replace(before, "return x", "return <number>x + 1", 1):                                                  "Box.open",
+		before + "(function () { function inner() { return 1; } })();":                                                  "module.inner",
+		before + "app.get('/', () => 1); const twice = memo((n) => 2 * n);":                                             "the function given to app.get, twice",
 	} {
 		if got := needs("a.ts", before, after); got != want {
 			t.Errorf("got %q, want %q, for:\n%s", got, want, after)
@@ -51,6 +51,14 @@ func TestChangesThatNoTestCouldMiss(t *testing.T) {
 		{"a.ts", "const n = [1]; function f(x) { return x.y }", "const n = [1] as const; function f(x?: T) { return (x as U)!.y }", ""},
 		{"a.d.ts", "", "export const n: number;\nexport class A { f(): void }\nexport enum E { X }", ""},
 		{"a.d.ts", "", code, "a"},
+		{"a.js", "const b = require('./b').b\n" + code, "const b = require('./b').c\n" + code, "put back"},
+		{"a.js", "import store from './memory'\n" + code, "import store from './disk'\n" + code, "put back"},
+		{"a.js", "export { a } from './a'", "export { b as a } from './a'", "put back"},
+		{"a.js", "module.exports = require('./a')", "module.exports = require('./b')", "put back"},
+		{"a.js", "const fs = require('fs'), { b: c } = require('./b')\n" + code, "import * as fs from 'node:fs'\nimport { b as c } from '../lib/b/index.js'\n" + code, ""},
+		{"a.ts", "import type { T } from './a'\n" + code, "import type { T } from './b'\n" + code, ""},
+		{"a.js", "app.use(auth); app.use(pages)", "app.use(pages); app.use(auth)", "put back"},
+		{"a.ts", "class A { constructor(x) { f() } }", "class A { constructor(readonly x?: T) { f() } }", "A.constructor"},
 		{"eslint.config.mjs", "export default []", "export default [{ ignores: ['dist'] }]", ""},
 	} {
 		if got := needs(c.file, c.before, c.after); got != c.want {

@@ -10,7 +10,7 @@ import (
 	"github.com/fencepost/fencepost/fence/stack/syntax"
 )
 
-var language = syntax.Language{Function: describeFunction, Scope: classScope, Inert: isInert, Parts: partsOf}
+var language = syntax.Language{Function: describeFunction, Scope: classScope, Inert: isInert, Parts: partsOf, Imports: bindImports}
 
 func (p *project) Blank(name string, before, after []byte) stack.Blank {
 	// A document with doctests, and Sphinx's settings, are docs.
@@ -132,7 +132,10 @@ func isInert(node *syntax.Node) bool {
 	case "pass_statement", "type_alias_statement":
 		return true
 	case "type":
-		return node.Parent().Kind() != "assignment" || inFunction(node) // a class's annotations can define its fields
+		if node.Parent().Kind() == "assignment" {
+			return inFunction(node) // a class's annotations can define its fields
+		}
+		return !isReadByDecorator(node)
 	case "->":
 		return true
 	case "if_statement":
@@ -143,6 +146,42 @@ func isInert(node *syntax.Node) bool {
 		return isBareString(node) || !inFunction(node) && isInertAssignment(node.Children()[0])
 	}
 	return false
+}
+
+var typeBlindDecorator = regexp.MustCompile(`(^|\.)((cached_)?property|[gs]etter|deleter|(static|class|abstract)method|(lru_)?cache|wraps|(async)?contextmanager|override|overload|final|deprecated)$`)
+
+// isReadByDecorator reports whether a type in a signature may say how a route, a command or the like converts and checks its values.
+func isReadByDecorator(annotation *syntax.Node) bool {
+	function := annotation.Parent()
+	if function.Parent().Kind() == "parameters" {
+		function = function.Parent().Parent()
+	}
+	return function.Kind() == "function_definition" && function.Parent().Kind() == "decorated_definition" &&
+		slices.ContainsFunc(decoratorsOf(function.Parent()), func(name string) bool { return !typeBlindDecorator.MatchString(name) })
+}
+
+// bindImports knows a module by its last name, which a relative import leaves as it is.
+func bindImports(script *syntax.Node, bind func(name, origin string)) {
+	last := func(dotted string) string { return dotted[strings.LastIndex(dotted, ".")+1:] }
+	script.Walk(func(node *syntax.Node) bool {
+		if node.Kind() != "import_statement" && node.Kind() != "import_from_statement" {
+			return node.Kind() != "function_definition" && !isInert(node)
+		}
+		module := node.Field("module_name")
+		for _, imported := range node.Named() {
+			name, origin := imported.Text(), imported.Text()
+			if alias := imported.Field("alias"); alias != nil {
+				name, origin = alias.Text(), imported.Field("name").Text()
+			}
+			if from := last(module.Text()); from != "" {
+				origin = from + "." + origin
+			}
+			if imported != module && name != "*" && !strings.HasPrefix(module.Text(), "typing") {
+				bind(name, origin)
+			}
+		}
+		return false
+	})
 }
 
 // isOnlyForTypes guards against a condition that merely ends in the word, or a name that the script sets itself.

@@ -21,6 +21,30 @@ func blanked(before, after string) (string, stack.Blank) {
 	return string(stack.Apply([]byte(after), edits)), blank
 }
 
+func TestChangesThatOnlyLookLikeTypesImportsOrLayout(t *testing.T) {
+	for _, c := range []struct {
+		before, after string
+		needed        bool
+	}{
+		{"from json import loads", "from pickle import loads", true},
+		{"from hashlib import sha256 as digest", "from hashlib import md5 as digest", true},
+		{"import json", "import ujson as json", true},
+		{"from .text import a, b", "from words.text import b\nfrom words.text import a as a", false},
+		{"from typing import Callable", "from collections.abc import Callable", false},
+		{"if TYPE_CHECKING:\n    from a import T", "if TYPE_CHECKING:\n    from b import T", false},
+		{"use(auth)\nuse(pages)", "use(pages)\nuse(auth)", true},
+		{"use(auth)", "use(auth)\nuse(auth)", true},
+		{"use(auth)\nA = 1\nB = 2\nuse(pages)", "B = 2\nA = 1\nuse(pages)", false},
+		{"@app.get('/')\ndef f(n): return n", "@app.get('/')\ndef f(n: int): return n", true},
+		{"@app.get('/')\ndef f(n) -> Public: return n", "@app.get('/')\ndef f(n) -> Private: return n", true},
+		{"@functools.cache\ndef f(n): return n", "@functools.cache\ndef f(n: int) -> int: return n", false},
+	} {
+		if _, blank := blanked(c.before, c.after); c.needed != (blank.PutBack || len(blank.Bodies) > 0) {
+			t.Errorf("got %+v for:\n%s", blank, c.after)
+		}
+	}
+}
+
 func TestWhatAChangeNeeds(t *testing.T) {
 	const before = "import os\n\nLIMIT = 1\nPAIR = 'a', f'{os}'\n\n\nclass A:\n    def f(self, x):\n        return [x, 1]\n"
 	for name, c := range map[string]struct{ old, new, want string }{

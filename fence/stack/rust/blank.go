@@ -96,10 +96,10 @@ func (b blanker) isInert(node *syntax.Node) bool {
 	case "mod_item":
 		return b.tests[node] || !slices.ContainsFunc(node.Field("body").Named(), func(member *syntax.Node) bool { return !b.isInert(member) })
 	case "struct_item", "enum_item", "union_item":
-		// What a derive macro is told of a type becomes code.
+		// What a derive macro is told of a type becomes code, and a discriminant is a value.
 		inert := true
 		node.Walk(func(part *syntax.Node) bool {
-			inert = inert && (part.Kind() != "attribute_item" || b.isInert(part))
+			inert = inert && (part.Kind() != "attribute_item" || b.isInert(part)) && (part.Kind() != "enum_variant" || part.Field("value") == nil)
 			return inert
 		})
 		return inert || b.tests[node]

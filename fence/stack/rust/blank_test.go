@@ -116,6 +116,7 @@ func TestWhatNeedsBlanking(t *testing.T) {
 		before + "impl<T> A for B<T> { fn g(&self) { self.h() } }":                 "B.g",
 		before + "fn zero() -> bool { false }":                                     "put back",
 		before + "const LIMIT: u8 = 3;":                                            "put back",
+		before + "enum E { A = 2 }":                                                "put back",
 		before + "macro_rules! m { () => { 1 } }":                                  "put back",
 		before + `enum E { #[error("no")] A }`:                                     "put back",
 	} {

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack"
 )
@@ -19,6 +20,8 @@ type Language struct {
 	// Parts, if set, returns all that counts of a node whose form a formatter or a
 	// type may change: what its brackets or quotes hold, the value that it casts.
 	Parts func(*Node) ([]*Node, bool)
+	// Imports, if set, calls bind with each name that a script imports and what that name stands for.
+	Imports func(script *Node, bind func(name, origin string))
 }
 
 // Function is how to empty one function.
@@ -33,6 +36,7 @@ type outline struct {
 	language  Language
 	functions []found
 	effects   []string // the code outside function bodies, a statement each
+	calls     []string // those of them that only call something, and so are there for what they do
 }
 
 type found struct {
@@ -54,6 +58,7 @@ func (l Language) Blank(before, after *Node) stack.Blank {
 		known[effect] = true
 	}
 	blank := stack.Blank{PutBack: slices.ContainsFunc(now.effects, func(effect string) bool { return !known[effect] })}
+	blank.PutBack = blank.PutBack || !isSubsequence(now.calls, old.calls) || l.Rebinds(before, after)
 	for _, fn := range now.functions {
 		switch {
 		case known[fn.code]:
@@ -67,6 +72,34 @@ func (l Language) Blank(before, after *Node) stack.Blank {
 	return blank
 }
 
+// Rebinds reports whether an imported name has come to stand for something else, which changes the code that uses it.
+func (l Language) Rebinds(before, after *Node) (rebinds bool) {
+	if l.Imports == nil {
+		return false
+	}
+	origins := map[string][]string{}
+	l.Imports(before, func(name, origin string) { origins[name] = append(origins[name], origin) })
+	l.Imports(after, func(name, origin string) {
+		rebinds = rebinds || origins[name] != nil && !slices.Contains(origins[name], origin)
+	})
+	return rebinds
+}
+
+// isSubsequence reports whether deletions alone lead from whole to part.
+func isSubsequence(part, whole []string) bool {
+	for _, item := range whole {
+		if len(part) > 0 && part[0] == item {
+			part = part[1:]
+		}
+	}
+	return len(part) == 0
+}
+
+func isBareCall(statement *Node) bool {
+	parts := statement.Named()
+	return statement.Kind() == "expression_statement" && len(parts) == 1 && strings.HasPrefix(parts[0].Kind(), "call")
+}
+
 func (o *outline) addMembers(scope string, parent *Node) {
 	for _, member := range parent.Named() {
 		if o.language.Inert(member) {
@@ -76,6 +109,9 @@ func (o *outline) addMembers(scope string, parent *Node) {
 		effect := o.code(member, func(node *Node) bool { return o.language.Inert(node) || o.take(scope, node) })
 		if effect != "" {
 			o.effects = append(o.effects, scope+effect)
+		}
+		if isBareCall(member) {
+			o.calls = append(o.calls, scope+effect)
 		}
 	}
 }
