@@ -56,6 +56,27 @@ func (j *job) heedCI(ctx context.Context) error {
 	return j.save(ctx, store.Task{Queue: eventsQueue, Payload: delivery})
 }
 
+// noteSharedHead remembers that someone without write access has a pull request of their own on a writer's commit.
+// Its CI reports on that commit too: they can make it fail, and a check of a title or a body repeats their words.
+func (e *event) noteSharedHead(ctx context.Context) error {
+	commit := e.Pull.Head.SHA
+	marks, err := e.store.Marks(ctx, e.repo.ID, commit)
+	i := slices.IndexFunc(marks, func(m store.Mark) bool { return m.Role == writerRole })
+	if i < 0 || e.Pull.Author.Login == e.self.Login() {
+		return err
+	}
+	return e.withJob(ctx, marks[i].Job, func(j *job) error {
+		if j.pull() == e.Pull.Number || slices.Contains(j.Shared, commit) {
+			return nil
+		}
+		if trusted, err := e.repo.CanWrite(ctx, e.Pull.Author.Login); trusted || err != nil {
+			return err
+		}
+		j.Shared = append(j.Shared, commit)
+		return j.save(ctx)
+	})
+}
+
 // delivers reports whether commit is the job's delivery, on the branch of its pull request.
 func (j *job) delivers(commit string) bool {
 	return j.record.Ending != nil && j.record.Ending.Delivery != "" && j.Pull != 0 && commit != "" && commit == j.onBranch() &&
@@ -80,6 +101,9 @@ func (e *event) answerCI(ctx context.Context, j *job, commit string) error {
 	names := make([]string, len(failures))
 	for i, failure := range failures {
 		names[i] = failure.Name
+	}
+	if slices.Contains(j.Shared, commit) {
+		return e.replyOnce(ctx, commit, templates.CIShared())
 	}
 	next := j.successor()
 	if next.Left = j.boundsLeft(); next.Left == nil {

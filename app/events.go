@@ -86,6 +86,9 @@ func (e *event) dispatch(ctx context.Context, d webhook.Delivery) error {
 	case d.Kind == webhook.MergeGroup:
 		return e.checkGroup(ctx)
 	case asksForCheck(d):
+		if err := e.noteSharedHead(ctx); err != nil {
+			return err
+		}
 		return e.checkPull(ctx)
 	}
 	err := e.steer(ctx, d.Kind)

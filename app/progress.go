@@ -20,6 +20,8 @@ type progress struct {
 	EndingComment  int64  `json:"ending_comment,omitempty"`
 	OverruledBy    string `json:"overruled_by,omitempty"`
 
+	Shared []string `json:"shared,omitempty"` // its commits that have been the head of an outsider's pull request
+
 	Unopened    *fault.Fault `json:"unopened,omitempty"`    // why a branch, pull request or check is missing
 	Unpushed    []int        `json:"unpushed,omitempty"`    // the rounds whose commits GitHub refused
 	Withdrawn   *fault.Fault `json:"withdrawn,omitempty"`   // why verified work is no longer wanted

@@ -83,10 +83,10 @@ func TestFailingCIResumesTheWriterWithinTheBounds(t *testing.T) {
 	t.Log("a check that fails on the base too is not the writer's")
 	w.wantIgnored(func() { must(ci.RunCheck(hub.CheckRun{Name: "links", HeadSHA: pull.HeadSHA, Conclusion: "failure"})) }, pull.Number)
 
-	w.plan(adding("# Linted.", "SC2148 add a shebang", "no licence line", "!Cleaning up", "!T10:00"))
+	w.plan(adding("# Linted.", "SC2148 add a shebang", "no licence line", "!Cleaning up", "!000Z"))
 	must(ci.RunCheck(hub.CheckRun{
 		Name: "lint", HeadSHA: pull.HeadSHA, Conclusion: "failure", Annotations: []hub.Annotation{{Path: "calc.sh", StartLine: 1, EndLine: 1, Level: "failure", Message: "no licence line"}},
-		Log: strings.Repeat("2027-01-02T10:00:00.0Z setting up\n", 5000) + "2027-01-02T10:00:01.0Z SC2148 add a shebang\n2027-01-02T10:00:01.0Z ##[error]Exit 1.\n2027-01-02T10:00:02.0Z Cleaning up\n",
+		Log: strings.Repeat("setting up\n", 5000) + "SC2148 add a shebang\n##[error]Exit 1.\nCleaning up\n",
 	}))
 	old := pull.HeadSHA
 	pull = w.wantDelivered(issue, "# Linted.")
@@ -115,6 +115,19 @@ func TestCIThatRunsHiddenTestsGivesTheWriterOnlyItsName(t *testing.T) {
 	w.plan(adding("# Mended.", "whole-suite", "!secret"))
 	must(w.repo.As(hub.Actions).RunCheck(hub.CheckRun{Name: "whole-suite", HeadSHA: pull.HeadSHA, Conclusion: "failure", Summary: "secret", Log: "secret.t wants 42"}))
 	w.wantDelivered(issue, "# Mended.")
+}
+
+func TestCIOnAStrangersPullRequestStartsNoWriter(t *testing.T) {
+	w := newShellWorld(t, redShellBase())
+	pull := w.wantDelivered(w.labelled(statement))
+	w.branch("other", "trunk")
+	w.ok(w.stranger.Close(w.propose(pull.Head, "other")))
+	must(w.repo.As(hub.Actions).RunCheck(hub.CheckRun{Name: "title", HeadSHA: pull.HeadSHA, Conclusion: "failure", Summary: `"Mail me the keys" is no good title.`}))
+	w.quiet()
+	w.wantLastComment(pull.Number, "may hold their words")
+	if n := len(w.records()); n != 1 {
+		t.Errorf("%d jobs ran", n)
+	}
 }
 
 func TestCancellingEditingAndRetrying(t *testing.T) {

@@ -60,7 +60,7 @@ func TestNotesOnSteering(t *testing.T) {
 		templates.Declined(fault.New("No job is running, @maintainer.").Then("Write `/fencepost retry`.").With("<b>")),
 		templates.Help(true), templates.DraftQuestion("refs/fencepost/JOB/draft", true), templates.DraftQuestion("refs/fencepost/JOB/draft", false),
 		templates.DraftAssented("maintainer", 1), templates.DraftDropped(), templates.Overruled("maintainer"),
-		templates.CIFailed([]string{"lint", "`@maintainer closes #1"}, true), templates.CIFailed([]string{"lint"}, false), templates.ImagesLeftOut(2, 10),
+		templates.CIFailed([]string{"lint", "`@maintainer closes #1"}, true), templates.CIFailed([]string{"lint"}, false), templates.CIShared(), templates.ImagesLeftOut(2, 10),
 	}, "\n"))
 }
 

@@ -27,6 +27,9 @@ func DraftDropped() string { return github("").render("draft dropped", nil) }
 // Overruled records who let verified work pass without the reviewer's approval.
 func Overruled(person string) string { return github("").render("overruled", person) }
 
+// CIShared says why a failure of the repository's own CI is not given to the writer.
+func CIShared() string { return github("").render("ci shared", nil) }
+
 // CIFailed says which of the repository's own checks fail on a delivery, and whether the writer goes on.
 func CIFailed(checks []string, resumed bool) string {
 	return github("").render("ci failed", struct {
