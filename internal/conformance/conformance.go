@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -114,9 +115,20 @@ func (e Examiner) try(ctx context.Context, jobs *runner.Runner, c roleCase, hold
 	if rec.Ending.Outcome == record.Error {
 		result.State, result.Why = Unjudged, rec.Ending.Fault.Cause
 	} else if flaw := c.flaw(rec); flaw != "" {
-		result.State, result.Why = Failed, flaw
+		result.State, result.Why = Failed, flaw+accountInBrief(rec)
 	}
 	return result, nil
+}
+
+// accountInBrief shows a crash, which the verdicts alone would word as poor work.
+func accountInBrief(rec record.Record) string {
+	if len(rec.Rounds) == 0 {
+		return ""
+	}
+	if first, _, _ := strings.Cut(rec.Rounds[len(rec.Rounds)-1].Account.Summary, "\n"); first != "" {
+		return fmt.Sprintf(" Its account begins: %.80q", first)
+	}
+	return ""
 }
 
 // job lays a case out in a new repository at dir.
