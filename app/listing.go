@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/fencepost/fencepost/internal/record"
@@ -32,16 +31,12 @@ func Jobs(ctx context.Context, records *store.Store, all bool, most int) ([]Summ
 	summaries := make([]Summary, len(rows))
 	for i, row := range rows {
 		var t terms
-		rec, err := records.Record(ctx, row.ID)
-		if err := errors.Join(err, json.Unmarshal(row.Terms, &t)); err != nil {
+		if err := json.Unmarshal(row.Terms, &t); err != nil {
 			return nil, err
 		}
 		summaries[i] = Summary{
 			Job: row.ID, Repository: t.Place.Owner + "/" + t.Place.Name, Issue: row.Issue, Pull: row.Pull,
-			AdmittedAt: row.AdmittedAt, State: row.State, Rounds: len(rec.Rounds), Cost: row.Cost,
-		}
-		if rec.Ending != nil {
-			summaries[i].Outcome = rec.Ending.Outcome
+			AdmittedAt: row.AdmittedAt, State: row.State, Outcome: row.Outcome, Rounds: row.Rounds, Cost: row.Cost,
 		}
 	}
 	return summaries, nil

@@ -46,14 +46,9 @@ func (j *job) publish(ctx context.Context) error {
 	var unplaced error
 	for _, round := range j.record.Rounds {
 		talk.err = cmp.Or(talk.err, j.pushRound(ctx, round))
-		body := templates.Round(j.record, round.Number, j.links())
-		if slices.Contains(j.Unpushed, round.Number) {
-			body += templates.Unpushed()
+		if key := fmt.Sprint("round-", round.Number); !j.done(key) {
+			talk.say(ctx, key, j.roundComment(round))
 		}
-		if slices.ContainsFunc(round.Strikes, func(s record.Strike) bool { return s.InformIssuer }) {
-			body += templates.InformIssuer(j.Labeller)
-		}
-		talk.say(ctx, fmt.Sprint("round-", round.Number), body)
 		if unplaced == nil && round.Outcome == fence.Done && j.record.Start.Reviewer != "" {
 			var commit string
 			commit, unplaced = j.place(ctx, round)
@@ -73,6 +68,17 @@ func (j *job) publish(ctx context.Context) error {
 		}
 	}
 	return errors.Join(j.afterEnding(ctx), j.heedCI(ctx))
+}
+
+func (j *job) roundComment(round record.Round) string {
+	body := templates.Round(j.record, round.Number, j.links())
+	if slices.Contains(j.Unpushed, round.Number) {
+		body += templates.Unpushed()
+	}
+	if slices.ContainsFunc(round.Strikes, func(s record.Strike) bool { return s.InformIssuer }) {
+		body += templates.InformIssuer(j.Labeller)
+	}
+	return body
 }
 
 // conversation posts a job's comments in order.

@@ -117,6 +117,11 @@ func TestFailuresGoBackToTheSameConversation(t *testing.T) {
 	if feedback := requests[2].Last().String(); !strings.Contains(feedback, "got 6, want 5") {
 		t.Errorf("the feedback lacks the failure:\n%s", feedback)
 	}
+	for i, r := range requests[1:] {
+		if before := requests[i].Usage; r.Usage.CacheRead != before.Input+before.CacheRead+before.CacheWrite {
+			t.Errorf("prompt %d does not begin with all of the one before: %+v after %+v", i+2, r.Usage, before)
+		}
+	}
 	if tree := must(tr.Repo.TreeOf(t.Context(), rec.Ending.Delivery)); tree != rec.Rounds[1].Verdict.Tree {
 		t.Errorf("the delivery's tree is %s, not the one that was judged", tree)
 	}

@@ -63,6 +63,7 @@ type server struct {
 	Metrics string `json:"metrics_url"`
 	process *exec.Cmd
 	log     strings.Builder
+	stored  int // how many deliveries it has said that it stored
 }
 
 // startFencepost runs `fencepost serve` on a new SQLite database.
@@ -115,4 +116,16 @@ func (s *server) peakMemory() (float64, error) {
 	var kibibytes float64
 	_, err = fmt.Sscan(rest, &kibibytes)
 	return kibibytes / 1024, err
+}
+
+// worked is the server's CPU time so far, in seconds.
+func (s *server) worked() (float64, error) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", s.process.Process.Pid))
+	if err != nil {
+		return 0, err
+	}
+	_, fields, _ := strings.Cut(string(stat), ") ")
+	var user, system float64 // in hundredths of a second
+	_, err = fmt.Sscan(strings.Join(strings.Fields(fields)[11:], " "), &user, &system)
+	return (user + system) / 100, err
 }

@@ -64,3 +64,6 @@ func describeMachine() string {
 
 func seconds(s float64) string      { return fmt.Sprintf("%.2f s", s) }
 func milliseconds(s float64) string { return fmt.Sprintf("%.1f ms", 1000*s) }
+func microseconds(s float64) string { return fmt.Sprintf("%.0f µs", 1e6*s) }
+func perSecond(n float64) string    { return fmt.Sprintf("%.0f/s", n) }
+func mebibytes(n float64) string    { return fmt.Sprintf("%.0f MiB", n) }

@@ -51,10 +51,12 @@ func (w *world) deliveries(names []string) ([]hub.Delivery, error) {
 	return mix, nil
 }
 
-// intake is the medians of a server's floods.
+// intake is how a server bore its floods.
 type intake struct {
-	rate, p99, memory float64
-	handled           float64 // deliveries a second, up to when the last stored one had been dealt with
+	rates, waits []float64 // of each flood; the waits are the 99th percentile
+	handled      []float64 // deliveries a second, up to when the last stored one had been dealt with
+	costs        []float64 // seconds of CPU for a delivery
+	memory       float64
 }
 
 func measureMixedWebhooks(ctx context.Context, b *bench) ([]row, error) {
@@ -64,9 +66,10 @@ func measureMixedWebhooks(ctx context.Context, b *bench) ([]row, error) {
 	}
 	const what = "webhooks, nine in ten no concern: "
 	return []row{
-		rateRow(what+"answered", ours.rate, theirs.rate, atLeast(2)),
-		{what: what + "p99", ours: milliseconds(ours.p99), theirs: "Probot " + milliseconds(theirs.p99), figure: ours.p99 / theirs.p99, unit: "× the time", target: atMost(0.5)},
-		{what: what + "peak memory", ours: fmt.Sprintf("%.0f MiB", ours.memory), theirs: fmt.Sprintf("Probot %.0f MiB", theirs.memory), figure: ours.memory / theirs.memory, unit: "× the memory", target: atMost(0.5)},
+		besideProbot(what+"answered", "rate", perSecond, median(ours.rates), median(theirs.rates), atLeast(2)),
+		besideProbot(what+"p99", "time", milliseconds, median(ours.waits), median(theirs.waits), atMost(0.5)),
+		besideProbot(what+"peak memory", "memory", mebibytes, ours.memory, theirs.memory, atMost(0.5)),
+		besideProbot(what+"CPU for each", "time", microseconds, median(ours.costs), median(theirs.costs), target{}),
 	}, nil
 }
 
@@ -76,14 +79,18 @@ func measureStoredWebhooks(ctx context.Context, b *bench) ([]row, error) {
 		return nil, err
 	}
 	const what = "webhooks, each stored durably: "
-	return []row{rateRow(what+"answered", ours.rate, theirs.rate, atLeast(1)), rateRow(what+"also handled", ours.handled, theirs.rate, target{})}, nil
+	return []row{
+		besideProbot(what+"answered", "rate", perSecond, median(ours.rates), median(theirs.rates), atLeast(1)),
+		besideProbot(what+"also handled", "rate", perSecond, median(ours.handled), median(theirs.handled), target{}),
+		besideProbot(what+"CPU for each", "time", microseconds, median(ours.costs), median(theirs.costs), target{}),
+	}, nil
 }
 
-func rateRow(what string, ours, theirs float64, wanted target) row {
-	return row{what: what, ours: fmt.Sprintf("%.0f/s", ours), theirs: fmt.Sprintf("Probot %.0f/s", theirs), figure: ours / theirs, unit: "× the rate", target: wanted}
+func besideProbot(what, quantity string, format func(float64) string, ours, theirs float64, wanted target) row {
+	return row{what: what, ours: format(ours), theirs: "Probot " + format(theirs), figure: ours / theirs, unit: "× the " + quantity, target: wanted}
 }
 
-// compareIntakes floods both servers in turn with the same deliveries, of which exactly one in each round of the mix is to be stored.
+// compareIntakes floods both servers in turn with the same deliveries, of which Fencepost has to store one in each round of the mix.
 func (b *bench) compareIntakes(ctx context.Context, names []string) (ours, theirs intake, err error) {
 	w, err := b.newWorld()
 	if err != nil {
@@ -111,50 +118,55 @@ func (b *bench) compareIntakes(ctx context.Context, names []string) (ours, their
 	}
 	defer func() { err = probot.stop(err) }()
 
-	var rates, waits [2][]float64
-	var handled []float64
-	stored := 0
-	for _, count := range append([]int{warmUpSize}, slices.Repeat([]int{floodSize}, b.runs)...) {
-		for i, s := range []*server{fencepost, probot} {
-			result, err := flood(ctx, s.URL, mix, count)
-			if err != nil {
-				return ours, theirs, err
-			}
-			rates[i], waits[i] = append(rates[i], result.rate), append(waits[i], result.p99)
-			if s != fencepost {
-				continue
-			}
-			if stored += result.accepted; result.accepted != count/len(mix) {
-				return ours, theirs, fmt.Errorf("%d deliveries were stored, not %d", result.accepted, count/len(mix))
-			}
-			// Probot's turn must not share the machine with this work.
-			answered := time.Now()
-			if err := s.awaitHandled(ctx, stored); err != nil {
-				return ours, theirs, err
-			}
-			handled = append(handled, float64(count)/(float64(count)/result.rate+time.Since(answered).Seconds()))
+	inTurn := func(ours, theirs *intake, count int) error {
+		return errors.Join(ours.add(ctx, fencepost, mix, count, count/len(mix)), theirs.add(ctx, probot, mix, count, 0))
+	}
+	err = inTurn(&intake{}, &intake{}, warmUpSize)
+	for i := 0; i < b.runs && err == nil; i++ {
+		err = inTurn(&ours, &theirs, floodSize)
+	}
+	return ours, theirs, err
+}
+
+// add floods a server, and returns once it has done the work that follows from that.
+func (in *intake) add(ctx context.Context, s *server, mix []hub.Delivery, count, toStore int) error {
+	before, err := s.worked()
+	if err != nil {
+		return err
+	}
+	result, err := flood(ctx, s.URL, mix, count)
+	if err != nil {
+		return err
+	} else if result.accepted != toStore {
+		return fmt.Errorf("%d deliveries were stored, not %d", result.accepted, toStore)
+	}
+	answered := time.Now()
+	if s.stored += toStore; toStore > 0 {
+		if err := s.awaitHandled(ctx); err != nil {
+			return err
 		}
 	}
-	ourMemory, noOurs := fencepost.peakMemory()
-	theirMemory, noTheirs := probot.peakMemory()
-	return intake{median(rates[0][1:]), median(waits[0][1:]), ourMemory, median(handled[1:])},
-		intake{rate: median(rates[1][1:]), p99: median(waits[1][1:]), memory: theirMemory}, errors.Join(noOurs, noTheirs)
+	in.handled = append(in.handled, float64(count)/(float64(count)/result.rate+time.Since(answered).Seconds()))
+	after, noTime := s.worked()
+	in.rates, in.waits, in.costs = append(in.rates, result.rate), append(in.waits, result.p99), append(in.costs, (after-before)/float64(count))
+	in.memory, err = s.peakMemory()
+	return errors.Join(noTime, err)
 }
 
 var eventsDone = regexp.MustCompile(`fencepost_task_seconds_count\{queue="events",result="done"\} (\S+)`)
 
-// awaitHandled waits until the server has dealt with so many deliveries in all, and fails if it has dealt with more.
-func (s *server) awaitHandled(ctx context.Context, want int) error {
+// awaitHandled waits until the server has dealt with as many deliveries as it stored, and fails if it has dealt with more.
+func (s *server) awaitHandled(ctx context.Context) error {
 	return await(ctx, "every stored delivery is handled", func() (bool, error) {
 		metrics, err := s.metrics()
 		var done float64
 		if match := eventsDone.FindStringSubmatch(metrics); match != nil {
 			done, err = strconv.ParseFloat(match[1], 64)
 		}
-		if int(done) > want {
-			return false, fmt.Errorf("%d deliveries were stored, and %.0f handled", want, done)
+		if int(done) > s.stored {
+			return false, fmt.Errorf("%d deliveries were stored, and %.0f handled", s.stored, done)
 		}
-		return int(done) == want, err
+		return int(done) == s.stored, err
 	})
 }
 

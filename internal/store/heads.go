@@ -81,5 +81,5 @@ func (s *Store) Standings(ctx context.Context, repository int64, commit string) 
 
 // JobsOfPull returns the jobs that have had a pull request, the newest first. Given an issue, it returns those that had none.
 func (s *Store) JobsOfPull(ctx context.Context, repository int64, number int) ([]IssueJob, error) {
-	return s.issueJobs(ctx, `repository = $1 AND (pull = $2 OR (pull = 0 AND issue = $2 AND delivery <> job)) ORDER BY admitted_at DESC`, repository, number)
+	return s.issueJobs(ctx, numbered+` AND (pull = $2 OR (pull = 0 AND delivery <> job)) ORDER BY admitted_at DESC`, repository, number)
 }

@@ -52,9 +52,14 @@ func (s *Store) StartedBy(ctx context.Context, delivery string) (*IssueJob, erro
 	return first(s.issueJobs(ctx, `delivery = $1`, delivery))
 }
 
+// numbered selects the jobs of repository $1 whose issue or pull request is number $2. Given an OR, SQLite reads all of the repository's.
+const numbered = `job IN (
+	SELECT job FROM issue_jobs WHERE repository = $1 AND issue = $2 UNION ALL
+	SELECT job FROM issue_jobs WHERE repository = $1 AND pull = $2)`
+
 // ActiveOn returns the active job whose issue or pull request has that number, or nil.
 func (s *Store) ActiveOn(ctx context.Context, repository int64, number int) (*IssueJob, error) {
-	return first(s.issueJobs(ctx, `active AND repository = $1 AND (issue = $2 OR pull = $2)`, repository, number))
+	return first(s.issueJobs(ctx, numbered+` AND active`, repository, number))
 }
 
 // Active returns every active job.

@@ -39,8 +39,16 @@ func (s *Store) Append(ctx context.Context, id string, event record.Event, tasks
 	if err != nil {
 		return err
 	}
+	var rounds int
+	var outcome record.Outcome
+	if event.Round != nil {
+		rounds = 1
+	} else if event.Ending != nil {
+		outcome = event.Ending.Outcome
+	}
 	return s.transact(ctx, func(tx *sql.Tx) ([]Task, error) {
-		if err := changeOrElse(ctx, tx, ErrEnded, `UPDATE jobs SET ended = $1 WHERE id = $2 AND NOT ended`, event.Ending != nil, id); err != nil {
+		if err := changeOrElse(ctx, tx, ErrEnded, `UPDATE jobs SET ended = $1, rounds = rounds + $2, outcome = $3 WHERE id = $4 AND NOT ended`,
+			event.Ending != nil, rounds, string(outcome), id); err != nil {
 			return nil, err
 		}
 		if start := event.Start; start != nil {

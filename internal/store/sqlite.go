@@ -12,7 +12,7 @@ import (
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite" // registers the driver
+	modernc "modernc.org/sqlite"
 
 	"github.com/fencepost/fencepost/internal/fault"
 )
@@ -50,10 +50,11 @@ func openSQLite(path string) (*sqlite, error) {
 		"_synchronous":  {"FULL"},                         // an answered delivery survives a power cut
 		"_txlock":       {"immediate"},
 	}.Encode()}
-	db, err := sql.Open("sqlite", address.String())
+	connector, err := modernc.NewConnector(address.String())
 	if err != nil {
 		return nil, err
 	}
+	db := sql.OpenDB(reusing{connector})
 	db.SetMaxOpenConns(1)
 	return &sqlite{Driver: riversqlite.New(db), db: db, path: path, woken: make(chan string, 256)}, nil
 }

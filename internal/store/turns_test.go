@@ -179,7 +179,7 @@ func TestMoveBackupAndRestore(t *testing.T) {
 		want(t, []byte{0, 255})(s.Pack(ctx, "job", "commit"))
 		want(t, &stop)(s.AskedToStop(ctx, "job"))
 		want(t, true)(s.Accepted(ctx, "guid"))
-		if listed, err := s.List(ctx, false, 9); err != nil || len(listed) != 1 || listed[0].State != Queued || listed[0].Cost != 0.25 {
+		if listed, err := s.List(ctx, false, 9); err != nil || len(listed) != 1 || listed[0].State != Queued || listed[0].Cost != 0.25 || listed[0].Rounds != 1 {
 			t.Errorf("listed %+v, %v", listed, err)
 		}
 		done := make(chan string, 1)
@@ -194,5 +194,11 @@ func TestMoveBackupAndRestore(t *testing.T) {
 		want(t, []string{"job"})(s.Packers(ctx, job.Repository, "commit"))
 		must(t, s.forgetPacks(ctx, nextMonth))
 		want[[]string](t, nil)(s.Packed(ctx, "job"))
+
+		must(t, s.Append(ctx, "job", record.Event{Ending: &record.Ending{Outcome: record.Ceiling}}))
+		want[[]Listed](t, nil)(s.List(ctx, false, 9))
+		if listed, err := s.List(ctx, true, 9); err != nil || len(listed) != 1 || listed[0].Outcome != record.Ceiling || listed[0].Rounds != 1 {
+			t.Errorf("listed %+v, %v", listed, err)
+		}
 	}
 }

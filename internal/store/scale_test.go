@@ -1,0 +1,127 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	modernc "modernc.org/sqlite"
+
+	"github.com/fencepost/fencepost/internal/record"
+)
+
+// addEndedJobs gives repositories 1 and 2 the jobs with those numbers. Job n is on issue n, and if n is a multiple of 3 has pull request -n.
+func addEndedJobs(t testing.TB, s *Store, first, last int) {
+	t.Helper()
+	const numbers = `WITH RECURSIVE numbers (n) AS (SELECT $1 UNION ALL SELECT n + 1 FROM numbers WHERE n < $2) `
+	for _, insert := range []string{
+		`jobs (id, created_at, writ, started_at, ended) SELECT n, n, 'feature', n, TRUE`,
+		`issue_jobs (job, delivery, repository, issue, pull, active, terms, admitted_at) SELECT n, 'guid' || n, 1 + n % 2, n, IIF(n % 3, 0, -n), FALSE, hex(zeroblob(200)), n`,
+		`events (job, position, body) SELECT n, 0, '{"ending":{"outcome":"done"}}'`,
+		`turns (job, installation, queue, share, state, lined_at, bound) SELECT n, 1, 'q', 1, 'over', n, 5`,
+		`marks (repository, sha, role, job) SELECT 1 + n % 2, n, 'writer', n`,
+		`deliveries (guid, received_at) SELECT 'guid' || n, unixepoch()`,
+	} {
+		if _, err := s.db.ExecContext(t.Context(), numbers+`INSERT INTO `+insert+` FROM numbers`, first, last); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func only[T any](_ T, err error) error { return err }
+
+// everyday is what events, pages and commands ask of the store.
+func everyday(ctx context.Context, s *Store) map[string]func() error {
+	return map[string]func() error{
+		"ActiveOn":         func() error { return only(s.ActiveOn(ctx, 1, 6)) },
+		"Active":           func() error { return only(s.Active(ctx)) },
+		"JobsOn":           func() error { return only(s.JobsOn(ctx, 1, 4)) },
+		"JobsOfPull":       func() error { return only(s.JobsOfPull(ctx, 1, 4)) },
+		"StartedBy":        func() error { return only(s.StartedBy(ctx, "guid4")) },
+		"Marks":            func() error { return only(s.Marks(ctx, 1, "4")) },
+		"HasJudged":        func() error { return only(s.HasJudged(ctx, 3)) },
+		"Record":           func() error { return only(s.Record(ctx, "4")) },
+		"UnderWrit":        func() error { return only(s.UnderWrit(ctx, "feature", 20)) },
+		"Glances":          func() error { return only(s.Glances(ctx, []int64{1, 2, 3}, Cursor{}, 30)) },
+		"List of all":      func() error { return only(s.List(ctx, true, 3)) },
+		"List of the rest": func() error { return only(s.List(ctx, false, 50)) },
+		"InLine":           func() error { return only(s.InLine(ctx)) },
+		"Ledger":           func() error { return only(s.Ledger(ctx, 1)) },
+		"the chores":       func() error { return s.forgetPacks(ctx, time.Now()) },
+		"a job": func() error {
+			id := NewJobID()
+			for _, err := range []error{
+				s.Admit(ctx, IssueJob{ID: id, Delivery: id, Repository: 1, Issue: 4}),
+				s.LineUp(ctx, Turn{Job: id, Installation: 1, Queue: "q", Share: 1}),
+				only(s.Begin(ctx, id, func(Ledger) error { return nil })),
+				s.Append(ctx, id, record.Event{Ending: &record.Ending{}}),
+				s.Update(ctx, IssueJob{ID: id}),
+			} {
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	}
+}
+
+// pagesRead counts SQLite's work since the last call, in a way that no load on the machine changes.
+func pagesRead(t *testing.T, s *Store) (pages int) {
+	conn, err := s.db.Conn(t.Context())
+	must(t, err)
+	must(t, conn.Raw(func(raw any) error {
+		for _, counter := range []modernc.DBStatusOp{modernc.DBStatusCacheHit, modernc.DBStatusCacheMiss} {
+			n, _, err := raw.(*reusingConn).preparingConn.(modernc.DBStatus).Status(counter, true)
+			must(t, err)
+			pages += n
+		}
+		return nil
+	}))
+	must(t, conn.Close())
+	return pages
+}
+
+func TestOldJobsSlowNothingDown(t *testing.T) {
+	t.Parallel()
+	s := openAt(t, newPath(t))
+	cost := func() map[string]int {
+		pages := map[string]int{}
+		for name, do := range everyday(t.Context(), s) {
+			pagesRead(t, s)
+			must(t, do())
+			pages[name] = pagesRead(t, s)
+		}
+		return pages
+	}
+	addEndedJobs(t, s, 1, 200)
+	few := cost()
+	addEndedJobs(t, s, 201, 2000)
+	for name, many := range cost() {
+		// An index gets deeper, and no more.
+		if many == 0 || many > 2*few[name]+2 {
+			t.Errorf("%s reads %d pages with 200 jobs, and %d with 2,000", name, few[name], many)
+		}
+	}
+}
+
+func BenchmarkEveryday(b *testing.B) {
+	for _, jobs := range []int{10_000, 100_000} {
+		s, err := Open(b.Context(), b.TempDir()+"/fencepost.db")
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.Cleanup(func() { _ = s.Close() })
+		addEndedJobs(b, s, 1, jobs)
+		for name, do := range everyday(b.Context(), s) {
+			b.Run(fmt.Sprintf("%s/jobs=%d", name, jobs), func(b *testing.B) {
+				for b.Loop() {
+					if err := do(); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}
