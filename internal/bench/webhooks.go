@@ -23,8 +23,8 @@ const floodSize, warmUpSize = senders * 200, senders * 50
 const concern = "issue_comment.created"
 
 var noConcern = []string{
-	"check_run.created", "check_run.created", "check_run.completed", "check_run.completed", "check_suite.requested",
-	"status.", "status.", "issues.opened", "pull_request.ready_for_review",
+	"check_run.completed", "check_run.completed", "check_run.completed", "check_run.completed",
+	"status.", "status.", "status.", "issues.opened", "pull_request.ready_for_review",
 }
 
 // deliveries has those things happen, and returns what the stand-in would send for the ones named.
