@@ -3,10 +3,13 @@ package endurance
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/cookiejar"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"github.com/fencepost/fencepost/fence"
@@ -91,6 +94,20 @@ func (j *job) record() record.Record {
 		return records[max(i, 0)]
 	}
 	return record.Record{}
+}
+
+// page returns the job's, as a maintainer sees it after signing in.
+func (j *job) page() string {
+	browser := &http.Client{Jar: must(cookiejar.New(nil))}
+	reply := must(browser.Get(j.world.url + "/jobs/" + j.record().Job))
+	j.world.ok(reply.Body.Close())
+	reply = must(browser.Get(reply.Request.URL.String() + "&login=maintainer"))
+	defer func() { _ = reply.Body.Close() }()
+	page := string(must(io.ReadAll(reply.Body)))
+	if !strings.Contains(page, "double.sh") {
+		j.world.Errorf("%s has the page:\n%s", j, page)
+	}
+	return page
 }
 
 func (j *job) over() bool {

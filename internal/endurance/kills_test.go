@@ -161,8 +161,6 @@ func TestThreeWorkersWithOneKilledAndOnePaused(t *testing.T) {
 	w.label("acme", prompt)
 	w.settle()
 	w.verify()
-	if status, page := get(w.url + "/jobs/" + held[0].record().Job); status != http.StatusOK || !strings.Contains(page, "double.sh") {
-		t.Errorf("the web server, which has no job's files, answers %d:\n%s", status, page)
-	}
+	w.noSecretIn("a page from the web server, which has no job's files", held[0].page())
 	t.Logf("%d jobs in %s; the silence was noticed after %s; %d resumes", len(w.jobs), time.Since(began).Round(time.Second), noticed.Round(time.Millisecond), w.count(`"resuming"`))
 }

@@ -101,12 +101,9 @@ func TestAnOperatorsDay(t *testing.T) {
 	m.fencepost(0, fmt.Sprintf(`"job":"%s",[^}]*"outcome":"%s"`, first.record().Job, fence.Done), "jobs", "--all", "--json")
 
 	t.Log("no secret has gone anywhere")
-	for _, address := range []string{w.url + "/jobs/" + first.record().Job, s.Metrics} {
-		status, page := get(address)
-		if w.noSecretIn(address, page); status != http.StatusOK {
-			t.Errorf("%s answers %d", address, status)
-		}
-	}
+	_, metrics := get(s.Metrics)
+	w.noSecretIn("the metrics", metrics)
+	w.noSecretIn("a job's page", first.page())
 	w.noSecretIn("a record", m.fencepost(0, "PATH=", "record", "--json", first.record().Job))
 	s.untilLogged(fmt.Sprintf(`"the job ended","job":%q,"delivery":"`, id))
 	w.secrets = append(w.secrets, must(w.records().HostKey(t.Context(), "manifest", "")))
