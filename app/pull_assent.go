@@ -17,7 +17,8 @@ import (
 
 type assent struct {
 	question
-	By string `json:"by"`
+	By     string `json:"by"`
+	Anchor string `json:"anchor"` // it lasts as long as that does; a job that follows has the changes in its suite
 }
 
 // question is the changes to fenced files that wait for assent.
@@ -73,19 +74,21 @@ func (e *event) assentToHead(ctx context.Context, digest string) (reply string, 
 	if named && !strings.EqualFold(digest, f.Asks.Digest) {
 		return "", true, fault.New("That is not the digest of the changes that wait now.").Then("%s", again)
 	}
+	asked, err := e.docket(ctx, e.repo, f.Docket)
+	if err != nil {
+		return "", true, err
+	}
 	if !named && e.Run.HeadSHA == "" {
 		dk, err := e.docket(ctx, e.repo, pull.Number)
 		if err != nil {
 			return "", true, err
 		}
-		if sure, err := e.surelyMeans(ctx, dk, f); err != nil {
-			return "", true, err
-		} else if !sure {
+		if !e.surelyMeans(dk, asked, f.Asks.Digest) {
 			return "", true, fault.New("The changes that wait may not be the ones that you read.").Then("%s", again)
 		}
 	}
 	e.log.Info("assent to fenced changes", "pull", pull.Number, "digest", f.Asks.Digest, "by", e.Sender.Login)
-	if err := e.note(ctx, e.repo, f.Docket, "assent "+e.guid, note{Assent: &assent{*f.Asks, e.Sender.Login}}); err != nil {
+	if err := e.note(ctx, e.repo, f.Docket, "assent "+e.guid, note{Assent: &assent{*f.Asks, e.Sender.Login, asked.anchor.ID}}); err != nil {
 		return "", true, err
 	}
 	return "", true, e.lookAt(ctx, pull, false)
@@ -96,16 +99,13 @@ const readingTime = time.Hour
 
 // surelyMeans reports whether a comment that names no digest can only be about the question that stands:
 // it was written after that was shown, and no other that is still unanswered was shown just before.
-func (e *event) surelyMeans(ctx context.Context, dk *docket, f *finding) (bool, error) {
-	if !dk.wasAsked(f.Asks.Digest, e.Comment.ID) {
-		return false, nil
+func (e *event) surelyMeans(shownOn, asked *docket, digest string) bool {
+	if !shownOn.wasAsked(digest, e.Comment.ID) {
+		return false
 	}
-	n := len(dk.questions)
-	if n == 1 || time.Since(dk.questions[n-1].At) > readingTime {
-		return true, nil
-	}
-	asked, err := e.docket(ctx, e.repo, f.Docket)
-	return err == nil && slices.ContainsFunc(asked.assents, func(a assent) bool { return a.Digest == dk.questions[n-2].Digest }), err
+	n := len(shownOn.questions)
+	return n == 1 || time.Since(shownOn.questions[n-1].At) > readingTime ||
+		slices.ContainsFunc(asked.assents, func(a assent) bool { return a.Digest == shownOn.questions[n-2].Digest })
 }
 
 // wasAsked reports whether a question is the one that stands, and was shown before a comment was written.

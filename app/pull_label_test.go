@@ -110,6 +110,11 @@ func TestAnAssentIsNotUsedTwice(t *testing.T) {
 	w.wantCheck(again, "action_required", "tests/double.t", agent)
 	w.order(pull, assentCommand.FindString(w.status(pull)))
 	w.wantCheck(again, "success", "with the assent of")
+
+	t.Log("nor does it outlast the terms")
+	w.relabel(pull)
+	w.quiet()
+	w.wantCheck(again, "action_required", "tests/double.t")
 }
 
 func TestAnotherJobsPassDoesNotCountForALabelledPullRequest(t *testing.T) {

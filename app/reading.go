@@ -64,7 +64,8 @@ func (dk *docket) openLedger(ctx context.Context, head string) (*ledger, error) 
 	} else if target == "" {
 		return nil, fault.New("The target branch, %s, is gone.", quote(dk.target)).Then("Choose another for the pull request, and write `/fencepost verify`.")
 	}
-	g := &ledger{target: target, assents: dk.assents, blamed: map[string]templates.Blame{}, doubted: map[string]git.Entry{}}
+	g := &ledger{target: target, blamed: map[string]templates.Blame{}, doubted: map[string]git.Entry{}}
+	g.assents = slices.DeleteFunc(slices.Clone(dk.assents), func(a assent) bool { return a.Anchor != anchor.ID })
 	if g.mirror, err = anchor.fetchCommits(ctx, target, head); err != nil {
 		return nil, err
 	}
