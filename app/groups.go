@@ -97,7 +97,7 @@ func (e *event) considerMember(ctx context.Context, dk *docket, m member, s *sta
 	// The entries ahead of this one may hold the suite, so the base is where the whole queue left the branch.
 	tip, err := e.repo.Branch(ctx, strings.TrimPrefix(e.Group.BaseRef, "refs/heads/"))
 	if err == nil {
-		head.Base, err = e.repo.MergeBase(ctx, tip, head.Head)
+		head.Base, err = e.mergeBase(ctx, tip, head.Head)
 	}
 	return head, err
 }

@@ -56,11 +56,11 @@ func (e *event) unmerged(ctx context.Context, head, base string) ([]string, erro
 		return nil, err
 	}
 	if tip != "" {
-		if commits, err := e.repo.Ahead(ctx, tip, head); !errors.Is(err, gh.ErrUnrelated) || base == "" {
+		if commits, err := e.ahead(ctx, tip, head); !errors.Is(err, gh.ErrUnrelated) || base == "" {
 			return commits, err
 		}
 	}
-	return e.repo.Ahead(ctx, base, head)
+	return e.ahead(ctx, base, head)
 }
 
 // landed reports whether one of the writer's commits was merged: into the job's

@@ -109,7 +109,7 @@ func (e *event) ownFilesAtFork(ctx context.Context, commit string) (ownFiles, er
 	if tip == "" {
 		return nil, err
 	}
-	fork, err := e.repo.MergeBase(ctx, tip, commit)
+	fork, err := e.mergeBase(ctx, tip, commit)
 	if fork == "" {
 		return nil, err
 	}

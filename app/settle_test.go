@@ -11,6 +11,8 @@ import (
 	"github.com/fencepost/fencepost/internal/standin/hub"
 )
 
+var diffTooLarge = hub.Failure{Path: "/compare/", Status: http.StatusUnprocessableEntity, Message: "Server Error: Sorry, this diff is taking too long to generate."}
+
 // bury pushes a branch that merges a commit after a hundred older ones.
 func (w *world) bury(branch, commit string) string {
 	w.Helper()
@@ -65,10 +67,10 @@ func TestARefusedCommitCannotBeLaundered(t *testing.T) {
 	w.wantCheck(tip, "failure", fmt.Sprint("#", job.Number))
 
 	t.Log("while GitHub will not list the commits")
-	mend := w.hub.Fail(hub.Failure{Path: "/compare/", Status: http.StatusNotFound})
+	mend := w.hub.Fail(diffTooLarge)
 	unlisted := w.branch("unlisted", refused)
 	w.propose("unlisted", "")
-	w.wantCheck(unlisted, "action_required", "reopen")
+	w.wantCheck(unlisted, "action_required", "tests/double.t", "broke the fence")
 	mend()
 
 	t.Log("the job's own head, under another name and on reopening")
@@ -89,9 +91,12 @@ func TestARefusedCommitCannotBeLaundered(t *testing.T) {
 	w.wantCheck(moved, "failure", "double")
 	w.wantPassing()
 
-	t.Log("a person's own work on top of the empty start commit is ordinary")
-	own := w.branch("own", job.HeadSHA)
+	t.Log("a person's own work on top of the empty start commit is ordinary, however large")
+	mend = w.hub.Fail(diffTooLarge)
+	own := must(w.maintainer.Commit(hub.Commit{Branch: "own", From: job.HeadSHA, Files: hub.Files{"own.txt": ""}}))
+	must(w.maintainer.Commit(hub.Commit{Files: hub.Files{".github/fencepost.yml": shellSettings + "# newer than the branch's\n"}}))
 	w.propose("own", "")
+	mend()
 
 	t.Log("and so is work on a branch with a history of its own")
 	root := w.git("-c", "user.name=maintainer", "-c", "user.email=maintainer@example.invalid", "commit-tree", "-m", "Start the site", "trunk^{tree}")

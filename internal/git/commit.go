@@ -65,6 +65,12 @@ func (r *Repo) Holds(ctx context.Context, tip, commit string) (bool, error) {
 	return err == nil, err
 }
 
+// Ahead lists at most so many of the commits that head has and base lacks.
+func (r *Repo) Ahead(ctx context.Context, base, head string, most int) ([]string, error) {
+	ids, err := r.git(ctx, "rev-list", fmt.Sprint("--max-count=", most), "--end-of-options", head, "^"+base)
+	return strings.Fields(ids), err
+}
+
 // Message returns a commit's message.
 func (r *Repo) Message(ctx context.Context, commit string) (string, error) {
 	return trimmed(r.git(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%B", "--end-of-options", commit))
