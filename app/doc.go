@@ -24,6 +24,7 @@
 //   - weigh.go decides whether it is ordinary, waits for a person, or needs a verdict,
 //     which judged.go gets as a job with no writer. ledger.go works out who changed
 //     each fenced file, and opinion.go whether the work has had its review.
+//     allowance.go bounds what heads spend on models.
 //   - proposals.go checks the settings and writs that an ordinary one changes.
 //
 // Package gh makes every call to GitHub, and mirror.go every git transfer.
