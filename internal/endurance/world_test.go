@@ -93,6 +93,7 @@ func newWorld(t *testing.T, database string) *world {
 	proxy := httptest.NewServer(http.HandlerFunc(w.forward))
 	w.url = proxy.URL
 	w.hub.SetWebhookURL(w.url + "/webhook")
+	w.hub.SetCallbackURL(w.url + "/auth/callback")
 	t.Cleanup(func() {
 		w.ok(w.hub.Close())
 		w.model.Close()
