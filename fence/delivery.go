@@ -119,6 +119,9 @@ func (f *Fence) inspectInline(ctx context.Context, inline stack.InlineTests, cha
 // inspectShape finds the breaches that no single change shows: links that leave
 // the tree, and files that a new file or link has displaced.
 func (f *Fence) inspectShape(ctx context.Context, d *delivery) error {
+	if d.tree == f.frozen {
+		return nil
+	}
 	rebuilt, err := f.terms.Repo.List(ctx, d.tree)
 	if err != nil {
 		return err

@@ -138,6 +138,7 @@ func (w *Workspace) setUp(ctx context.Context, laid string) error {
 	if len(f.terms.Settings.Setup) == 0 {
 		return nil
 	}
+	w.used.Store(true)
 	err := f.visible.host.With(w.mounts).SetUp(ctx, w.checkout.Dir())
 	if _, failed := errors.AsType[*stack.StepFailure](err); err != nil && !failed {
 		return err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/git"
@@ -30,6 +31,9 @@ type Workspace struct {
 	origin   string // the tree that the writer was given
 	objects  *git.Objects
 	checked  string // the last tree that Checkpoint saw
+	// unused is the tree that the checkout holds, for as long as no step has ever run there.
+	unused string
+	used   atomic.Bool
 	// What the set-up steps wrote there is no part of a delivery.
 	created   map[string]bool
 	rewritten map[git.Change]bool
@@ -116,6 +120,7 @@ func (w *Workspace) lay(ctx context.Context, tree string) error {
 	if err := w.checkout.Seed(ctx, w.objects); err != nil {
 		return err
 	}
+	w.unused = tree
 	return w.setUp(ctx, tree)
 }
 
@@ -129,12 +134,14 @@ func (w *Workspace) TestCommands() []string {
 
 // Run runs a step in the checkout, with the tests' toolchains and dependencies.
 func (w *Workspace) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+	w.used.Store(true)
 	spec.Mounts = slices.Concat(w.mounts, spec.Mounts)
 	return w.fence.visible.host.Run(ctx, w.checkout.Dir(), spec)
 }
 
 // RunCommand is Run for a command of the writer's own, which has the repository's services too.
 func (w *Workspace) RunCommand(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
+	w.used.Store(true)
 	spec.Mounts = slices.Concat(w.mounts, spec.Mounts)
 	return w.fence.visible.host.RunBesideServices(ctx, w.checkout.Dir(), spec)
 }
@@ -205,10 +212,15 @@ func (w *Workspace) deliver(ctx context.Context) (*delivery, error) {
 }
 
 // changes returns how the checkout differs from its origin, less what builds and the set-up steps wrote.
-func (w *Workspace) changes(ctx context.Context) ([]git.Change, error) {
-	tree, err := w.checkout.Snapshot(ctx, git.Selection{Leftover: w.isLeftover, MaxFiles: MaxFiles, MaxBytes: MaxBytes})
-	if err != nil {
-		return nil, err
+func (w *Workspace) changes(ctx context.Context) (_ []git.Change, err error) {
+	tree := w.unused
+	if w.used.Load() {
+		if tree, err = w.checkout.Snapshot(ctx, git.Selection{Leftover: w.isLeftover, MaxFiles: MaxFiles, MaxBytes: MaxBytes}); err != nil {
+			return nil, err
+		}
+	}
+	if tree == w.origin {
+		return nil, nil
 	}
 	changes, err := w.fence.terms.Repo.Diff(ctx, w.origin, tree)
 	return slices.DeleteFunc(changes, func(change git.Change) bool { return w.rewritten[change] }), err

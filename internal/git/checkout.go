@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
@@ -81,6 +80,9 @@ func (c *Checkout) Sync(ctx context.Context, tree string) error {
 		return err
 	}
 	for name := range c.folders {
+		if _, unchanged := c.laid.Folders[name]; unchanged {
+			continue
+		}
 		var err error
 		if c.laid.Folders[name], err = stampAt(filepath.Join(c.dir, name)); err != nil {
 			return err
@@ -133,7 +135,7 @@ func (c *Checkout) sweep() error {
 		return err
 	}
 	files, folders := make(map[string]written, len(c.listing)), make(map[string]stamp, len(c.folders))
-	err = c.walk(func(name string, info fs.FileInfo) error {
+	err = walk(c.dir, func(name string, info fs.FileInfo) error {
 		now := written{c.listing[name], stampOf(info)}
 		switch isOwn := info.IsDir() && c.folders[name]; {
 		case isOwn && c.laid.Folders[name] == now.Stamp:
@@ -147,6 +149,7 @@ func (c *Checkout) sweep() error {
 			files[name] = now
 			return nil
 		}
+		delete(folders, path.Dir(name))
 		if err := sandbox.RemoveAll(filepath.Join(c.dir, name)); err != nil {
 			return err
 		}
@@ -176,6 +179,9 @@ func (c *Checkout) write(ctx context.Context) error {
 		}
 	}
 	slices.Sort(missing)
+	for folder := range foldersOf(slices.Values(missing)) {
+		delete(c.laid.Folders, folder)
+	}
 	if err := c.onIndex(ctx, missing, "checkout-index", "--index", "--force", "-z", "--stdin"); err != nil {
 		return err
 	}
@@ -208,7 +214,7 @@ type Traces struct {
 func (c *Checkout) Traces() (Traces, error) {
 	var traces Traces
 	unseen := maps.Clone(c.laid.Files)
-	err := c.walk(func(name string, info fs.FileInfo) error {
+	err := walk(c.dir, func(name string, info fs.FileInfo) error {
 		switch now := stampOf(info); {
 		case name == ".":
 		case strings.EqualFold(info.Name(), ".git") || c.listing[name].Mode == Submodule:
@@ -229,39 +235,4 @@ func (c *Checkout) Traces() (Traces, error) {
 	slices.Sort(traces.Moved)
 	slices.Sort(traces.Created)
 	return traces, err
-}
-
-// walk visits the folder, as ".", and all below it, in no order and without
-// following links. For fs.SkipDir it leaves out what is below the name visited.
-func (c *Checkout) walk(visit func(name string, info fs.FileInfo) error) error {
-	info, err := os.Lstat(c.dir)
-	if err != nil {
-		return err
-	}
-	return c.walkFrom(".", info, visit)
-}
-
-func (c *Checkout) walkFrom(name string, info fs.FileInfo, visit func(string, fs.FileInfo) error) error {
-	if info.IsDir() && info.Mode().Perm()&0o700 != 0o700 {
-		_ = os.Chmod(filepath.Join(c.dir, name), 0o755) // untrusted code has taken the owner's access away
-	}
-	if err := visit(name, info); err == fs.SkipDir {
-		return nil
-	} else if err != nil || !info.IsDir() {
-		return err
-	}
-	folder, err := os.OpenFile(filepath.Join(c.dir, name), os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
-	if errors.Is(err, syscall.ENAMETOOLONG) {
-		return nil // too deep to belong to any tree, and removed with its parent
-	} else if err != nil {
-		return err
-	}
-	entries, err := folder.Readdir(0)
-	_ = folder.Close()
-	for _, entry := range entries {
-		if err == nil {
-			err = c.walkFrom(path.Join(name, entry.Name()), entry, visit)
-		}
-	}
-	return err
 }
