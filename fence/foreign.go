@@ -56,7 +56,7 @@ func (f *Fence) inSubmodule(name string) bool {
 
 // refuseLFS stops a job whose suite needs content from Git LFS. Elsewhere, as for pictures in docs, a pointer does no harm.
 func (f *Fence) refuseLFS(ctx context.Context) error {
-	pointers, err := f.terms.Repo.LFSPointers(ctx, f.visible.tree)
+	pointers, err := f.terms.Repo.LFSPointers(ctx, f.visible.tree, f.visible.source.Listing())
 	for _, name := range pointers {
 		f.missing[name] = "a file in Git LFS"
 		if class, _ := f.classify(f.visible, name); class.Role >= stack.TestData {

@@ -44,6 +44,7 @@ func (f *Fence) checkOut(ctx context.Context, tree string) (*git.Checkout, error
 type borrowed struct {
 	mu      sync.Mutex
 	returns []func()
+	busy    sync.WaitGroup // work in the background that uses them
 }
 
 // add returns a function that gives the thing back early.
@@ -56,6 +57,7 @@ func (b *borrowed) add(giveBack func()) func() {
 }
 
 func (b *borrowed) giveBack() {
+	b.busy.Wait()
 	var all sync.WaitGroup
 	for _, giveBack := range b.returns {
 		all.Go(giveBack)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/fencepost/fencepost/fence/stack"
@@ -26,7 +27,8 @@ const PrototypeFolder = "/prototype"
 type Workspace struct {
 	fence    *Fence
 	checkout *git.Checkout
-	giveBack func() // the checkout
+	ready    func() error // waits for its first tree
+	giveBack func()
 	mounts   []sandbox.Mount
 	origin   string // the tree that the writer was given
 	objects  *git.Objects
@@ -60,6 +62,7 @@ func (f *Fence) ReadOnlyWorkspace(ctx context.Context, tree, patch string) (*Wor
 
 // Close gives back the checkout and removes its home before the fence does.
 func (w *Workspace) Close() {
+	_ = w.ready()
 	w.giveBack()
 	_ = sandbox.RemoveAll(w.mounts[0].Source)
 }
@@ -90,7 +93,10 @@ func (f *Fence) WorkspaceAt(ctx context.Context, tree string) (*Workspace, error
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{fence: f, checkout: checkout, giveBack: giveBack, objects: f.visible.objects, mounts: []sandbox.Mount{{Source: home, Target: sandbox.Home, Writable: true}}}
+	w := &Workspace{
+		fence: f, checkout: checkout, ready: func() error { return nil }, giveBack: giveBack,
+		objects: f.visible.objects, mounts: []sandbox.Mount{{Source: home, Target: sandbox.Home, Writable: true}},
+	}
 	if w.origin, err = f.readable(ctx); err != nil {
 		return nil, err
 	}
@@ -113,14 +119,26 @@ func (f *Fence) WorkspaceAt(ctx context.Context, tree string) (*Workspace, error
 }
 
 // lay makes the checkout hold exactly a tree, and runs the set-up steps there.
+// With no such steps it does not wait for the first tree: a model can be called meanwhile.
 func (w *Workspace) lay(ctx context.Context, tree string) error {
-	if err := w.checkout.Sync(ctx, tree); err != nil {
+	write := func() error {
+		if err := w.checkout.Sync(ctx, tree); err != nil {
+			return err
+		}
+		return w.checkout.Seed(ctx, w.objects)
+	}
+	first := w.unused == ""
+	if w.unused = tree; first && len(w.fence.terms.Settings.Setup) == 0 {
+		w.ready = sync.OnceValue(write)
+		w.fence.borrowed.busy.Go(func() { _ = w.ready() })
+		return nil
+	}
+	if err := w.ready(); err != nil {
 		return err
 	}
-	if err := w.checkout.Seed(ctx, w.objects); err != nil {
+	if err := write(); err != nil {
 		return err
 	}
-	w.unused = tree
 	return w.setUp(ctx, tree)
 }
 
@@ -132,16 +150,27 @@ func (w *Workspace) TestCommands() []string {
 	return strings.Split(w.fence.visible.host.Tools().TestCommand, "\n")
 }
 
+// use comes before each step.
+func (w *Workspace) use() error {
+	err := w.ready()
+	w.used.Store(err == nil)
+	return err
+}
+
 // Run runs a step in the checkout, with the tests' toolchains and dependencies.
 func (w *Workspace) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
-	w.used.Store(true)
+	if err := w.use(); err != nil {
+		return sandbox.Result{}, err
+	}
 	spec.Mounts = slices.Concat(w.mounts, spec.Mounts)
 	return w.fence.visible.host.Run(ctx, w.checkout.Dir(), spec)
 }
 
 // RunCommand is Run for a command of the writer's own, which has the repository's services too.
 func (w *Workspace) RunCommand(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
-	w.used.Store(true)
+	if err := w.use(); err != nil {
+		return sandbox.Result{}, err
+	}
 	spec.Mounts = slices.Concat(w.mounts, spec.Mounts)
 	return w.fence.visible.host.RunBesideServices(ctx, w.checkout.Dir(), spec)
 }

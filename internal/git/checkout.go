@@ -116,13 +116,7 @@ func (c *Checkout) load(ctx context.Context, tree string) error {
 		return err
 	}
 	c.tree, c.listing, c.folders = tree, listing, listing.Folders()
-	attributes := Listing{}
-	for name, entry := range listing {
-		if strings.HasSuffix(name, ".gitattributes") {
-			attributes[name] = entry
-		}
-	}
-	if !maps.Equal(attributes, c.laid.Attributes) {
+	if attributes := listing.attributes(); !maps.Equal(attributes, c.laid.Attributes) {
 		c.laid.Files, c.laid.Attributes = nil, attributes
 	}
 	return nil

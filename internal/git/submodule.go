@@ -39,8 +39,11 @@ func (r *Repo) Submodules(ctx context.Context, listing Listing) []SubmoduleAt {
 	return found
 }
 
-// LFSPointers returns the files of a tree that stand in for content kept in Git LFS.
-func (r *Repo) LFSPointers(ctx context.Context, tree string) ([]string, error) {
+// LFSPointers returns the files of a tree, whose listing is given, that stand in for content kept in Git LFS.
+func (r *Repo) LFSPointers(ctx context.Context, tree string, listing Listing) ([]string, error) {
+	if len(listing.attributes()) == 0 {
+		return nil, nil
+	}
 	uses, err := r.grep(ctx, tree, "filter=lfs", ":(glob)**/.gitattributes")
 	if len(uses) == 0 {
 		return nil, err

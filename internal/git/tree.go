@@ -38,6 +38,17 @@ type Listing map[string]Entry
 // Folders returns the tree's folders, with "." for its root.
 func (l Listing) Folders() map[string]bool { return foldersOf(maps.Keys(l)) }
 
+// attributes returns the tree's .gitattributes files.
+func (l Listing) attributes() Listing {
+	found := Listing{}
+	for name, entry := range l {
+		if strings.HasSuffix(name, ".gitattributes") {
+			found[name] = entry
+		}
+	}
+	return found
+}
+
 func foldersOf(names iter.Seq[string]) map[string]bool {
 	folders := map[string]bool{".": true}
 	for name := range names {
