@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/sandbox"
@@ -18,10 +19,10 @@ import (
 // build is a checkout to run tests in.
 type build struct {
 	*project
-	tree       stack.Tree
-	mounts     []sandbox.Mount
-	documented map[string][]string
-	frozen     map[string][]byte // the changed scripts, as they were
+	tree      stack.Tree
+	mounts    []sandbox.Mount
+	frozen    map[string][]byte // the changed scripts, as they were
+	everyPlan func() plan
 	// failure is the output of an extension module's compiler, if it failed.
 	failure string
 }
@@ -34,7 +35,9 @@ func changesNativeCode(tree stack.Tree) bool {
 
 func (p *project) newBuild(ctx context.Context, tree stack.Tree) (*build, error) {
 	frozen, err := p.frozenTexts(ctx, tree)
-	return &build{project: p, tree: tree, frozen: frozen, documented: p.documented(tree.Changed, frozen), mounts: []sandbox.Mount{p.programsMount()}}, err
+	b := &build{project: p, tree: tree, frozen: frozen, mounts: []sandbox.Mount{p.programsMount()}}
+	b.everyPlan = sync.OnceValue(b.planForEveryRun)
+	return b, err
 }
 
 func (p *project) Build(ctx context.Context, tree stack.Tree, _ []stack.Unit) (stack.Build, error) {
@@ -100,6 +103,12 @@ type plan struct {
 }
 
 func (b *build) plan(only []string) plan {
+	asked := b.everyPlan()
+	asked.Key, asked.Canary, asked.Only = rand.Text(), "test_"+strings.ToLower(rand.Text()), only
+	return asked
+}
+
+func (b *build) planForEveryRun() plan {
 	inside := func(names []string, keep func(string) bool) []string {
 		kept := []string{}
 		for _, name := range names {
@@ -112,10 +121,10 @@ func (b *build) plan(only []string) plan {
 	scripts := slices.DeleteFunc(slices.Clone(b.tree.Changed), func(name string) bool { return path.Ext(name) != ".py" })
 	all := func(string) bool { return true }
 	asked := plan{
-		Runner: b.Runner.Name, Key: rand.Text(), Canary: "test_" + strings.ToLower(rand.Text()), Root: path.Join(stack.Checkout, b.dir),
+		Runner: b.Runner.Name, Root: path.Join(stack.Checkout, b.dir),
 		Files: inside(b.TestFiles, b.runs), Suite: inside(b.SuiteFiles, all),
-		Ignored: inside(b.ignored(), all), Only: only, Settings: b.Runner.Settings,
-		Documented: b.documented,
+		Ignored: inside(b.ignored(), all), Settings: b.Runner.Settings,
+		Documented: b.documented(b.tree.Changed, b.frozen),
 		Changed:    inside(scripts, all),
 		Added:      inside(scripts, func(name string) bool { return !b.source.Has(name) }),
 		Product:    inside(scripts, func(name string) bool { return !importsTestLibrary.Match(b.frozen[name]) }),
