@@ -1,7 +1,7 @@
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TOOLS := $(wildcard scripts/tools/*)
-# Optimising the providers' generated SDKs would be a third of the tests' build. `make lint` runs vet.
-QUICK_BUILD := -vet=off -gcflags=all=-dwarf=false $(foreach sdk,openai anthropics,'-gcflags=github.com/$(sdk)/...=-dwarf=false -N -l')
+# Optimising the providers' generated SDKs would be a third of the tests' build.
+QUICK_BUILD := -gcflags=all=-dwarf=false $(foreach sdk,openai anthropics,'-gcflags=github.com/$(sdk)/...=-dwarf=false -N -l')
 
 .PHONY: build demo test lint bench endurance fuzz
 
@@ -13,11 +13,12 @@ build:
 demo: build
 	bin/fencepost demo $(if $(HOLDER),--holder $(HOLDER))
 
+# `make lint` runs vet.
 test:
 	@scripts/need git gcc bwrap:bubblewrap npm
 	@scripts/github-openapi
 	@for tool in $(TOOLS); do $$tool || exit; done
-	go test -race $(QUICK_BUILD) -count=1 -timeout=30m ./...
+	QUICK_BUILD="$(QUICK_BUILD)" go test -race -vet=off $(QUICK_BUILD) -count=1 -timeout=30m ./...
 
 # ROWS=check,webhooks picks rows by the beginnings of their names, and ROWS=all adds the long ones. Also SEED=N and RUNS=N.
 bench: build

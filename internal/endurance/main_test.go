@@ -39,6 +39,7 @@ func build(file string) {
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w", "-buildvcs=false", "-o", file, "../../cmd/fencepost")
+	cmd.Env = append(os.Environ(), "GOFLAGS="+os.Getenv("QUICK_BUILD")) // as the Makefile compiled them
 	if output, err := cmd.CombinedOutput(); err != nil {
 		panic(string(output))
 	}
