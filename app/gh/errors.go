@@ -3,6 +3,7 @@ package gh
 import (
 	"errors"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -27,7 +28,28 @@ type RefusalError struct{ Words string }
 func (e *RefusalError) Error() string { return e.Words }
 
 // Refused reports whether GitHub turned a request down for good, and in what words.
+// It is false of joined errors if one is an outage or a limit: that request has to be sent again.
 func Refused(err error) (words string, refused bool) {
+	if mayPass(err) {
+		return "", false
+	}
+	return refusalIn(err)
+}
+
+func mayPass(err error) bool {
+	for ; err != nil; err = errors.Unwrap(err) {
+		switch err := err.(type) {
+		case interface{ Unwrap() []error }:
+			return slices.ContainsFunc(err.Unwrap(), mayPass)
+		case *LimitError, *url.Error, *github.ErrorResponse:
+			_, refused := refusalIn(err)
+			return !refused
+		}
+	}
+	return false
+}
+
+func refusalIn(err error) (words string, refused bool) {
 	if refusal, ok := errors.AsType[*RefusalError](err); ok {
 		return refusal.Words, true
 	}
