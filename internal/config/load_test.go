@@ -181,7 +181,7 @@ func TestWhereStateGoes(t *testing.T) {
 	t.Setenv("FENCEPOST_HOME", "moved")
 	requireEqual(t, places(path), []string{home + "/moved", home + "/moved/cache", home + "/moved/fencepost.db"})
 
-	const shared = "postgres://db.example/jobs"
+	const shared = "postgres://u:a%40%2Fb@db.example/jobs?sslmode=require"
 	requireEqual(t, places(write(t, path, "database: "+shared)), []string{home + "/moved", home + "/moved/cache", shared})
 
 	t.Setenv("FENCEPOST_DATABASE", "/d.db")
@@ -255,6 +255,10 @@ func TestMistakesAreNamedAndSecretsAreNot(t *testing.T) {
 		{"accounts: [acme, '*']", "1:18", "not the name of a GitHub user"},
 		{"home: ~stranger/state", "1:7", "your own home folder"},
 		{"database: mysql://u:hush@db.example/jobs", "1:11", "not one of PostgreSQL's"},
+		{"database: postgres://u:/hush@db.example/jobs", "1:11", "where its password ends"},
+		{"database: postgres://u:a@hush@db.example/jobs", "1:11", "where its password ends"},
+		{"database: postgres:/u:hush@db.example/jobs", "1:11", "is not a URL"},
+		{"database: host=db.example password=hush", "1:11", "is not a URL"},
 		{"server: {lease: 1s}", "1:17", "at least 2s"},
 		{"server: {daily_cost: 0}", "1:22", "more than zero"},
 		{"server: {metrics_listen: \"127.0.0.1:8420\"}", "1:26", "the same as `listen`"},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,14 +13,27 @@ import (
 	"github.com/fencepost/fencepost/internal/yamlfile"
 )
 
+var (
+	strayAt          = regexp.MustCompile(`[/?#@].*@`)
+	connectionString = regexp.MustCompile(`^postgres(ql)?:|(^|\s)(host|dbname|user|password)\s*=`)
+)
+
 // placeState settles where the state, the caches and the database are.
 func (w operatorFile) placeState(o *Operator, dir string, root *yamlfile.Node) error {
-	if scheme, _, isURL := strings.Cut(w.Database, "://"); isURL {
+	// The database's name is logged, so a value whose password could be taken for part of that is refused.
+	if scheme, address, isURL := strings.Cut(w.Database, "://"); isURL {
 		if scheme != "postgres" && scheme != "postgresql" {
 			return root.Get("database").Fault("is an address, and not one of PostgreSQL's.").
 				Then("Give the path of a SQLite file, or `postgres://USER:PASSWORD@HOST/DATABASE`.")
 		}
+		if strayAt.MatchString(address) {
+			return root.Get("database").Fault("has an `@` after a `/`, `?`, `#` or another `@`, so it is unclear where its password ends.").
+				Then("Percent-encode those in the user, the password and the parameters: `/` is `%%2F`, `?` is `%%3F`, `#` is `%%23` and `@` is `%%40`.")
+		}
 		o.Database, w.Database = w.Database, ""
+	} else if connectionString.MatchString(w.Database) {
+		return root.Get("database").Fault("looks like a way to reach PostgreSQL, and is not a URL.").
+			Then("Write it as `postgres://USER:PASSWORD@HOST/DATABASE`.")
 	}
 	if err := cmp.Or(
 		resolve(&w.Home, dir, root.Get("home")),
