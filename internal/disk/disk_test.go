@@ -80,3 +80,22 @@ func TestAHeldFolderIsNeverRemoved(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestWhatHasGrownIsMeasuredAgain(t *testing.T) {
+	dir := t.TempDir()
+	paths := []string{dir + "/mirror", dir + "/c-file"}
+	testbed.Write(t, dir, testbed.Files{"mirror/objects/pack": "", "c-file": ""})
+	var holds disk.Holds
+	longAgo := time.Now().Add(-time.Hour)
+	err := errors.Join(holds.Hold(paths[0]), os.Chtimes(paths[0], longAgo, longAgo), os.Chtimes(paths[1], longAgo, longAgo))
+	pruner := disk.Pruner{Unchanging: regexp.MustCompile(`^c-`)}
+	before, unpruned := pruner.Prune(paths, 1<<30)
+	data := make([]byte, 100<<10)
+	if err := errors.Join(err, unpruned, os.WriteFile(dir+"/mirror/objects/pack", data, 0o600), os.WriteFile(paths[1], data, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	holds.Release()
+	if after, err := pruner.Prune(paths, 1<<30); err != nil || after < before+2*int64(len(data)) {
+		t.Errorf("from %d bytes to %d, %v", before, after, err)
+	}
+}

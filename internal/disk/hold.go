@@ -42,9 +42,12 @@ func (h *Holds) hold(dir string, how int) error {
 		h.held = map[string]*os.File{}
 	}
 	h.held[dir] = folder
-	_ = os.Chtimes(dir, time.Time{}, time.Now()) // only the order of pruning depends on it
+	noteUse(dir)
 	return nil
 }
+
+// noteUse has a Pruner measure dir again, and remove it later than others. Nothing else depends on it.
+func noteUse(dir string) { _ = os.Chtimes(dir, time.Time{}, time.Now()) }
 
 // Make holds dir, and creates it if need be.
 func (h *Holds) Make(dir string) error { return h.make(dir, syscall.LOCK_SH) }
@@ -79,7 +82,8 @@ func (h *Holds) MakeTemp(parent, prefix string) (string, error) {
 func (h *Holds) Release() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, folder := range h.held {
+	for dir, folder := range h.held {
+		noteUse(dir) // it may have grown since it was last measured
 		unlock(folder)
 	}
 	h.held = nil

@@ -67,7 +67,7 @@ func (p *Pruner) Prune(paths []string, limit int64) (size int64, err error) {
 			continue // another process has removed it
 		}
 		e, measured := p.known[path]
-		unchanging := p.Unchanging != nil && p.Unchanging.MatchString(info.Name())
+		unchanging := info.IsDir() && p.Unchanging != nil && p.Unchanging.MatchString(info.Name())
 		if !measured || !unchanging && !e.used.Equal(info.ModTime()) {
 			e = entry{path: path, size: Size(path)}
 		}
