@@ -32,7 +32,7 @@ func (s *Store) firstKept(ctx context.Context, query, insert, key, candidate str
 	if err := s.db.QueryRowContext(ctx, query, key).Scan(&kept); !errors.Is(err, sql.ErrNoRows) {
 		return kept, err
 	}
-	if _, err := s.db.ExecContext(ctx, insert+` VALUES ($1, $2) ON CONFLICT DO NOTHING`, key, candidate); err != nil {
+	if err := s.exec(ctx, insert+` VALUES ($1, $2) ON CONFLICT DO NOTHING`, key, candidate); err != nil {
 		return "", err
 	}
 	err = s.db.QueryRowContext(ctx, query, key).Scan(&kept)
