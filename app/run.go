@@ -67,6 +67,9 @@ func (a *App) runOnce(ctx context.Context, id string) error {
 	if stop, asked := stopOf(ctx); asked {
 		return j.end(ctx, stop.Outcome, stop.Why)
 	}
+	if limit, limited := errors.AsType[*gh.LimitError](context.Cause(ctx)); limited {
+		return errors.Join(limit, a.store.Excuse(context.WithoutCancel(ctx), id))
+	}
 	if r.checkRoom(); ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -68,6 +68,11 @@ func (s *Store) Begin(ctx context.Context, id string, afford func(Ledger) error)
 	return tries, err
 }
 
+// Excuse takes back the count of a job's last Begin, for an interruption that the job cannot have caused.
+func (s *Store) Excuse(ctx context.Context, id string) error {
+	return s.exec(ctx, `UPDATE turns SET tries = tries - 1 WHERE job = $1 AND tries > 0`, id)
+}
+
 // Spend notes a running job's total.
 func (s *Store) Spend(ctx context.Context, id string, spend record.Spend) error {
 	return s.commit(ctx, nil, func(tx *sql.Tx) error { return noteSpend(ctx, tx, id, spend) })

@@ -90,7 +90,10 @@ func TestJobsThatBeginTogetherCannotPromiseTheSameMoney(t *testing.T) {
 		want(t, record.Spend{Cost: 2, OutputTokens: 7})(s.Spent(ctx, id))
 		want(t, Ledger{All: Spending{2, 3}, Installation: Spending{2, 3}})(s.Ledger(ctx, installation))
 		want(t, 2)(s.Begin(ctx, id, nil)) // a job that goes on is not asked for money again
+		must(t, s.Excuse(ctx, id))
+		want(t, 2)(s.Begin(ctx, id, nil))
 		must(t, s.Append(ctx, id, record.Event{Round: &record.Round{Spend: record.Spend{Cost: 1}}, Memory: []byte{0, 255}}))
+		must(t, s.Excuse(ctx, id))
 		want(t, 1)(s.Begin(ctx, id, nil))
 		want(t, []byte{0, 255})(s.Memory(ctx, id))
 
