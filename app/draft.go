@@ -32,13 +32,13 @@ func (j *job) draftWaits() bool {
 
 // stillDrafting reports whether a retry or a revision is about tests. Once a draft is dropped, they are about the work before it.
 func (j *job) stillDrafting() bool {
-	dropped := j.Withdrawn != nil || j.record.Ending != nil && j.record.Ending.Outcome == record.Cancelled
+	dropped := j.Withdrawn != nil || j.record.Ending != nil && j.record.Ending.Outcome == record.Cancelled && !j.superseded()
 	return j.drafts() && !dropped
 }
 
 // takesAnswers reports whether a comment or an edit leads to a new draft. It does after a drafter that came to none, too.
 func (j *job) takesAnswers() bool {
-	return j.stillDrafting() && (j.record.Ending == nil || j.draftWaits() || j.record.Ending.Outcome == record.Ceiling)
+	return j.stillDrafting() && (j.record.Ending == nil || j.superseded() || j.draftWaits() || j.record.Ending.Outcome == record.Ceiling)
 }
 
 // lastDraft is the commit that another draft would start from, or "".

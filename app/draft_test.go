@@ -3,6 +3,7 @@ package app_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/standin/hub"
@@ -135,4 +136,28 @@ func TestAnEditHelpsADrafterThatCameToNothing(t *testing.T) {
 	w.ok(w.maintainer.Edit(issue, "Double numbers", statement+" Two makes four."))
 	w.quiet()
 	w.wantLastComment(issue, "tests/double.t", "/fencepost assent")
+}
+
+func TestAnInterruptedAnswerOrEditStillLeadsToANewDraft(t *testing.T) {
+	w := newShellWorld(t, greenShellBase())
+	jobs := w.listed()
+	w.hold()
+	issue := w.labelled(statement)
+	for i, steer := range []func() error{
+		func() error { return w.maintainer.Comment(issue, "Negative ones double too.") },
+		func() error { return w.maintainer.Edit(issue, "Double numbers", statement+" Zero too.") },
+	} {
+		w.untilTheWriterWorks()
+		// The server stops after it has ended the old job, and before it has admitted the new one.
+		mend := w.hub.Fail(hub.Failure{Method: http.MethodPost, Path: "/comments", Hang: time.Hour})
+		w.ok(steer())
+		w.until("the old job has ended", func() bool { return jobs()[0].Outcome != "" })
+		w.stop()
+		mend()
+		w.serve()
+		w.quiet("writers")
+		if all := jobs(); len(all) != i+2 || all[0].Outcome != "" {
+			t.Fatalf("the jobs are %+v", all)
+		}
+	}
 }

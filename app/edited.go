@@ -13,7 +13,7 @@ var errEdited = fault.New("The issue was edited after it was labelled, and a lab
 // edited ends a writer's job whose statement has changed. Before there is a suite, a maintainer's edit leads to a new draft.
 func (e *event) edited(ctx context.Context) error {
 	return e.withLatest(ctx, e.Issue.Number, func(j *job) error {
-		if j == nil || j.record.Ending != nil && !j.takesAnswers() {
+		if j == nil || j.record.Ending != nil && !j.superseded() && !j.takesAnswers() {
 			return nil
 		}
 		// It goes by the issue as it stands, since events can come late.

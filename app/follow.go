@@ -117,6 +117,15 @@ func (e *event) supersede(ctx context.Context, latest *job, next *terms, cause s
 	if latest.Depth >= maxFollowers {
 		return fault.New("%d jobs have followed one another on this issue.", maxFollowers).Then("To go on, remove the label and add it again.")
 	}
+	if err := e.withJob(ctx, latest.ID, func(j *job) error {
+		if j.record.Ending != nil {
+			return nil
+		}
+		j.Superseded = true
+		return j.save(ctx)
+	}); err != nil {
+		return err
+	}
 	if err := e.giveWay(ctx, latest, fault.New("%s", cause).Then("A new job takes this one's place.")); err != nil {
 		return err
 	}
@@ -136,6 +145,12 @@ func (e *event) supersede(ctx context.Context, latest *job, next *terms, cause s
 		}
 	}
 	return e.admitAfter(ctx, latest, next)
+}
+
+// superseded reports whether the job was cancelled only to make way for another. If it
+// is still the latest, the event that did so was interrupted, and has yet to admit that one.
+func (j *job) superseded() bool {
+	return j.Superseded && j.record.Ending != nil && j.record.Ending.Outcome == record.Cancelled
 }
 
 // giveWay ends a job, if it has not ended, and frees its issue and branch.

@@ -25,5 +25,6 @@ type progress struct {
 	Unopened    *fault.Fault `json:"unopened,omitempty"`    // why a branch, pull request or check is missing
 	Unpushed    []int        `json:"unpushed,omitempty"`    // the rounds whose commits GitHub refused
 	Withdrawn   *fault.Fault `json:"withdrawn,omitempty"`   // why verified work is no longer wanted
+	Superseded  bool         `json:"superseded,omitempty"`  // it was stopped for a job that follows it
 	Undelivered *fault.Fault `json:"undelivered,omitempty"` // why verified work could not go on the branch
 }
