@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"bytes"
 	"errors"
 	"regexp"
 	"slices"
@@ -66,6 +67,19 @@ func (d *Delivery) concernsUs() bool {
 		return e.State == "failure"
 	}
 	return true
+}
+
+// plainlyNoConcern spares most deliveries their decoding, which costs more than all the rest of an answer.
+// It goes by how GitHub writes JSON: the action first, and no letter escaped. Anything else is left to concernsUs.
+func plainlyNoConcern(kind string, payload []byte) bool {
+	rest, leads := bytes.CutPrefix(payload, []byte(`{"action":"`))
+	action, _, ends := bytes.Cut(rest, []byte(`"`))
+	leads = leads && ends && len(action) > 0 && !bytes.ContainsRune(action, '\\')
+	if leads && !slices.Contains(actions[kind], string(action)) {
+		return true
+	}
+	mustHaveFailed := kind == Status || kind == CheckRun && leads && string(action) == "completed"
+	return mustHaveFailed && !slices.ContainsFunc([]string{`failure"`, `\u006`, `\u007`}, func(sign string) bool { return bytes.Contains(payload, []byte(sign)) })
 }
 
 // complete names a member that the event needs and lacks.

@@ -3,6 +3,7 @@ package webhook
 import (
 	"errors"
 	"io"
+	"sync"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -19,11 +20,14 @@ const (
 
 var errNoMemory = errors.New("the memory for large payloads is in use")
 
+var firstBuffers = sync.Pool{New: func() any { return new([firstBuffer]byte) }}
+
 // payload is a request's body, held within those limits.
 type payload struct {
 	shared   *semaphore.Weighted
-	keep     bool // false: read only for the signature's sake
-	data     []byte
+	keep     bool   // false: read only for the signature's sake
+	data     []byte // good until release
+	first    *[firstBuffer]byte
 	borrowed int64
 }
 
@@ -32,6 +36,8 @@ func (p *payload) read(r io.Reader) error {
 		_, err := io.Copy(io.Discard, r)
 		return err
 	}
+	p.first = firstBuffers.Get().(*[firstBuffer]byte)
+	p.data = p.first[:0]
 	for {
 		if len(p.data) == cap(p.data) && !p.grow() {
 			return errNoMemory
@@ -47,7 +53,7 @@ func (p *payload) read(r io.Reader) error {
 }
 
 func (p *payload) grow() bool {
-	size := max(firstBuffer, 2*cap(p.data))
+	size := 2 * cap(p.data)
 	if more := int64(size-ownMemory) - p.borrowed; more > 0 {
 		if !p.shared.TryAcquire(more) {
 			return false
@@ -58,4 +64,9 @@ func (p *payload) grow() bool {
 	return true
 }
 
-func (p *payload) release() { p.shared.Release(p.borrowed) }
+func (p *payload) release() {
+	if p.first != nil {
+		firstBuffers.Put(p.first)
+	}
+	p.shared.Release(p.borrowed)
+}

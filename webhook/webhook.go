@@ -155,7 +155,7 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) reply {
 		return formData
 	case d.Kind == "" || d.GUID == "" || len(d.GUID) > maxGUID:
 		return unnamed
-	case !wanted:
+	case !wanted || plainlyNoConcern(d.Kind, body.data):
 		return ignored
 	}
 	return h.store(r.Context(), d, body.data)

@@ -158,6 +158,29 @@ func TestStoresNothingElse(t *testing.T) {
 	expect(t, server, request(server, "issue_comment", strings.Replace(comment, "Thanks,", `Read.\r\n /Fencepost assent`, 1)), 202, "Stored")
 }
 
+func TestOnlyFailuresOfCIAreStoredHoweverTheyAreWritten(t *testing.T) {
+	server, _ := serve(t)
+	for _, c := range []struct {
+		kind, start string
+		status      int
+	}{
+		{"status", `{"sha":"a","state":"success",`, 200},
+		{"status", `{"sha":"a","state":"success","description":"no failure",`, 200},
+		{"status", `{"sha":"a","state":"failure",`, 202},
+		{"status", `{"sha":"a","state": "fail\u0075re",`, 202},
+		{"check_run", `{"action":"completed","check_run":{"head_sha":"a","conclusion":"success"},`, 200},
+		{"check_run", `{"action":"completed","check_run":{"head_sha":"a","conclusion":"failure"},`, 202},
+		{"check_run", `{"check_run":{"head_sha":"a","conclusion":"\u0066ailure"},"action":"completed",`, 202},
+		{"check_run", `{"action":"created","check_run":{"head_sha":"a","conclusion":"failure"},`, 200},
+		{"check_run", `{"action":"rerequested","check_run":{"head_sha":"a"},`, 202},
+		{"check_run", `{"action":"rerequeste\u0064","check_run":{"head_sha":"a"},`, 202},
+	} {
+		t.Run(c.start, func(t *testing.T) {
+			expect(t, server, request(server, c.kind, strings.Replace(labelled, `{"action":"labeled",`, c.start, 1)), c.status, "")
+		})
+	}
+}
+
 // answer calls the handler with no socket between, which lets a test decide when each byte is read.
 func answer(server *httptest.Server, body io.Reader, length int64) *httptest.ResponseRecorder {
 	r, w := request(server, "issues", ""), httptest.NewRecorder()
@@ -212,32 +235,5 @@ func TestFailureToStoreIsNoSuccess(t *testing.T) {
 func TestRefusesAnEmptySecret(t *testing.T) {
 	if _, err := webhook.New("", &intake{}, slog.Default()); err == nil {
 		t.Error("an empty secret was accepted")
-	}
-}
-
-// BenchmarkIntake sends 12 kB deliveries over loopback, several at a time. The time includes the sender's.
-func BenchmarkIntake(b *testing.B) {
-	body := strings.Replace(labelled, "{", "{"+strings.Repeat(`"url":"https://github.invalid/repos/acme/sizes/issues/7/comments",`, 180), 1)
-	for _, c := range []struct {
-		name, kind, action string
-		status             int
-	}{
-		{"other event", "push", "labeled", http.StatusOK},
-		{"other action", "issues", "edited", http.StatusOK},
-		{"stored", "issues", "labeled", http.StatusAccepted},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			server, _ := serve(b)
-			server.Client().Transport.(*http.Transport).MaxIdleConnsPerHost = 256
-			body := strings.Replace(body, "labeled", c.action, 1)
-			b.SetParallelism(8)
-			b.ResetTimer()
-			b.RunParallel(func(pb *testing.PB) {
-				for pb.Next() {
-					expect(b, server, request(server, c.kind, body), c.status, "")
-				}
-			})
-			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "deliveries/s")
-		})
 	}
 }

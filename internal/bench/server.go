@@ -106,13 +106,13 @@ func (s *server) stop(err error) error {
 	return nil
 }
 
-// peakMemory is the largest that the server's resident set has been, in MiB.
-func (s *server) peakMemory() (float64, error) {
+// memory reads one of the kernel's figures for the server, in MiB.
+func (s *server) memory(figure string) (float64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.process.Process.Pid))
 	if err != nil {
 		return 0, err
 	}
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, rest, _ := strings.Cut(string(status), figure+":")
 	var kibibytes float64
 	_, err = fmt.Sscan(rest, &kibibytes)
 	return kibibytes / 1024, err

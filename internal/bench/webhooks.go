@@ -56,7 +56,8 @@ type intake struct {
 	rates, waits []float64 // of each flood; the waits are the 99th percentile
 	handled      []float64 // deliveries a second, up to when the last stored one had been dealt with
 	costs        []float64 // seconds of CPU for a delivery
-	memory       float64
+	peak         float64   // the resident set
+	own          float64   // the most after any flood, without the pages of programs and other files
 }
 
 func measureMixedWebhooks(ctx context.Context, b *bench) ([]row, error) {
@@ -68,7 +69,8 @@ func measureMixedWebhooks(ctx context.Context, b *bench) ([]row, error) {
 	return []row{
 		besideProbot(what+"answered", "rate", perSecond, median(ours.rates), median(theirs.rates), atLeast(2)),
 		besideProbot(what+"p99", "time", milliseconds, median(ours.waits), median(theirs.waits), atMost(0.5)),
-		besideProbot(what+"peak memory", "memory", mebibytes, ours.memory, theirs.memory, atMost(0.5)),
+		besideProbot(what+"peak memory", "memory", mebibytes, ours.peak, theirs.peak, atMost(0.5)),
+		besideProbot(what+"memory, less the program's file", "memory", mebibytes, ours.own, theirs.own, target{}),
 		besideProbot(what+"CPU for each", "time", microseconds, median(ours.costs), median(theirs.costs), target{}),
 	}, nil
 }
@@ -141,6 +143,8 @@ func (in *intake) add(ctx context.Context, s *server, mix []hub.Delivery, count,
 		return fmt.Errorf("%d deliveries were stored, not %d", result.accepted, toStore)
 	}
 	answered := time.Now()
+	own, noOwn := s.memory("RssAnon")
+	in.own = max(in.own, own)
 	if s.stored += toStore; toStore > 0 {
 		if err := s.awaitHandled(ctx); err != nil {
 			return err
@@ -149,8 +153,8 @@ func (in *intake) add(ctx context.Context, s *server, mix []hub.Delivery, count,
 	in.handled = append(in.handled, float64(count)/(float64(count)/result.rate+time.Since(answered).Seconds()))
 	after, noTime := s.worked()
 	in.rates, in.waits, in.costs = append(in.rates, result.rate), append(in.waits, result.p99), append(in.costs, (after-before)/float64(count))
-	in.memory, err = s.peakMemory()
-	return errors.Join(noTime, err)
+	in.peak, err = s.memory("VmHWM")
+	return errors.Join(noOwn, noTime, err)
 }
 
 var eventsDone = regexp.MustCompile(`fencepost_task_seconds_count\{queue="events",result="done"\} (\S+)`)

@@ -18,6 +18,9 @@ const (
 	longestDelay = 5 * time.Minute
 	maxAttempts  = 900
 
+	// fetchCooldown is the least time between two of a queue's fetches. Each is a commit, which in a flood would hold up the deliveries' own.
+	fetchCooldown = 5 * time.Millisecond
+
 	// A task's payload is deleted this long after the task is over.
 	keepFinished  = time.Minute
 	keepAbandoned = 3 * 24 * time.Hour
@@ -193,7 +196,7 @@ func (h *shift) riverConfig() *river.Config {
 		Logger:                      slog.New(warningsOnly{h.Log.Handler()}),
 		Queues:                      map[string]river.QueueConfig{},
 		Workers:                     river.NewWorkers(),
-		FetchCooldown:               river.FetchCooldownMin,
+		FetchCooldown:               fetchCooldown,
 		FetchPollInterval:           pollInterval,
 		JobTimeout:                  -1,
 		RescueStuckJobsAfter:        365 * 24 * time.Hour, // a long job is not a stuck one; the watch does the rescuing
