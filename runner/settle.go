@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/record"
@@ -90,12 +91,12 @@ func commitReady(round record.Round) *record.CommitReady {
 }
 
 // plainSubject matches a title that cannot mention, close or skip anything once it is in a commit.
-var plainSubject = regexp.MustCompile("^[\\pL\\pN ,.'\"`()_:;!?+=<>*/-]{1,100}$")
+var plainSubject = regexp.MustCompile("^[\\pL\\pN ,.'\"`()_:;!?+=<>*/-]+$")
 
 func (j *run) commitMessage(round record.Round) string {
 	subject := j.Statement.Title
 	lower := strings.ToLower(subject)
-	if !plainSubject.MatchString(subject) || strings.Contains(lower, "gh-") || strings.Contains(lower, "github.com") || strings.Contains(lower, "//") || strings.Contains(lower, "skip-checks") {
+	if utf8.RuneCountInString(subject) > 100 || !plainSubject.MatchString(subject) || strings.Contains(lower, "gh-") || strings.Contains(lower, "github.com") || strings.Contains(lower, "//") || strings.Contains(lower, "skip-checks") {
 		subject = "Write the scripts for the statement"
 	}
 	// Without the nonce, someone could build this very commit first and get it an ordinary check.

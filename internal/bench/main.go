@@ -36,12 +36,12 @@ type trial struct {
 }
 
 func trials() []trial {
-	return append(checkTrials(),
-		trial{name: "sandbox", measure: measureSandbox},
-		trial{name: "webhooks-mixed", measure: measureMixedWebhooks},
-		trial{name: "webhooks-stored", measure: measureStoredWebhooks},
-		trial{name: "calls", measure: measureCalls},
-	)
+	return slices.Concat(checkTrials(), borrowedTrials(), []trial{
+		{name: "sandbox", measure: measureSandbox},
+		{name: "webhooks-mixed", measure: measureMixedWebhooks},
+		{name: "webhooks-stored", measure: measureStoredWebhooks},
+		{name: "calls", measure: measureCalls},
+	})
 }
 
 // choose returns the trials whose names begin with one of the comma-separated prefixes.

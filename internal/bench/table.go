@@ -31,7 +31,7 @@ func (t target) judge(figure float64) (words, met string) {
 	if t.bound == 0 {
 		return "none", ""
 	}
-	words, holds := "at most", figure <= t.bound
+	words, holds := "at most", figure > 0 && figure <= t.bound // zero was never measured
 	if t.isFloor {
 		words, holds = "at least", figure >= t.bound
 	}
