@@ -24,9 +24,9 @@ func checkTrials() (trials []trial) {
 		slow.endToEnd = true
 		add("check", false, checkTrial{workload: usual, what: "check, 40 packages, 8 scripts", tag: right, toBare: atMost(1.25), toPlain: atLeast(4)})
 		add("failing", false, checkTrial{workload: usual, what: "a round that still fails", tag: wrong, toBare: atMost(0.5), once: true})
-		add("unkind-unnoticed", false, checkTrial{workload: usual, what: "a script that nothing notices", tag: unnoticed, once: true})
-		add("unkind-hang", false, checkTrial{workload: usual, what: "a blank that hangs", tag: hanging, once: true})
-		add("unkind-slow", false, checkTrial{workload: slow, what: "a script that only a 3 s test notices", tag: right, once: true})
+		add("unkind-unnoticed", l != golang, checkTrial{workload: usual, what: "a script that nothing notices", tag: unnoticed, once: true})
+		add("unkind-hang", l != golang, checkTrial{workload: usual, what: "a blank that hangs", tag: hanging, once: true})
+		add("unkind-slow", l != golang, checkTrial{workload: slow, what: "a script that only a 3 s test notices", tag: right, once: true})
 		add("large", true, checkTrial{workload: large, what: "check, 400 packages, 40 scripts", tag: right, toBare: atMost(1.5), once: true})
 	}
 	return trials
