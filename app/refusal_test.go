@@ -97,6 +97,7 @@ func TestOnlyPeopleWithWriteAccessStartAJob(t *testing.T) {
 	// GitHub lets a client keep a permission for a minute.
 	for range 2 {
 		w.ok(w.maintainer.Comment(1, "```\n/fencepost assent\n```"))
+		w.ok(w.stranger.Comment(1, "/fencepost assent"))
 		w.quiet()
 	}
 	w.repo.SetPermission("maintainer", hub.Read)
