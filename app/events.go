@@ -94,8 +94,11 @@ func (e *event) dispatch(ctx context.Context, d webhook.Delivery) error {
 	err := e.steer(ctx, d.Kind)
 	why, worded := errors.AsType[*fault.Fault](err)
 	switch {
-	case !worded || e.number() == 0:
+	case !worded:
 		return err
+	case e.number() == 0:
+		e.log.Info("refused, with nowhere to say so", "cause", why.Cause)
+		return nil
 	case d.Kind == webhook.Issues:
 		return e.refuse(ctx, why)
 	}
