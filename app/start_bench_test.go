@@ -97,7 +97,9 @@ func newStart(b *testing.B, files testbed.Files) *start {
 	stopped := make(chan error)
 	go func() { stopped <- server.Serve(b.Context(), listener) }()
 	b.Cleanup(func() {
-		<-stopped
+		if err := <-stopped; err != nil {
+			b.Error(err)
+		}
 		_, _ = disk.Sweep(disk.Find(filepath.Join(s.cfg.CacheDir, "checkouts"), git.KeptName))
 	})
 	github.SetWebhookURL("http://" + listener.Addr().String() + "/webhook")

@@ -64,11 +64,13 @@ func quotes(text, words string) bool {
 	bare := func(s string) string {
 		return strings.ToLower(strings.Join(strings.Fields(dress.ReplaceAllString(s, "")), " "))
 	}
-	rest, found := bare(text), true
+	rest := bare(text)
 	for _, part := range ellipsis.Split(words, -1) {
-		if _, rest, found = strings.Cut(rest, strings.Trim(bare(part), ".,;: ")); !found {
+		_, after, found := strings.Cut(rest, strings.Trim(bare(part), ".,;: "))
+		if !found {
 			return false
 		}
+		rest = after
 	}
 	return true
 }

@@ -78,7 +78,8 @@ func (s *session) register(ctx context.Context) error {
 		// Secrets that are on their way are shown only once, so they are waited for.
 		select {
 		case <-f.turn:
-		case <-f.ended:
+		case err := <-f.ended:
+			return errors.Join(context.Cause(ctx), err)
 		}
 		return context.Cause(ctx)
 	}

@@ -28,7 +28,7 @@ func FuzzReport(f *testing.F) {
 			before := slices.Clone(events) // those that are still open at the end come in any order
 			reader.finish(sandbox.Result{})
 			for _, event := range events {
-				if event.Status == stack.Passed && !(bytes.Contains(output, []byte("PASS:")) && bytes.IndexByte(output, frameMark) >= 0) {
+				if event.Status == stack.Passed && (!bytes.Contains(output, []byte("PASS:")) || bytes.IndexByte(output, frameMark) < 0) {
 					t.Errorf("%+v, though the runner reported no pass", event)
 				}
 			}

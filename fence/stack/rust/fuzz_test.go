@@ -22,7 +22,7 @@ func FuzzReport(f *testing.F) {
 			order = []string{"a", "b"}
 		}
 		reader := newLibtestReader(order, func(o outcome) {
-			if o.status == stack.Passed && !(bytes.Contains(output, []byte("test "+o.name)) && bytes.Contains(output, []byte("ok"))) {
+			if o.status == stack.Passed && (!bytes.Contains(output, []byte("test "+o.name)) || !bytes.Contains(output, []byte("ok"))) {
 				t.Errorf("%+v, though the runner reported no such pass", o)
 			}
 		})
