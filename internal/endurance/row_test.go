@@ -50,7 +50,7 @@ func TestJobsInARowLeaveNothingBehind(t *testing.T) {
 	}
 	// Idle connections come and go, each with a descriptor and two goroutines.
 	first, last := samples[0], samples[len(samples)-1]
-	if last.descriptors > first.descriptors+10 || last.goroutines > first.goroutines+25 || last.heap > first.heap+32e6 {
+	if last.descriptors > first.descriptors+10 || last.goroutines > first.goroutines+25 || last.heap > first.heap+32e6 || last.resident > 2*first.resident {
 		t.Errorf("the server grew from %+v to %+v", first, last)
 	}
 	w.verify()

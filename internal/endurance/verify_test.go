@@ -83,7 +83,7 @@ func (j *job) verify() {
 	if !slices.Equal(said, rounds) || len(slices.Compact(slices.Sorted(slices.Values(keys)))) != len(keys) || len(pull.Comments) == 0 {
 		w.Errorf("%s has the comments %q", j, keys)
 	}
-	if reviews := j.repo.Reviews(pull.Number); len(reviews) > len(rec.Reviews) {
+	if reviews := j.repo.Reviews(pull.Number); len(reviews) != len(rec.Reviews) {
 		w.Errorf("%s has %d reviews on GitHub", j, len(reviews))
 	}
 	if j.repo.Ref("refs/fencepost/"+rec.Job+"/record") == "" {
