@@ -1,7 +1,8 @@
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TOOLS := $(wildcard scripts/tools/*)
-# Optimising the providers' generated SDKs would be a third of the tests' build.
-QUICK_BUILD := -gcflags=all=-dwarf=false $(foreach sdk,openai anthropics,'-gcflags=github.com/$(sdk)/...=-dwarf=false -N -l')
+# Optimising the providers' generated SDKs would be a third of the tests' build, and checking SQLite's pointers a tenth of their run.
+QUICK_BUILD := -gcflags=all=-dwarf=false '-gcflags=modernc.org/...=-dwarf=false -d=checkptr=0' \
+	$(foreach sdk,openai anthropics,'-gcflags=github.com/$(sdk)/...=-dwarf=false -N -l')
 
 .PHONY: build demo test lint bench endurance fuzz
 

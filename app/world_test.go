@@ -20,6 +20,7 @@ import (
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/standin/hub"
 	"github.com/fencepost/fencepost/internal/standin/hubtest"
+	"github.com/fencepost/fencepost/internal/store"
 	"github.com/fencepost/fencepost/internal/testbed"
 )
 
@@ -88,10 +89,21 @@ func newIdleWorld(t *testing.T, options hub.RepoOptions) *world {
 	return w
 }
 
+// emptyDatabase spares each test the migrations, which are slow under the race detector.
+var emptyDatabase = sync.OnceValue(func() string {
+	dir := must(os.MkdirTemp("", "fencepost-"))
+	defer func() { _ = os.RemoveAll(dir) }()
+	file := filepath.Join(dir, "fencepost.db")
+	if err := must(store.Open(context.Background(), file)).Close(); err != nil {
+		panic(err)
+	}
+	return string(must(os.ReadFile(file)))
+})
+
 func operator(t testing.TB, h *hub.Hub) *config.Operator {
 	t.Helper()
 	home := t.TempDir()
-	testbed.Write(t, home, testbed.Files{"key.pem": string(h.App().PrivateKey)})
+	testbed.Write(t, home, testbed.Files{"key.pem": string(h.App().PrivateKey), "fencepost.db": emptyDatabase()})
 	return &config.Operator{
 		Home: home, CacheDir: testbed.CacheDir(t), Database: filepath.Join(home, "fencepost.db"), Workers: 2, Accounts: []string{"ACME"},
 		App: config.App{ID: h.App().ID, PrivateKeyFile: filepath.Join(home, "key.pem"), WebhookSecret: h.App().WebhookSecret, APIURL: h.APIURL()},

@@ -231,10 +231,10 @@ func TestWithNoGrantTheBranchIsLinked(t *testing.T) {
 		t.Errorf("pull requests: %+v", pulls)
 	}
 
-	t.Log("the verdict does not carry over to a later head")
-	later := must(successor.Commit(hub.Commit{Branch: branchOf(issue), Files: hub.Files{"more.txt": ""}}))
+	t.Log("a later head gets a verdict of its own")
+	later := must(successor.Commit(hub.Commit{Branch: branchOf(issue), Files: hub.Files{"calc.go": stub}}))
 	w.quiet()
-	w.wantCheck(later, "action_required")
+	w.wantCheck(later, "failure", "TestDouble")
 }
 
 func TestOnlyTheRemedyMentionsTheIssuer(t *testing.T) {
