@@ -63,7 +63,11 @@ func (h *Holds) Claim(dir string) (bool, error) {
 
 func (h *Holds) make(dir string, how int) error {
 	for {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
+		if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+			return err
+		}
+		// One that was there may be removed again before it is held.
+		if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 		if err := h.hold(dir, how); !errors.Is(err, fs.ErrNotExist) {

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -88,14 +90,18 @@ func TestOldJobsSlowNothingDown(t *testing.T) {
 	s := openAt(t, newPath(t))
 	cost := func() map[string]int {
 		pages := map[string]int{}
-		for name, do := range everyday(t.Context(), s) {
+		asked := everyday(t.Context(), s)
+		for _, name := range slices.Sorted(maps.Keys(asked)) {
 			pagesRead(t, s)
-			must(t, do())
+			must(t, asked[name]())
 			pages[name] = pagesRead(t, s)
 		}
 		return pages
 	}
 	addEndedJobs(t, s, 1, 200)
+	for range 3 { // so that the newest jobs are of one kind both times
+		must(t, everyday(t.Context(), s)["a job"]())
+	}
 	few := cost()
 	addEndedJobs(t, s, 201, 2000)
 	for name, many := range cost() {
