@@ -40,17 +40,19 @@ func TestJobsInARowLeaveNothingBehind(t *testing.T) {
 			w.label("acme", prompt)
 		}
 		w.settle()
+		w.until("nothing is left on the disk", func() bool { return len(m.leftovers()) == 0 }) // a mirror may be on its way out
 		now := s.sample()
 		samples = append(samples, now)
 		t.Logf("%4d jobs: %3.0f MB resident, heap goal %2.0f MB, %2.0f descriptors, %3.0f goroutines, %4.1f MB on disk, database %4.1f MB",
 			len(w.jobs), now.resident/1e6, now.heap/1e6, now.descriptors, now.goroutines, now.disk/1e6, float64(must(os.Stat(w.database)).Size())/1e6)
-		if left := m.leftovers(); len(left) > 0 || now.disk > mirrorsLimit+mirrorsSlack {
-			t.Errorf("%.0f bytes are on the disk, and these: %v", now.disk, left)
+		if now.disk > mirrorsLimit+mirrorsSlack {
+			t.Errorf("%.0f bytes are on the disk", now.disk)
 		}
 	}
-	// Idle connections come and go, each with a descriptor and two goroutines.
+	// Idle connections come and go, each with a descriptor and two goroutines. And go-github leaves
+	// each 404 unclosed, which holds a goroutine until that request's timeout.
 	first, last := samples[0], samples[len(samples)-1]
-	if last.descriptors > first.descriptors+10 || last.goroutines > first.goroutines+25 || last.heap > first.heap+32e6 || last.resident > 2*first.resident {
+	if last.descriptors > first.descriptors+10 || last.goroutines > first.goroutines+25+float64(3*batch) || last.heap > first.heap+32e6 || last.resident > 2*first.resident {
 		t.Errorf("the server grew from %+v to %+v", first, last)
 	}
 	w.verify()
