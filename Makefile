@@ -14,12 +14,12 @@ build:
 demo: build
 	bin/fencepost demo $(if $(HOLDER),--holder $(HOLDER))
 
-# `make lint` runs vet.
+# Many tests wait on leases and limits, so twice as many packages run as there are cores. `make lint` runs vet.
 test:
 	@scripts/need git gcc bwrap:bubblewrap npm
 	@scripts/github-openapi
 	@for tool in $(TOOLS); do $$tool || exit; done
-	QUICK_BUILD="$(QUICK_BUILD)" go test -race -vet=off $(QUICK_BUILD) -count=1 -timeout=30m ./...
+	QUICK_BUILD="$(QUICK_BUILD)" go test -race -vet=off $(QUICK_BUILD) -p=$$((2 * $$(nproc))) -count=1 -timeout=30m ./...
 
 # ROWS=check,webhooks picks rows by the beginnings of their names, and ROWS=all adds the long ones. Also SEED=N and RUNS=N.
 bench: build
