@@ -12,7 +12,9 @@ for argument; do
 	case $argument in -buildid=*) id=${argument#-buildid=} ;; esac
 	last=$argument
 done
-[ -n "$out" ] && [ -n "$id" ] || exec "$@"
+if [ -z "$out" ] || [ -z "$id" ]; then
+	exec "$@"
+fi
 
 folder=${0%/*}/$TOOLEXEC_IMPORTPATH
 kept=$folder/id-${id%%/*}
