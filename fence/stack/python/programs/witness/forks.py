@@ -87,7 +87,8 @@ class Forks(Plugin):
 
 def _surroundings() -> set[str]:
     """Returns the files and processes that one run could leave to the next. pytest numbers its own folders."""
-    patterns = ["/proc/[0-9]*"] + [folder + name for folder in ("/tmp/", "/dev/shm/", os.path.expanduser("~/")) for name in ("*", ".*")]
+    folders = ("/tmp/", "/dev/shm/", os.path.expanduser("~/"))
+    patterns = ["/proc/[0-9]*"] + [folder + name for folder in folders for name in ("*", ".*")]
     return {path for pattern in patterns for path in glob.glob(pattern) if not path.startswith("/tmp/pytest-of-")}
 
 
