@@ -3,7 +3,6 @@ package golang
 import (
 	"bufio"
 	"crypto/sha256"
-	"fmt"
 	"io"
 	"path"
 	"regexp"
@@ -11,12 +10,8 @@ import (
 	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/fence/stack/signed"
 )
-
-// sign is the host's side of the witness's function of the same name.
-func sign(key, claim string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(claim+" "+key)))
-}
 
 // maxReceipts is the bytes that a million tests leave.
 const maxReceipts = 130 << 20
@@ -37,7 +32,7 @@ func readReceipts(key string, file io.Reader) receipts {
 	return r
 }
 
-func (r receipts) has(claim string) bool { return r.signed[sign(r.key, claim)] }
+func (r receipts) has(claim string) bool { return r.signed[signed.Sign(r.key, claim)] }
 
 func (r receipts) statusOf(test string) stack.Status {
 	for _, status := range []stack.Status{stack.Passed, stack.Skipped} {
@@ -66,13 +61,13 @@ func (r receipts) unreceipted(claims map[string]stack.Status) string {
 var setsFlags = regexp.MustCompile(`"-{0,2}test\.(short|skip)|(Set|Lookup)\("test\.run"|flag\.CommandLine = `)
 
 // doubt words how a run's settings differ from those that the host gave it, unless the frozen tree's own code may have changed them.
-func (p *project) doubt(signed receipts, claims map[string]stack.Status, k *pkg, pattern string) string {
+func (p *project) doubt(seen receipts, claims map[string]stack.Status, k *pkg, pattern string) string {
 	for test := range claims {
-		if !p.setsFlags && !signed.has("flags "+test+" "+pattern+"  false") {
+		if !p.setsFlags && !seen.has("flags "+test+" "+pattern+"  false") {
 			return "the test runner's flags were changed from inside the run"
 		}
 	}
-	if !p.changesFolder && signed.has("failed canary") && !signed.has("began in "+path.Join(stack.Checkout, k.dir)) {
+	if !p.changesFolder && seen.has("failed canary") && !seen.has("began in "+path.Join(stack.Checkout, k.dir)) {
 		return "the tests were moved to another folder before they began"
 	}
 	return ""

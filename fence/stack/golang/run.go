@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/fence/stack/signed"
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
@@ -45,7 +46,7 @@ func (b *build) run(ctx context.Context, unit stack.Unit, only []string, extra s
 		}
 		report(event)
 	}
-	reader := newReportReader(unit, "Test"+sign(b.key, "canary")[:16], claim)
+	reader := newReportReader(unit, "Test"+signed.Sign(b.key, "canary")[:16], claim)
 	spec := sandbox.Spec{
 		Args: args, Dir: k.dir, Env: slices.Concat(k.module.env, extra.Env), Stdout: reader, Stderr: reader,
 		Mounts: append([]sandbox.Mount{
@@ -63,18 +64,18 @@ func (b *build) run(ctx context.Context, unit stack.Unit, only []string, extra s
 		return stack.Process{}, err
 	}
 	process := reader.finish(result)
-	signed := readReceipts(b.key, receipts)
+	seen := readReceipts(b.key, receipts)
 	// A TestMain may send the runner's own output elsewhere; the receipts then tell what passed.
-	if process.Canary == "" && len(claims) == 0 && signed.has("failed canary") && ctx.Err() == nil {
+	if process.Canary == "" && len(claims) == 0 && seen.has("failed canary") && ctx.Err() == nil {
 		process.Canary, process.Completed = stack.Failed, process.Exceeded == ""
 		for _, test := range unit.Tests {
 			if only == nil || slices.Contains(only, test.Name) {
-				claim(stack.Event{Test: test.Name, Status: signed.statusOf(test.Name), Output: process.Output})
+				claim(stack.Event{Test: test.Name, Status: seen.statusOf(test.Name), Output: process.Output})
 			}
 		}
 	}
-	process.Forged = cmp.Or(b.shadowed[unit.Name], signed.unreceipted(claims))
-	process.Doubt = b.project.doubt(signed, claims, k, pattern)
+	process.Forged = cmp.Or(b.shadowed[unit.Name], seen.unreceipted(claims))
+	process.Doubt = b.project.doubt(seen, claims, k, pattern)
 	return process, nil
 }
 

@@ -3,41 +3,37 @@ package java
 import (
 	"bytes"
 	"crypto/rand"
-	"crypto/sha256"
-	"fmt"
 	"io"
 	"net/url"
 	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/fence/stack/signed"
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
-const (
-	messageMark = "#fencepost "
-	// maxLine is far above the longest message. More than this on one line is noise.
-	maxLine = 1 << 20
-)
+const messageMark = "#fencepost "
 
 // channel is the host's end of the class of that name.
 type channel struct {
-	key     string
+	signed.Lines
+	signed.Sequence
 	receive func(kind string, fields []string)
 	// noise takes all else that the step prints.
 	noise *sandbox.Capture
 	// broken is set once a line has the mark and not the next message's signature.
-	broken   bool
-	received int
-	line     []byte
+	broken bool
 }
 
 func newChannel(receive func(kind string, fields []string)) *channel {
-	return &channel{key: rand.Text(), receive: receive, noise: sandbox.NewCapture(stack.MaxStepOutput)}
+	c := &channel{Sequence: signed.Sequence{Key: rand.Text()}, receive: receive, noise: sandbox.NewCapture(stack.MaxStepOutput)}
+	c.Each = c.take
+	return c
 }
 
 // orders returns the step's standard input.
 func (c *channel) orders(values url.Values) io.Reader {
-	text := bytes.NewBufferString(c.key + "\n")
+	text := bytes.NewBufferString(c.Key + "\n")
 	for name, list := range values {
 		for _, value := range list {
 			text.WriteString(name + " " + url.QueryEscape(value) + "\n")
@@ -46,31 +42,19 @@ func (c *channel) orders(values url.Values) io.Reader {
 	return text
 }
 
-func (c *channel) Write(data []byte) (int, error) {
-	for part := range bytes.Lines(data) {
-		if c.line = append(c.line, part...); part[len(part)-1] == '\n' || len(c.line) > maxLine {
-			c.take(string(c.line))
-			c.line = c.line[:0]
-		}
-	}
-	return len(data), nil
-}
-
-func (c *channel) take(line string) {
-	signed, marked := strings.CutPrefix(strings.TrimSuffix(line, "\n"), messageMark)
+func (c *channel) take(line []byte) {
+	rest, marked := bytes.CutPrefix(line, []byte(messageMark))
 	if !marked {
-		if line != "\n" {
-			_, _ = io.WriteString(c.noise, line)
+		if len(line) > 0 {
+			_, _ = c.noise.Write(append(line, '\n'))
 		}
 		return
 	}
-	signature, message, _ := strings.Cut(signed, " ")
-	want := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %s %s", c.received, message, c.key)))
-	if signature != strings.TrimLeft(want, "0") {
+	signature, message, _ := strings.Cut(string(rest), " ")
+	if !c.Accept(signature, message) {
 		c.broken = true
 		return
 	}
-	c.received++
 	fields := strings.Split(message, " ")
 	for i := range fields {
 		fields[i], _ = url.QueryUnescape(fields[i])

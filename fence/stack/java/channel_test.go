@@ -20,7 +20,7 @@ func TestMessagesSurviveNoiseAndNoneCanBeKeptBack(t *testing.T) {
 		var stream []byte
 		for i, text := range sent {
 			message := "note " + url.QueryEscape(text)
-			signature := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %s %s", i, message, c.key)))
+			signature := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %s %s", i, message, c.Key)))
 			if i != lost {
 				stream = fmt.Appendf(stream, "%s\n#fencepost %s %s\n", rapid.String().Draw(t, "noise"), strings.TrimLeft(signature, "0"), message)
 			}

@@ -105,6 +105,12 @@ type heldResponse struct {
 	body bytes.Buffer
 }
 
+// WriteHeader drops the length, which rewriting changes.
+func (h *heldResponse) WriteHeader(status int) {
+	h.Header().Del("Content-Length")
+	h.ResponseWriter.WriteHeader(status)
+}
+
 func (h *heldResponse) Write(data []byte) (int, error) { return h.body.Write(data) }
 
 var tarballAddress = regexp.MustCompile(`https?://[^\s"',]*?/((?:@[^/\s"]+(?:/|%2[fF]))?[^/\s"]+/-/(?:@[^/\s"]+/)?[^/\s"]+\.tgz)`)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/fence/stack/signed"
 	"github.com/fencepost/fencepost/internal/testbed"
 )
 
@@ -18,15 +19,15 @@ func FuzzReport(f *testing.F) {
 		f.Add([]byte(seed), byte(i%16))
 	}
 	f.Fuzz(func(t *testing.T, output []byte, size byte) {
-		r := &reader{key: rand.Text(), report: func(event stack.Event) { t.Errorf("took %+v from someone who has no key", event) }}
+		r := &reader{signed: signed.Sequence{Key: rand.Text()}, report: func(event stack.Event) { t.Errorf("took %+v from someone who has no key", event) }}
 		const last = `{"kind":"completed"}`
-		output = fmt.Appendf(slices.Clone(output), "\n%x %s\n", sha256.Sum256([]byte("0 "+last+" "+r.key)), last)
-		split := &lines{each: r.read}
+		output = fmt.Appendf(slices.Clone(output), "\n%x %s\n", sha256.Sum256([]byte("0 "+last+" "+r.signed.Key)), last)
+		split := &signed.Lines{Each: r.read}
 		for part := range slices.Chunk(output, int(size)+1) {
 			_, _ = split.Write(part)
 		}
-		if r.count != 1 || !r.process.Completed {
-			t.Errorf("took %d messages, and the run is %+v; want the witness's one", r.count, r.process)
+		if !r.process.Completed || r.process.Canary != "" {
+			t.Errorf("the run is %+v; want only what the witness said", r.process)
 		}
 	})
 }

@@ -3,8 +3,6 @@ package python
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"html"
 	"io"
@@ -20,6 +18,7 @@ import (
 	"sync"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/fence/stack/registry"
 	"github.com/fencepost/fencepost/internal/fault"
 )
 
@@ -36,7 +35,7 @@ const (
 type index struct {
 	upstreams []*url.URL // each may hold a user and a password
 	folders   []string   // of packages, on the host
-	client    *http.Client
+	proxy     registry.Proxy
 	files     sync.Map // of *url.URL, by digest
 }
 
@@ -58,7 +57,8 @@ func openIndex(ctx context.Context, programs string, python interpreter) (*index
 	if main := cmp.Or(os.Getenv("UV_DEFAULT_INDEX"), os.Getenv("UV_INDEX_URL")); main != "" {
 		settings.Indexes = append(settings.Indexes[:max(0, len(settings.Indexes)-1)], main)
 	}
-	x := &index{client: clientTrusting(settings.Cert)}
+	certificates, _ := os.ReadFile(settings.Cert) // with none, the system's are trusted
+	x := &index{proxy: registry.Proxy{Client: &http.Client{Transport: registry.Transport(certificates)}}}
 	for _, address := range slices.Concat(strings.Fields(os.Getenv("UV_EXTRA_INDEX_URL")), settings.Indexes) {
 		if upstream, err := url.Parse(address); err == nil && strings.HasPrefix(upstream.Scheme, "http") {
 			x.upstreams = append(x.upstreams, upstream)
@@ -72,23 +72,13 @@ func openIndex(ctx context.Context, programs string, python interpreter) (*index
 	return x, nil
 }
 
-func clientTrusting(certificates string) *http.Client {
-	pool := x509.NewCertPool()
-	if text, err := os.ReadFile(certificates); err != nil || !pool.AppendCertsFromPEM(text) {
-		return http.DefaultClient
-	}
-	return &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, TLSClientConfig: &tls.Config{RootCAs: pool}}}
-}
-
 var (
 	pagePath = regexp.MustCompile(`^` + indexPath + `([A-Za-z0-9][\w.-]*)/$`)
 	link     = regexp.MustCompile(`(?i)\bhref\s*=\s*("[^"]*"|'[^']*')`)
 )
 
 func (x *index) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodGet && r.Method != http.MethodHead {
-		http.Error(w, "the registry is read-only here", http.StatusMethodNotAllowed)
-	} else if page := pagePath.FindStringSubmatch(r.URL.Path); page != nil {
+	if page := pagePath.FindStringSubmatch(r.URL.Path); page != nil {
 		x.servePage(w, r, page[1])
 	} else {
 		x.serveFile(w, r)
@@ -98,7 +88,7 @@ func (x *index) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // servePage answers from the first index that has the package, so that a private one cannot be outbid.
 func (x *index) servePage(w http.ResponseWriter, r *http.Request, name string) {
 	for _, upstream := range x.upstreams {
-		response := x.fetch(w, r, upstream.JoinPath(name+"/"), "text/html")
+		response := x.proxy.Fetch(w, r, upstream.JoinPath(name+"/").String(), "text/html")
 		if response == nil {
 			return
 		}
@@ -147,26 +137,7 @@ func (x *index) serveFile(w http.ResponseWriter, r *http.Request) {
 	if strings.HasSuffix(r.URL.Path, ".metadata") {
 		file.Path, file.RawPath = file.Path+".metadata", ""
 	}
-	response := x.fetch(w, r, &file, "*/*")
-	if response == nil {
-		return
+	if response := x.proxy.Fetch(w, r, file.String(), "*/*"); response != nil {
+		registry.Relay(w, response)
 	}
-	defer func() { _ = response.Body.Close() }()
-	w.Header()["Content-Length"] = response.Header["Content-Length"]
-	w.WriteHeader(response.StatusCode)
-	if _, err := io.Copy(w, response.Body); err != nil {
-		panic(http.ErrAbortHandler) // so that a cut download does not look whole
-	}
-}
-
-// fetch returns nil once it has answered with an error, whose own text would show the address.
-func (x *index) fetch(w http.ResponseWriter, r *http.Request, address *url.URL, accept string) *http.Response {
-	if request, err := http.NewRequestWithContext(r.Context(), r.Method, address.String(), nil); err == nil {
-		request.Header.Set("Accept", accept)
-		if response, err := x.client.Do(request); err == nil {
-			return response
-		}
-	}
-	http.Error(w, "the host could not reach the operator's registry", http.StatusBadGateway)
-	return nil
 }

@@ -29,7 +29,7 @@ func TestTheIndexKeepsCredentialsOnTheHost(t *testing.T) {
 	defer private.Close()
 	base, _ := url.Parse(private.URL)
 	base.User = url.UserPassword("operator", "secret")
-	x := &index{client: http.DefaultClient, upstreams: []*url.URL{base.JoinPath("first"), base.JoinPath("second")}}
+	x := &index{upstreams: []*url.URL{base.JoinPath("first"), base.JoinPath("second")}}
 	ask := func(method, target string) (int, string) {
 		reply := httptest.NewRecorder()
 		x.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), method, target, nil))

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/fence/stack/signed"
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
@@ -147,7 +148,7 @@ func (b *build) Run(ctx context.Context, _ stack.Unit, only []string, report fun
 		return stack.Process{}, err
 	}
 	output := sandbox.NewCapture(stack.MaxStepOutput)
-	result, err := b.host.RunTests(ctx, b.tree.Dir, b.step(bytes.NewReader(input), &lines{each: reader.read}, output))
+	result, err := b.host.RunTests(ctx, b.tree.Dir, b.step(bytes.NewReader(input), &signed.Lines{Each: reader.read}, output))
 	if err != nil {
 		return stack.Process{}, err
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/fence/stack/signed"
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
@@ -104,7 +105,7 @@ func (s *switched) serve() *forkServer {
 		defer close(server.ended)
 		defer func() { _ = input.Close() }()
 		// However it fails, the runs show nothing, and the blanks get builds of their own.
-		_, _ = s.host.RunTests(ctx, s.tree.Dir, s.step(io.MultiReader(bytes.NewReader(append(first, '\n')), input), &lines{each: server.read}, nil))
+		_, _ = s.host.RunTests(ctx, s.tree.Dir, s.step(io.MultiReader(bytes.NewReader(append(first, '\n')), input), &signed.Lines{Each: server.read}, nil))
 	}()
 	return server
 }

@@ -5,7 +5,8 @@ package registry
 
 import (
 	"cmp"
-	"errors"
+	"crypto/tls"
+	"crypto/x509"
 	"io"
 	"net/http"
 	"net/url"
@@ -30,24 +31,18 @@ type Proxy struct {
 }
 
 func (p Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodGet && r.Method != http.MethodHead {
-		http.Error(w, "the registry is read-only here", http.StatusMethodNotAllowed)
-		return
-	}
 	if path.Clean(r.URL.Path) != strings.TrimSuffix(r.URL.Path, "/") {
 		http.Error(w, "the path is not a plain one", http.StatusBadRequest)
 		return
 	}
 	for i, upstream := range p.Upstreams {
-		response, err := p.fetch(r, upstream)
-		if err != nil {
-			// The error's own text would show the upstream's address.
-			http.Error(w, "the host could not reach the operator's registry", http.StatusBadGateway)
+		response := p.Fetch(w, r, strings.TrimSuffix(upstream.String(), "/")+r.URL.EscapedPath(), r.Header["Accept"]...)
+		if response == nil {
 			return
 		}
 		missing := response.StatusCode == http.StatusNotFound || response.StatusCode == http.StatusGone
 		if !missing || i == len(p.Upstreams)-1 {
-			relay(w, response)
+			Relay(w, response)
 			return
 		}
 		_ = response.Body.Close()
@@ -55,22 +50,41 @@ func (p Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	http.NotFound(w, r)
 }
 
-func (p Proxy) fetch(r *http.Request, upstream *url.URL) (*http.Response, error) {
-	address := strings.TrimSuffix(upstream.String(), "/") + r.URL.EscapedPath()
-	request, err := http.NewRequestWithContext(r.Context(), r.Method, address, nil)
-	if err != nil {
-		return nil, errors.New("bad address")
+// Fetch reads an address on behalf of r. It returns nil once it has answered r with an error.
+func (p Proxy) Fetch(w http.ResponseWriter, r *http.Request, address string, accept ...string) *http.Response {
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		http.Error(w, "the registry is read-only here", http.StatusMethodNotAllowed)
+		return nil
 	}
-	request.Header["Accept"] = r.Header["Accept"]
-	if p.Authorization != "" {
-		request.Header.Set("Authorization", p.Authorization)
+	if request, err := http.NewRequestWithContext(r.Context(), r.Method, address, nil); err == nil {
+		request.Header["Accept"] = accept
+		if p.Authorization != "" {
+			request.Header.Set("Authorization", p.Authorization)
+		}
+		if response, err := cmp.Or(p.Client, http.DefaultClient).Do(request); err == nil {
+			return response
+		}
 	}
-	return cmp.Or(p.Client, http.DefaultClient).Do(request)
+	// The error's own text would show the address.
+	http.Error(w, "the host could not reach the operator's registry", http.StatusBadGateway)
+	return nil
 }
 
-func relay(w http.ResponseWriter, response *http.Response) {
+// Transport trusts the certificates in a PEM text in place of the system's, if it holds any.
+func Transport(certificates []byte) *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	if pool := x509.NewCertPool(); pool.AppendCertsFromPEM(certificates) {
+		transport.TLSClientConfig = &tls.Config{RootCAs: pool}
+	}
+	return transport
+}
+
+// Relay passes a response on, and closes it.
+func Relay(w http.ResponseWriter, response *http.Response) {
 	defer func() { _ = response.Body.Close() }()
-	w.Header()["Content-Type"] = response.Header["Content-Type"]
+	for _, name := range []string{"Content-Type", "Content-Length", "Retry-After"} {
+		w.Header()[name] = response.Header[name]
+	}
 	w.WriteHeader(response.StatusCode)
 	if _, err := io.Copy(w, response.Body); err != nil {
 		panic(http.ErrAbortHandler) // so that a cut download does not look whole
