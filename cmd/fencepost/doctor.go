@@ -11,13 +11,6 @@ import (
 	"github.com/fencepost/fencepost/templates"
 )
 
-// setupCommands make a host ready.
-type setupCommands struct {
-	Setup   setupCommand   `cmd:"" help:"Register the GitHub App, write the configuration, and test that webhooks arrive."`
-	Require requireCommand `cmd:"" help:"Make the check required on a repository's default branch, with an admin's token."`
-	Doctor  doctorCommand  `cmd:"" help:"Check the sandbox, toolchains, keys and App, and where the check is required."`
-}
-
 type doctorCommand struct {
 	On   []app.Repository `arg:"" optional:"" name:"owner/repo" help:"The repositories on GitHub to look at. The default is the first 30 that have the App."`
 	Repo string           `placeholder:"DIR" help:"Also install, test and package this repository's HEAD, with no model."`

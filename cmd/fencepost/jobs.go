@@ -14,9 +14,9 @@ import (
 )
 
 type jobsCommand struct {
-	List   listJobsCommand  `cmd:"" default:"withargs" help:"List the jobs that have not ended, newest first."`
-	Cancel cancelJobCommand `cmd:"" help:"Cancel a job, on whichever machine it runs."`
-	Retry  retryJobCommand  `cmd:"" help:"Start a job that goes on from one that has ended, as the command /fencepost retry does."`
+	List   listJobsCommand  `cmd:"" default:"withargs" help:"List the jobs that have not ended, newest first." example:"jobs list --all --most 10"`
+	Cancel cancelJobCommand `cmd:"" help:"Cancel a job, on whichever machine it runs." example:"jobs cancel JOB"`
+	Retry  retryJobCommand  `cmd:"" help:"Start a job that goes on from one that has ended, as the command /fencepost retry does." example:"jobs retry JOB"`
 }
 
 func withStore(in invocation, use func(*store.Store) error) error {

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/console"
@@ -20,19 +18,6 @@ import (
 	"github.com/fencepost/fencepost/internal/terminal"
 	"github.com/fencepost/fencepost/templates"
 )
-
-type commandLine struct {
-	Config string `placeholder:"FILE" help:"The operator's configuration. The default is fencepost/config.yaml in the XDG config folder."`
-	JSON   bool   `help:"Print one JSON object on standard output, and progress on standard error."`
-
-	jobCommands
-	setupCommands
-	operatorCommands
-	recordCommands
-	Init initCommand `cmd:"" help:"Write a ready writ, the settings and an issue form into a repository."`
-	Writ writCommand `cmd:"" help:"Work with writs, which give a job its mandate, grants, bounds and proof."`
-	Demo demoCommand `cmd:"" help:"Show the whole flow against a stand-in for GitHub. Needs no account or key."`
-}
 
 // invocation is what every command is given.
 type invocation struct {
@@ -70,15 +55,22 @@ func execute(args []string) int {
 	context.AfterFunc(ctx, stop) // a second signal does not wait for the clean-up
 
 	var line commandLine
-	parser := kong.Must(&line, kong.Name("fencepost"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Description("Label an issue, get a pull request that is checked rather than claimed.\n\n"+
-			"Exit status: 0 for done, 1 for a refusal, 2 when Fencepost could not judge."))
-	command, err := parser.Parse(args)
+	parser := newParser(&line)
+	if isTab(args) {
+		if answerTab(parser, args) != nil {
+			return int(couldNotJudge)
+		}
+		return 0
+	}
+	command, err := parser.Parse(withHelpFlag(args))
 	if err != nil {
-		return fail(ctx, console.New(slices.Contains(args, "--json")), fault.New("Wrong usage: %v.", err).Then("See `fencepost --help`."))
+		return fail(ctx, console.New(slices.Contains(args, "--json")), usageFault(err))
 	}
 	in := invocation{Context: ctx, Console: console.New(line.JSON)}
-	if in.operator, err = config.Load(line.Config); err == nil {
+	if command.Selected().Name != "completion" { // a mistake in the configuration must not break every new shell
+		in.operator, err = config.Load(line.Config)
+	}
+	if err == nil {
 		err = command.Run(in, &line)
 	}
 	if status, ended := errors.AsType[exitStatus](err); ended || err == nil {

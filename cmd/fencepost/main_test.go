@@ -70,7 +70,7 @@ echo '</testsuite>'
 func typing(ts *testscript.TestScript, _ bool, args []string) {
 	command := exec.Command(args[2], args[3:]...)
 	command.Dir, command.Env = ts.MkAbs("."), []string{"TERM=xterm"}
-	for _, name := range []string{"PATH", "HOME", "TMPDIR", "GORACE", "FENCEPOST_HOME", "FENCEPOST_CONFIG"} {
+	for _, name := range []string{"PATH", "HOME", "TMPDIR", "GORACE", "FENCEPOST_HOME", "FENCEPOST_CONFIG", "NO_COLOR"} {
 		command.Env = append(command.Env, name+"="+ts.Getenv(name))
 	}
 	terminal, err := pty.Start(command)

@@ -15,8 +15,8 @@ import (
 )
 
 type manifestCommand struct {
-	Verify manifestVerifyCommand `cmd:"" help:"Verify a signed manifest, offline."`
-	Key    manifestKeyCommand    `cmd:"" help:"Print the public key that this host signs manifests with."`
+	Verify manifestVerifyCommand `cmd:"" help:"Verify a signed manifest, offline." example:"manifest verify manifest.json --repo . --agent KEY"`
+	Key    manifestKeyCommand    `cmd:"" help:"Print the public key that this host signs manifests with." example:"manifest key"`
 }
 
 type manifestKeyCommand struct{}

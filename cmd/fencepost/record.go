@@ -5,12 +5,6 @@ import (
 	"github.com/fencepost/fencepost/templates"
 )
 
-// recordCommands read what a job left.
-type recordCommands struct {
-	Record   recordCommand   `cmd:"" help:"Show every round of a job."`
-	Manifest manifestCommand `cmd:"" help:"Work with the signed manifest of a delivery."`
-}
-
 type recordCommand struct {
 	Job string `arg:"" help:"The job's id, as its comments and its output give it."`
 }

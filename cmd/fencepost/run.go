@@ -12,13 +12,6 @@ import (
 	"github.com/fencepost/fencepost/runner"
 )
 
-// jobCommands run a job, or give a verdict, with no GitHub.
-type jobCommands struct {
-	Run         runCommand         `cmd:"" help:"Run a job on a local repository, and deliver it to a new branch."`
-	Check       checkCommand       `cmd:"" help:"Give the verdict on a commit. Needs no configuration, key or server."`
-	Conformance conformanceCommand `cmd:"" help:"Put a holder through the four cases of the code writer's role."`
-}
-
 // jobFlags are what `run` and `writ issue` share.
 type jobFlags struct {
 	termFlags

@@ -13,14 +13,6 @@ import (
 	"github.com/fencepost/fencepost/internal/fault"
 )
 
-// operatorCommands run the App and look after it.
-type operatorCommands struct {
-	Serve   serveCommand   `cmd:"" help:"Run the GitHub App."`
-	Jobs    jobsCommand    `cmd:"" help:"List, cancel and retry the App's jobs."`
-	Backup  backupCommand  `cmd:"" help:"Copy the database to a new file, while the App runs."`
-	Restore restoreCommand `cmd:"" help:"Fill a new database from a backup, or from a SQLite database to move it to PostgreSQL."`
-}
-
 type serveCommand struct {
 	Role    app.Role `enum:"all,web,worker" default:"all" env:"FENCEPOST_ROLE" help:"all, web (takes deliveries, shows pages) or worker (runs jobs). The last two need PostgreSQL."`
 	Verbose bool     `help:"Log each step of every job too."`

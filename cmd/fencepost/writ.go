@@ -12,9 +12,9 @@ import (
 )
 
 type writCommand struct {
-	Check  writCheckCommand  `cmd:"" help:"Validate a writ. Needs no network."`
-	Issue  writIssueCommand  `cmd:"" help:"Run a writ on a local repository, and deliver the work to a new branch."`
-	Record writRecordCommand `cmd:"" help:"Show a writ's past jobs, each clause with its result."`
+	Check  writCheckCommand  `cmd:"" help:"Validate a writ. Needs no network." example:"writ check .github/writs/bug-fix.yaml --explain"`
+	Issue  writIssueCommand  `cmd:"" help:"Run a writ on a local repository, and deliver the work to a new branch." example:"writ issue upgrade.yaml --set package=left-pad"`
+	Record writRecordCommand `cmd:"" help:"Show a writ's past jobs, each clause with its result." example:"writ record bug-fix"`
 }
 
 // readWrit returns the content of a writ's file, for writ.Parse.

@@ -28,7 +28,8 @@ type Console struct {
 
 // New returns a console. With asJSON, standard output gets one JSON object and nothing else.
 func New(asJSON bool) *Console {
-	live := isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb"
+	// Nothing is ever coloured. Whoever sets NO_COLOR gets no other escape sequence either.
+	live := isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == ""
 	return &Console{json: asJSON, stdout: os.Stdout, stderr: os.Stderr, live: live}
 }
 

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/fencepost/fencepost/internal/fault"
+)
+
+const description = "Label an issue, get a pull request that is checked rather than claimed.\n\n" +
+	"Exit status: 0 for done, 1 for a refusal, 2 when Fencepost could not judge."
+
+func newParser(line *commandLine) *kong.Kong {
+	return kong.Must(line, kong.Name("fencepost"), kong.Description(description),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 120}),
+		kong.PostBuild(func(parser *kong.Kong) error {
+			for _, command := range parser.Model.Children {
+				addExamples(command)
+			}
+			return nil
+		}))
+}
+
+// addExamples puts in a command's help its own examples and those of the commands below it.
+func addExamples(command *kong.Node) (examples []string) {
+	examples = command.Tag.GetAll("example")
+	for _, child := range command.Children {
+		examples = append(examples, addExamples(child)...)
+	}
+	command.Detail = "For example:\n\n\tfencepost " + strings.Join(examples, "\n\tfencepost ")
+	return examples
+}
+
+// withHelpFlag reads `fencepost` alone, and `fencepost help COMMAND`, as asking for help.
+func withHelpFlag(args []string) []string {
+	if len(args) > 0 && args[0] != "help" {
+		return args
+	}
+	return slices.Concat(args[min(1, len(args)):], []string{"--help"})
+}
+
+// usageFault points to the help of the command that was meant.
+func usageFault(err error) error {
+	command := "fencepost"
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil && parse.Context.Selected() != nil {
+		command = parse.Context.Selected().FullPath()
+	}
+	problem := err.Error()
+	if !strings.HasSuffix(problem, "?") {
+		problem += "."
+	}
+	return fault.New("Wrong usage: %s", problem).Then("See `%s --help`.", command)
+}
