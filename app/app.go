@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"github.com/fencepost/fencepost/app/gh"
+	"github.com/fencepost/fencepost/app/workdisk"
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/disk"
 	"github.com/fencepost/fencepost/internal/fault"
@@ -61,7 +62,7 @@ type App struct {
 	store    *store.Store
 	github   *gh.App
 	runner   *runner.Runner // nil in the role Web
-	room     *room          // likewise
+	disk     *workdisk.Disk // likewise
 	intake   http.Handler
 	metrics  *metrics
 	locks    locks
@@ -82,7 +83,7 @@ func NewAs(ctx context.Context, role Role, cfg *config.Operator, log *slog.Logge
 	}
 	a := &App{operator: cfg, role: role, accounts: cfg.Accounts, log: log}
 	a.metrics = newMetrics(a)
-	if a.github, err = connect(cfg); err != nil {
+	if a.github, err = gh.Connect(cfg.App); err != nil {
 		return nil, err
 	}
 	deliveries, err := webhook.New(cfg.App.WebhookSecret, intake{a}, log)
@@ -95,7 +96,7 @@ func NewAs(ctx context.Context, role Role, cfg *config.Operator, log *slog.Logge
 		if a.runner, err = runner.New(ctx, cfg); err != nil {
 			return nil, err
 		}
-		if a.room, err = newRoom(cfg); err != nil {
+		if a.disk, err = workdisk.New(cfg); err != nil {
 			return nil, err
 		}
 	}
@@ -105,15 +106,6 @@ func NewAs(ctx context.Context, role Role, cfg *config.Operator, log *slog.Logge
 	a.locks.store = a.store
 	a.github.Coordinate(a.store, cfg.Server.WritesAnHour)
 	return a, nil
-}
-
-func connect(cfg *config.Operator) (*gh.App, error) {
-	github, err := gh.New(cfg.App)
-	if err == nil && cfg.App.WebhookSecret == "" {
-		return nil, fault.New("The App has no webhook secret, so anyone could forge a delivery.").
-			Then("Set one in the App's settings on GitHub, and give it to Fencepost in `app.webhook_secret_file` or FENCEPOST_WEBHOOK_SECRET.")
-	}
-	return github, err
 }
 
 // Serve plays the App's role until ctx ends. It then drains: a running job gets
@@ -173,7 +165,7 @@ func (a *App) crew() store.Crew {
 		},
 		Chores: []store.Chore{
 			{Name: "ask for missed deliveries", Every: time.Minute, Common: true, Do: a.askForMissed},
-			{Name: "tidy the disk", Every: time.Minute, Do: func(context.Context) error { return a.room.tidy(a.log) }},
+			{Name: "tidy the disk", Every: time.Minute, Do: func(context.Context) error { return a.disk.Tidy(a.log) }},
 		},
 	}
 	for queue, worker := range crew.Workers {

@@ -5,28 +5,25 @@
 // check. Nothing is spent on a stranger's word. And whatever fails on the way, a
 // job that was shown on GitHub ends there too, with each thing said once.
 //
-// The way of a job:
+// Files are named for the stage that they belong to. The way of a job:
 //
 //   - app.go wires the intake to the queues, and events.go sorts deliveries.
-//   - label.go decides whether a label starts a job, and terms.go, writs.go and
-//     pin.go freeze what the job works from, with package shown reading the issue.
-//   - line.go holds it until there is a worker and a budget for it. run.go runs it,
-//     or takes it up after a crash, and appends its events to the record.
-//   - publish.go brings GitHub up to date with a record, in keyed steps that can
-//     be repeated, so an outage delays the comments and not the work. open.go has
-//     the steps for a job's start, and ending.go, delivery.go and sign.go those for its end.
-//   - commands.go takes comments, reviews and buttons. Terms never change, so
-//     draft.go, revise.go, retry.go and ci.go each end the job, and follow.go admits the next.
+//   - issue_* hear of a label, an edit or a closing, and terms* freeze what a job works from.
+//   - queue_* hold it until there is a worker and a budget. job_* run it, or take it
+//     up after a crash, and append its events to the record.
+//   - publish* bring GitHub up to date with a record, in keyed steps that can be
+//     repeated, so an outage delays the comments and not the work.
+//   - command* take comments, reviews and buttons. Terms never change, so whatever
+//     steers a job ends it, and job_succession.go admits the next.
 //
 // The way of a pull request's head:
 //
-//   - heads.go and groups.go hear that one has moved, and settle.go gives it its check.
-//   - weigh.go decides whether it is ordinary, waits for a person, or needs a verdict,
-//     which judged.go gets as a job with no writer. ledger.go works out who changed
-//     each fenced file, and opinion.go whether the work has had its review.
-//     allowance.go bounds what heads spend on models.
-//   - proposals.go checks the settings and writs that an ordinary one changes.
+//   - pull_* keep a judged pull request's docket: its terms, pushes, questions and assents.
+//   - head_events.go and merge_group.go hear that a head has moved, and head_check.go gives it its check.
+//   - The other head_* decide whether it is ordinary, waits for a person, or needs a
+//     verdict, which job_judging.go gets as a job with no writer.
 //
-// Package gh makes every call to GitHub, and mirror.go every git transfer.
-// Package pages serves the job pages, and package setup registers the App.
+// Package gh makes every call to GitHub, and job_mirror.go every git transfer. Packages
+// shown and pin read an issue, ledger works out who changed each fenced file, and proposal
+// checks changes to settings and writs. Packages pages, setup, admin and workdisk serve the operator.
 package app

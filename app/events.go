@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/fencepost/fencepost/app/gh"
@@ -80,7 +78,7 @@ func (e *event) dispatch(ctx context.Context, d webhook.Delivery) error {
 		return e.installed(ctx)
 	case e.Sender.Login == e.self.Login():
 		return nil
-	case !e.accountAllowed():
+	case !e.self.WorksFor(e.accounts, e.Repository.Owner.Login):
 		e.log.Warn("ignored an event from an account that is not listed in `accounts`")
 		return nil
 	case d.Kind == webhook.MergeGroup:
@@ -145,19 +143,6 @@ func (j *job) ownEvent(kind, guid string) webhook.Delivery {
 		Installation: webhook.Installation{ID: j.Place.Installation},
 		Repository:   webhook.Repository{ID: j.Place.ID, Name: j.Place.Name, Owner: webhook.User{Login: j.Place.Owner}, DefaultBranch: j.Details.DefaultBranch},
 	}}
-}
-
-func allowedAccounts(listed []string, self *gh.Identity) []string {
-	if len(listed) == 0 {
-		return []string{self.Owner.Login}
-	}
-	return listed
-}
-
-func (e *event) accountAllowed() bool {
-	return slices.ContainsFunc(allowedAccounts(e.accounts, e.self), func(account string) bool {
-		return strings.EqualFold(account, e.Repository.Owner.Login)
-	})
 }
 
 // senderMaySteer reports whether the event comes from a person with write access.

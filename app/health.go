@@ -33,7 +33,7 @@ func (a *App) unready(ctx context.Context) string {
 		return "The server is stopping."
 	case a.store.Ping(ctx) != nil:
 		return "The database does not answer."
-	case a.room != nil && a.room.toStart() != nil:
+	case a.disk != nil && a.disk.ToStart() != nil:
 		return "The disk is too full to start a job."
 	}
 	return ""

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/fencepost/fencepost/app/gh"
@@ -19,10 +18,6 @@ const (
 	labelDescription = "Have Fencepost write the code for an issue, or judge a pull request"
 )
 
-func accountIn(accounts []string, account string) bool {
-	return slices.ContainsFunc(accounts, func(listed string) bool { return strings.EqualFold(listed, account) })
-}
-
 // installed follows a change to an installation. It goes by how that stands now, since events can come late.
 func (e *event) installed(ctx context.Context) error {
 	if e.Repository.ID != 0 {
@@ -32,7 +27,7 @@ func (e *event) installed(ctx context.Context) error {
 		return err
 	}
 	account := e.Installation.Account
-	if !accountIn(allowedAccounts(e.accounts, e.self), account.Login) {
+	if !e.self.WorksFor(e.accounts, account.Login) {
 		e.log.Warn("ignored an installation in an account that is not listed in `accounts`", "account", account.Login)
 		return nil
 	}

@@ -87,11 +87,12 @@ func (g gauges) Collect(to chan<- prometheus.Metric) {
 	set := func(gauge *prometheus.Desc, value float64, labels ...string) {
 		to <- prometheus.MustNewConstMetric(gauge, prometheus.GaugeValue, value, labels...)
 	}
-	if g.room != nil {
-		free, _ := g.room.free()
+	if g.disk != nil {
+		free, _ := g.disk.Free()
+		mirrors, cache := g.disk.Sizes()
 		set(diskGauge, float64(free), "free")
-		set(diskGauge, float64(g.room.mirrorsSize.Load()), "mirrors")
-		set(diskGauge, float64(g.room.cacheSize.Load()), "cache")
+		set(diskGauge, float64(mirrors), "mirrors")
+		set(diskGauge, float64(cache), "cache")
 	}
 	backlogs, noBacklogs := g.store.Backlogs(ctx)
 	inLine, noLine := g.store.InLine(ctx)

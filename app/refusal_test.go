@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/fencepost/fencepost/app"
+	"github.com/fencepost/fencepost/app/admin"
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/standin/hub"
@@ -135,7 +136,7 @@ func TestBadConfigurationStopsTheStart(t *testing.T) {
 		spoil(cfg)
 		_, err := app.New(t.Context(), cfg, slog.Default())
 		wantFault(t, err, words)
-		_, err = app.Doctor(t.Context(), cfg)
+		_, err = admin.Doctor(t.Context(), cfg)
 		wantFault(t, err, words)
 	}
 	t.Setenv("PATH", t.TempDir())
@@ -148,16 +149,16 @@ func TestDoctor(t *testing.T) {
 	h := hubtest.New(t)
 	cfg := operator(t, h)
 	cfg.Accounts = nil
-	if summary, err := app.Doctor(t.Context(), cfg); err != nil || !strings.Contains(summary, "works for operator") {
+	if summary, err := admin.Doctor(t.Context(), cfg); err != nil || !strings.Contains(summary, "works for operator") {
 		t.Errorf("got %q, %v", summary, err)
 	}
 	cfg.App.ID++
-	_, err := app.Doctor(t.Context(), cfg)
+	_, err := admin.Doctor(t.Context(), cfg)
 	wantFault(t, err, "does not take the private key")
 
 	permissions := hub.DefaultPermissions()
 	permissions["checks"] = "read"
-	_, err = app.Doctor(t.Context(), operator(t, hubtest.NewWith(t, hub.Options{Permissions: permissions, Events: slices.DeleteFunc(webhook.Subscriptions(), func(kind string) bool { return kind == webhook.IssueComment })})))
+	_, err = admin.Doctor(t.Context(), operator(t, hubtest.NewWith(t, hub.Options{Permissions: permissions, Events: slices.DeleteFunc(webhook.Subscriptions(), func(kind string) bool { return kind == webhook.IssueComment })})))
 	wantFault(t, err, "lacks the permission `checks: write`, the event `issue_comment`.")
 }
 

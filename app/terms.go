@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/fencepost/fencepost/app/gh"
+	"github.com/fencepost/fencepost/app/pin"
 	"github.com/fencepost/fencepost/app/shown"
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/internal/yamlfile"
-	"github.com/fencepost/fencepost/templates"
 	"github.com/fencepost/fencepost/webhook"
 )
 
@@ -32,17 +32,10 @@ type terms struct {
 	Labeller   string            `json:"labeller"` // the writ's issuer
 	LabelledAt time.Time         `json:"labelled_at"`
 
-	Statement      record.Statement `json:"statement"`
-	BaseBranch     string           `json:"base_branch"`
-	Base           string           `json:"base"`
-	Suite          string           `json:"suite,omitempty"`
-	SuiteManifests bool             `json:"suite_manifests,omitempty"`
-	Hidden         string           `json:"hidden,omitempty"`
-	Prototype      prototype        `json:"prototype,omitzero"`
-	Blocks         []shown.File     `json:"blocks,omitempty"`  // the issue's titled code blocks; those that are tests join the suite
-	Uploads        []string         `json:"uploads,omitempty"` // the issue's images
-	// Outside says what came from someone without write access. If anything did, the delivery waits for assent.
-	Outside templates.Outside `json:"outside"`
+	Statement record.Statement `json:"statement"`
+	Blocks    []shown.File     `json:"blocks,omitempty"`  // the issue's titled code blocks; those that are tests join the suite
+	Uploads   []string         `json:"uploads,omitempty"` // the issue's images
+	pin.Sources
 
 	Drafted    drafted `json:"drafted,omitzero"`
 	DraftNow   bool    `json:"draft_now,omitempty"`   // the job drafts tests, even if there is a suite
@@ -84,7 +77,7 @@ func (e *event) freeze(ctx context.Context, settings config.Repository) (*terms,
 	if e.Issue.AsPull != nil {
 		fields.Base = "" // a pull request has its target
 	}
-	if err := t.pin(ctx, e.repo, fields); err != nil {
+	if t.Sources, err = pin.Fields(ctx, e.repo, t.Details, t.LabelledAt, fields); err != nil {
 		return nil, withRelabel(err)
 	}
 	trusted := e.Issue.Author.Login == e.Sender.Login

@@ -1,7 +1,6 @@
 package app_test
 
 import (
-	"flag"
 	"net/http"
 	"strings"
 	"testing"
@@ -66,9 +65,4 @@ func TestNothingIsSpentWithoutAPullRequest(t *testing.T) {
 	issue := w.labelled(statement)
 	w.ended(issue)
 	w.wantComments(issue, "Resource not accessible")
-}
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line can still choose another
-	m.Run()
 }

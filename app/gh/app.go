@@ -14,6 +14,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -132,6 +134,19 @@ type Account struct {
 // Login is the name under which the App acts.
 func (i *Identity) Login() string { return i.Slug + "[bot]" }
 
+// Accounts returns those that may use the App: the ones that the operator has listed, or else its owner.
+func (i *Identity) Accounts(listed []string) []string {
+	if len(listed) == 0 {
+		return []string{i.Owner.Login}
+	}
+	return listed
+}
+
+// WorksFor reports whether an account is among Accounts.
+func (i *Identity) WorksFor(listed []string, account string) bool {
+	return slices.ContainsFunc(i.Accounts(listed), func(allowed string) bool { return strings.EqualFold(allowed, account) })
+}
+
 // Identity asks GitHub who the App is, once.
 func (a *App) Identity(ctx context.Context) (*Identity, error) {
 	if known := a.identity.Load(); known != nil {
@@ -167,4 +182,14 @@ func send(ctx context.Context, client *github.Client, method, path string, body,
 		return nil, err
 	}
 	return client.Do(ctx, request, reply)
+}
+
+// Connect is New for an App that is to take deliveries.
+func Connect(settings config.App) (*App, error) {
+	app, err := New(settings)
+	if err == nil && settings.WebhookSecret == "" {
+		return nil, fault.New("The App has no webhook secret, so anyone could forge a delivery.").
+			Then("Set one in the App's settings on GitHub, and give it to Fencepost in `app.webhook_secret_file` or FENCEPOST_WEBHOOK_SECRET.")
+	}
+	return app, err
 }

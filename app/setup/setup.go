@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -191,7 +190,7 @@ func (s *session) connect(ctx context.Context) (*Result, error) {
 			return nil, err
 		}
 	}
-	result.Remaining = append(result.Remaining, s.remaining(result)...)
+	result.Remaining = append(result.Remaining, s.remaining(self, result)...)
 	result.Webhooks, err = s.testWebhooks(ctx, github)
 	return result, err
 }
@@ -207,8 +206,8 @@ func (s *session) moveWebhook(ctx context.Context, github *gh.App, result *Resul
 	return github.SetWebhookURL(ctx, result.WebhookURL)
 }
 
-func (s *session) remaining(result *Result) (steps []string) {
-	if listed := s.cfg.Accounts; len(listed) > 0 && !slices.ContainsFunc(listed, func(account string) bool { return strings.EqualFold(account, result.Owner) }) {
+func (s *session) remaining(self *gh.Identity, result *Result) (steps []string) {
+	if !self.WorksFor(s.cfg.Accounts, result.Owner) {
 		steps = append(steps, fmt.Sprintf("Add %s to `accounts` in %s, or Fencepost will ignore its repositories.", result.Owner, s.File))
 	}
 	if _, err := s.cfg.Holder("default"); err != nil {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/fencepost/fencepost/app"
+	"github.com/fencepost/fencepost/app/admin"
 	"github.com/fencepost/fencepost/internal/doctor"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/terminal"
@@ -12,8 +12,8 @@ import (
 )
 
 type doctorCommand struct {
-	On   []app.Repository `arg:"" optional:"" name:"owner/repo" help:"The repositories on GitHub to look at. The default is the first 30 that have the App."`
-	Repo string           `placeholder:"DIR" help:"Also install, test and package this repository's HEAD, with no model."`
+	On   []admin.Repository `arg:"" optional:"" name:"owner/repo" help:"The repositories on GitHub to look at. The default is the first 30 that have the App."`
+	Repo string             `placeholder:"DIR" help:"Also install, test and package this repository's HEAD, with no model."`
 }
 
 type checkup struct {

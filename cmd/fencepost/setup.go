@@ -11,7 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 	"golang.org/x/term"
 
-	"github.com/fencepost/fencepost/app"
+	"github.com/fencepost/fencepost/app/admin"
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/app/setup"
 	"github.com/fencepost/fencepost/internal/config"
@@ -88,9 +88,9 @@ func prompt(in invocation, question string, read func() (string, error)) string 
 }
 
 type requireCommand struct {
-	Repository app.Repository `arg:"" name:"owner/repo" help:"The repository."`
-	Off        bool           `help:"Stop requiring the check. Needs neither the server nor the App."`
-	GitHub     string         `name:"github" placeholder:"HOST" help:"With --off, on a machine with no configuration: an Enterprise Server."`
+	Repository admin.Repository `arg:"" name:"owner/repo" help:"The repository."`
+	Off        bool             `help:"Stop requiring the check. Needs neither the server nor the App."`
+	GitHub     string           `name:"github" placeholder:"HOST" help:"With --off, on a machine with no configuration: an Enterprise Server."`
 }
 
 func (c *requireCommand) Run(in invocation) error {
@@ -107,9 +107,9 @@ func (c *requireCommand) Run(in invocation) error {
 	if err != nil {
 		return err
 	}
-	change := app.Require
+	change := admin.Require
 	if c.Off {
-		change = app.Release
+		change = admin.Release
 	}
 	now, err := change(in, in.operator, token, c.Repository)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fencepost/fencepost/app"
+	"github.com/fencepost/fencepost/app/admin"
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
@@ -20,10 +20,10 @@ import (
 )
 
 // Finding is the result of one check.
-type Finding = app.Finding
+type Finding = admin.Finding
 
 // Host checks the sandbox, the toolchains, each holder, and the App: on the repositories named, or on its own.
-func Host(ctx context.Context, operator *config.Operator, on []app.Repository) []Finding {
+func Host(ctx context.Context, operator *config.Operator, on []admin.Repository) []Finding {
 	findings := []Finding{checkSandbox(ctx), checkGit(ctx)}
 	for _, known := range fence.Stacks() {
 		finding := Finding{Subject: known.Name}
@@ -53,11 +53,11 @@ func Host(ctx context.Context, operator *config.Operator, on []app.Repository) [
 	if noDefault != nil {
 		findings = append(findings, Finding{Subject: "holder default", Err: noDefault})
 	}
-	summary, err := app.Doctor(ctx, operator)
+	summary, err := admin.Doctor(ctx, operator)
 	if findings = append(findings, Finding{Subject: "App", Summary: summary, Err: err}); err != nil {
 		return findings
 	}
-	return slices.Concat(findings, checkKeyMode(operator.App.PrivateKeyFile), []Finding{checkPages(operator)}, app.DoctorInstallations(ctx, operator, on))
+	return slices.Concat(findings, checkKeyMode(operator.App.PrivateKeyFile), []Finding{checkPages(operator)}, admin.DoctorInstallations(ctx, operator, on))
 }
 
 func checkPages(operator *config.Operator) Finding {
