@@ -9,27 +9,12 @@ import (
 )
 
 // adder is a project whose suite needs no compiler, for stories of many rounds.
-var adder = testbed.Files{
-	".github/fencepost.yml": `commands:
-  test: sh run.sh > report.xml
-  report: report.xml
-  tests: [tests]
-  canary: { file: "tests/{name}.sh", text: "test_{name}() { equal 1 2; }" }
-hidden: [tests/secret*]
-`,
-	"AGENTS.md":  "Prefer short names.\n",
-	".gitignore": "report.xml\n",
-	"run.sh": `equal() { [ "$1" = "$2" ] || { echo "got $1, want $2"; return 1; }; }
-for file in lib/*.sh tests/*.sh; do . "./$file"; done
-echo '<testsuite>'
-for name in $(sed -n 's/^\(test_[A-Za-z0-9_]*\).*/\1/p' tests/*.sh); do
-	said=$($name) && echo "<testcase name='$name'/>" || echo "<testcase name='$name'><failure>$said</failure></testcase>"
-done
-echo '</testsuite>'
-`,
-	"lib/add.sh":   "add() { echo 0; }\n",
-	"tests/add.sh": "test_sum() { equal \"$(add 2 3)\" 5; }\n",
-}
+var adder = testbed.ShellProject(testbed.Files{
+	".github/fencepost.yml": testbed.ShellSettings + "hidden: [tests/secret*]\n",
+	"AGENTS.md":             "Prefer short names.\n",
+	".gitignore":            "report.xml\n",
+	"tests/add.sh":          "test_sum() { equal \"$(add 2 3)\" 5; }\n",
+})
 
 // secret is a hidden test for adder.
 var secret = testbed.Files{"tests/secret.sh": "test_classified() { equal \"$(add 7000 7000)\" 14000; }\n"}

@@ -46,25 +46,8 @@ var project = testbed.Files{
 	"repo/add_test.go":  "package calc\n\nimport \"testing\"\n\nfunc TestAdd(t *testing.T) {\n\tif got := Add(2, 3); got != 5 {\n\t\tt.Errorf(\"2 + 3 gave %d\", got)\n\t}\n}\n",
 }
 
-// shellProject is there too. It needs no compiler, and has no tests yet.
-var shellProject = testbed.Files{
-	".github/fencepost.yml": `commands:
-  test: sh run.sh > report.xml
-  report: report.xml
-  tests: [tests]
-  canary: { file: "tests/{name}.sh", text: "test_{name}() { equal 1 2; }" }
-`,
-	"run.sh": `equal() { [ "$1" = "$2" ] || { echo "got $1, want $2"; return 1; }; }
-for file in lib/*.sh tests/*.sh; do . "./$file"; done
-echo '<testsuite>'
-for name in $(sed -n 's/^\(test_[A-Za-z0-9_]*\).*/\1/p' tests/*.sh); do
-	said=$($name) && echo "<testcase name='$name'/>" || echo "<testcase name='$name'><failure>$said</failure></testcase>"
-done
-echo '</testsuite>'
-`,
-	"STATEMENT.md": project["repo/STATEMENT.md"],
-	"lib/add.sh":   "add() { echo 0; }\n",
-}
+// shellProject is there too.
+var shellProject = testbed.ShellProject(testbed.Files{"STATEMENT.md": project["repo/STATEMENT.md"]})
 
 // typing KEYS STATUS COMMAND... is exits on a terminal, where | in KEYS is the enter key. The screen becomes standard output.
 func typing(ts *testscript.TestScript, _ bool, args []string) {
