@@ -16,10 +16,11 @@ type Holder struct {
 	Provider      string `yaml:"provider"` // "anthropic" or "openai"
 	Model         string `yaml:"model"`
 	APIKeyEnv     string `yaml:"api_key_env"`
+	WorkspaceID   string `yaml:"workspace_id"` // for a key at Anthropic that is not tied to one workspace
 	BaseURL       string `yaml:"base_url"`
 	Price         *Price `yaml:"price"`          // nil: the built-in table must know the model
 	ContextTokens int64  `yaml:"context_tokens"` // zero: the built-in table's, or a cautious default
-	MaxImages     *int   `yaml:"max_images"`     // nil: none, unless the built-in table knows the model
+	MaxImages     *int   `yaml:"max_images"`     // nil: none for an unknown model at a base_url
 
 	Program string `yaml:"program"` // an outside agent's path; empty: it is found on PATH
 
@@ -28,6 +29,9 @@ type Holder struct {
 	// Private is the host's own files and folders, which a mount that holds them must not show.
 	Private []string
 }
+
+// reviewsUnasked is false for a command, which may know only how to write.
+func (h Holder) reviewsUnasked() bool { return h.Harness != "command" }
 
 // Price is in US dollars for a million tokens.
 type Price struct {
@@ -38,11 +42,12 @@ type Price struct {
 }
 
 var (
-	holderName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
+	holderName  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
+	workspaceID = regexp.MustCompile(`^wrkspc_\w+$`)
 	// Some providers' keys would be legal as names. Those have small letters, or a long unbroken run.
 	keyVariable = regexp.MustCompile(`^[A-Z][A-Z0-9]{0,23}(_+[A-Z0-9]{1,24}){0,8}$`)
 
-	modelKeys   = []string{"harness", "provider", "model", "api_key_env", "base_url", "price"}
+	modelKeys   = []string{"harness", "provider", "model", "api_key_env", "workspace_id", "base_url", "price"}
 	harnessKeys = map[string][]string{
 		"builtin": slices.Concat(modelKeys, []string{"context_tokens", "max_images"}),
 		"command": slices.Concat(modelKeys, []string{"command", "mounts"}),
@@ -99,6 +104,10 @@ func (h *Holder) settleModel(at *yamlfile.Node) error {
 	if h.APIKeyEnv != "" && !keyVariable.MatchString(h.APIKeyEnv) {
 		return at.Get("api_key_env").Fault("must be the name of an environment variable, not the key itself.").
 			Then("Export the key, and write its variable's name in capitals with no `$`, as in `%s`.", usualVariable)
+	}
+	if h.WorkspaceID != "" && (h.Provider != "anthropic" || !workspaceID.MatchString(h.WorkspaceID)) {
+		return at.Get("workspace_id").Fault("must be the ID of a workspace at Anthropic, in a holder with that provider.").
+			Then("Copy the ID, which starts with `wrkspc_`, or remove the line.")
 	}
 	if h.BaseURL != "" {
 		if err := checkURL(h.BaseURL, at.Get("base_url")); err != nil {

@@ -159,11 +159,11 @@ func (w operatorFile) operator(file string, root *yamlfile.Node) (*Operator, err
 }
 
 func reviewer(name string, holders map[string]Holder, at *yamlfile.Node) (string, error) {
-	_, defined := holders[cmp.Or(name, "default")]
+	holder, defined := holders[cmp.Or(name, "default")]
 	switch {
 	case strings.EqualFold(name, "none"):
 		return "", nil
-	case defined:
+	case defined && (name != "" || holder.reviewsUnasked()):
 		return cmp.Or(name, "default"), nil
 	case name == "":
 		return OwnHolder, nil

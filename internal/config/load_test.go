@@ -136,8 +136,15 @@ database: ../jobs.db
 
 func TestWhoReviews(t *testing.T) {
 	path := newHome(t) + "/config.yaml"
-	const mine, both = "holders: {mine: {harness: command, command: [run]}}\n", "holders: {mine: &h {harness: command, command: [run]}, default: *h}\n"
-	for text, want := range map[string]string{mine: "writer", both: "default", both + "reviewer: mine": "mine", both + "reviewer: None": ""} {
+	const program, model = "{harness: command, command: [run]}", "{harness: builtin, provider: openai, model: m}"
+	holders := func(writer, other, kind string) string {
+		return "holders: {writer: " + writer + ", " + other + ": " + kind + "}\n"
+	}
+	for text, want := range map[string]string{
+		holders(model, "other", model): "writer", holders(program, "default", model): "default", holders(model, "default", program): "writer",
+		holders(program, "default", program): "", holders(program, "default", program) + "reviewer: writer": "writer",
+		holders(model, "default", model) + "reviewer: None": "",
+	} {
 		requireEqual(t, load(t, write(t, path, text)).ReviewerFor("writer"), want)
 	}
 }
@@ -236,6 +243,7 @@ func TestMistakesAreNamedAndSecretsAreNot(t *testing.T) {
 		{"holders:\n  a: {api_key_env:sk-hush}", "2:7", "no space after its colon"},
 		{model + "mounts: [/opt]", "6:5", "does not apply to the `builtin` harness"},
 		{model + "api_key: sk-hush", "6:5", "Did you mean `api_key_env`?"},
+		{model + "workspace_id: sk-hush", "6:19", "starts with `wrkspc_`"},
 		{model + "api_key_env: sk-hush", "6:18", "not the key itself"},
 		{model + "api_key_env: gsk_hush1", "6:18", "not the key itself"},
 		{model + "api_key_env: HUSH0123456789ABCDEF0123456789AB", "6:18", "not the key itself"},

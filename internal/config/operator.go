@@ -40,15 +40,18 @@ func (o *Operator) HasPages() bool {
 	return o.PublicURL != "" && o.App.ClientID != "" && o.App.ClientSecret != ""
 }
 
-// OwnHolder as the Reviewer has each job reviewed by the holder that writes it.
+// OwnHolder as the Reviewer has each job reviewed by the holder that writes it, unless that is a command.
 const OwnHolder = "*"
 
 // ReviewerFor names the holder that reviews the work of writer. It is empty when review is off.
 func (o *Operator) ReviewerFor(writer string) string {
-	if o.Reviewer == OwnHolder {
+	switch {
+	case o.Reviewer != OwnHolder:
+		return o.Reviewer
+	case o.Holders[writer].reviewsUnasked():
 		return writer
 	}
-	return o.Reviewer
+	return ""
 }
 
 // Limits are what no writ or repository can exceed.

@@ -55,6 +55,9 @@ func (m *Model) admit(r *route, body []byte) (*admitted, error) {
 		}
 	}
 	call.members["stream"] = strconv.AppendBool(nil, call.stream)
+	if m.atListPrice && m.provider == providerOpenAI {
+		call.members["service_tier"] = strconv.AppendQuote(nil, standardTier)
+	}
 	switch {
 	case r.path == "/responses":
 		call.members["store"] = json.RawMessage("false")

@@ -36,7 +36,6 @@ func (t tally) complete() bool { return t.final && t.usage.prompt() > 0 }
 
 var (
 	errCutShort = errors.New("the stream ended before the reply did")
-	errRejected = errors.New("the request was rejected")
 	errDeclined = errors.New("the model refused to answer")
 )
 
@@ -45,7 +44,7 @@ type patience struct {
 	attempts               int
 	firstDelay, longestGap time.Duration // the backoff's ends
 	longestRetryAfter      time.Duration
-	silence                time.Duration // models can think for minutes without a word
+	silence                time.Duration // thinking, and a tool's arguments, can be held back until they are whole
 }
 
 var defaultPatience = patience{
@@ -53,7 +52,7 @@ var defaultPatience = patience{
 	firstDelay:        500 * time.Millisecond,
 	longestGap:        time.Minute,
 	longestRetryAfter: 5 * time.Minute,
-	silence:           5 * time.Minute,
+	silence:           10 * time.Minute,
 }
 
 // attemptsUnreached is lower, since a server that was never reached is most likely a wrong address.
@@ -69,13 +68,17 @@ func (m *Model) ask(ctx context.Context, c *Conversation) (reply Reply, seen tal
 		})
 		return err
 	})
+	if rejected, ok := errors.AsType[*rejection](err); ok && rejected.tokensAMinute() > 0 {
+		// The reply's limit counts against the rate too, so lowering that may be enough.
+		if m.narrow(rejected.tokensAMinute()) && c.size.likely() < m.context-m.maxOutput {
+			return m.ask(ctx, c)
+		}
+	}
 	switch {
 	case conclusive(err):
 		return reply, seen, err
 	case ctx.Err() != nil:
 		return Reply{}, seen, context.Cause(ctx)
-	case diagnose(err) == overflowed:
-		return Reply{}, seen, ErrContextFull
 	case diagnose(err) == garbled:
 		return Reply{}, seen, errReplyGarbled
 	}
@@ -96,7 +99,7 @@ func (m *Model) retry(ctx context.Context, attempt func() error) error {
 			return err
 		}
 		delay, again := m.retryDelay(n, err)
-		if !again || !diagnose(err).passing() {
+		if !again || !mayPass(err) {
 			return err
 		}
 		if m.progress != nil {
@@ -114,13 +117,13 @@ func (m *Model) retryDelay(attempt int, err error) (delay time.Duration, again b
 	if attempt >= m.patience.attempts || (attempt >= attemptsUnreached && !m.reached.Load()) {
 		return 0, false
 	}
-	if rejected, ok := errors.AsType[*rejection](err); ok {
-		if asked, ok := rejected.retryAfter(); ok {
-			return asked, asked <= m.patience.longestRetryAfter
-		}
-	}
 	delay = min(m.patience.firstDelay<<(attempt-1), m.patience.longestGap)
-	return delay - rand.N(delay/4), true
+	delay -= rand.N(delay / 4)
+	// A short wait that is asked for does not cut the backoff: other jobs draw on the same limit.
+	if rejected, ok := errors.AsType[*rejection](err); ok {
+		delay = max(delay, rejected.wait())
+	}
+	return delay, delay <= m.patience.longestRetryAfter
 }
 
 // terms are what must be known of a request before it is made.

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +13,8 @@ import (
 var (
 	// ErrContextFull means that the conversation no longer fits the model.
 	ErrContextFull = errors.New("the conversation does not fit the model's context")
+	// ErrRejected is in the fault for a request that the provider found invalid.
+	ErrRejected = errors.New("the request was rejected")
 	// ErrReplyDropped means that a reply was paid for and cannot be used. The next one may do better.
 	ErrReplyDropped = errors.New("the model's reply was dropped")
 	// ErrReplyTooLong is an ErrReplyDropped, since half a tool call must never run.
@@ -102,7 +103,6 @@ type exchange struct {
 // one, start another. It is not safe for concurrent use.
 type Conversation struct {
 	model     *Model
-	id        string
 	system    string
 	tools     []Tool
 	exchanges []exchange
@@ -126,7 +126,7 @@ const (
 
 // Converse starts a conversation.
 func (m *Model) Converse(system string, tools []Tool) *Conversation {
-	c := &Conversation{model: m, id: rand.Text(), system: system, tools: tools, exchanges: make([]exchange, 1)}
+	c := &Conversation{model: m, system: system, tools: tools, exchanges: make([]exchange, 1)}
 	c.size.addedBytes = int64(requestFraming + len(system))
 	for _, tool := range tools {
 		schema, _ := json.Marshal(tool.Schema()) // strings alone cannot fail
@@ -163,13 +163,12 @@ func (c *Conversation) grow(by string) *exchange {
 // ErrReplyDropped, and then leaves the conversation as it was.
 func (c *Conversation) Next(ctx context.Context) (Reply, error) {
 	reply, seen, err := c.model.ask(ctx, c)
-	if errors.Is(err, errRejected) && c.hideImages() {
+	if errors.Is(err, ErrRejected) && c.hideImages() {
 		reply, seen, err = c.model.ask(ctx, c)
 	}
 	if errors.Is(err, ErrContextFull) {
 		// The model takes less than was thought; later conversations are compacted in time.
-		c.model.context = max(leastContext, min(c.model.context, c.size.likely()*7/8))
-		c.model.maxOutput = min(c.model.maxOutput, c.model.context/4)
+		c.model.narrow(c.size.likely() * 7 / 8)
 	}
 	if err != nil {
 		return Reply{}, err

@@ -95,7 +95,7 @@ func FuzzRelay(f *testing.F) {
 func FuzzReply(f *testing.F) {
 	addStreams(f)
 	m := fuzzedModel(f)
-	protocols := []protocol{newMessages(m.address, ""), newResponses(m.address, ""), m.protocol}
+	protocols := []protocol{newMessages(m.address, "", ""), newResponses(m.address, "", true), m.protocol}
 	f.Fuzz(func(t *testing.T, which uint8, stream []byte) {
 		var seen tally
 		c := m.Converse("System.", nil)

@@ -1,8 +1,14 @@
 package gateway
 
 import (
+	"bytes"
 	"encoding/base64"
+	"image"
+	_ "image/gif" // these three let image.DecodeConfig read a picture's size
+	_ "image/jpeg"
+	_ "image/png"
 	"slices"
+	"strings"
 
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/templates/prompts"
@@ -13,8 +19,11 @@ const (
 	mostImages     = 20
 	maxImageBytes  = 5 << 20 * 3 / 4 // 5 MiB once encoded
 	maxImagesBytes = 15 << 20
-	// imageTokens is the most that one image is taken to cost. Providers scale a larger one down.
+	maxImageSide   = 8000 // pixels
+	// imageTokens is the most that one image costs once its provider has scaled it down.
 	imageTokens = 12_000
+	// OpenAI can take an image at its own size: in squares of so many pixels a side, at 1.2 tokens each.
+	patchSide, mostPatches = 32, 30_000
 )
 
 var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
@@ -23,11 +32,27 @@ var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 func (m *Model) Viewable(images []record.Image) (shown []record.Image, note string) {
 	room, most := maxImagesBytes, min(m.maxImages, int(m.context/imageTokens))
 	for _, image := range images {
-		if len(shown) < most && slices.Contains(imageTypes, image.MediaType) && len(image.Data) <= min(room, maxImageBytes) {
+		if len(shown) < most && len(image.Data) <= room && acceptable(image) {
 			shown, room = append(shown, image), room-len(image.Data)
 		}
 	}
 	return shown, prompts.ImagesLeftOut(len(images) - len(shown))
+}
+
+// acceptable passes a picture whose size cannot be read here. If the provider then rejects it, all of them are left out.
+func acceptable(picture record.Image) bool {
+	size, _, _ := image.DecodeConfig(bytes.NewReader(picture.Data))
+	return slices.Contains(imageTypes, picture.MediaType) && len(picture.Data) <= maxImageBytes && max(size.Width, size.Height) <= maxImageSide
+}
+
+// unscaledTokens is the most that the image in a data URL can cost at OpenAI.
+func unscaledTokens(url string) int64 {
+	_, data, _ := strings.Cut(url, ",")
+	patches := int64(mostPatches)
+	if size, _, err := image.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(data))); err == nil {
+		patches = min(patches, int64(size.Width/patchSide+1)*int64(size.Height/patchSide+1))
+	}
+	return max(imageTokens, patches*6/5)
 }
 
 // Show puts images in the conversation's first message, so it must be called before the first reply.

@@ -12,14 +12,19 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 )
 
+const workspaceHeader = "Anthropic-Workspace-Id"
+
 // messagesAPI speaks Anthropic's Messages protocol.
 type messagesAPI struct{ service anthropic.MessageService }
 
-func newMessages(address, key string) *messagesAPI {
+func newMessages(address, key, workspace string) *messagesAPI {
 	options := []option.RequestOption{option.WithoutEnvironmentDefaults(), option.WithoutOpenTelemetry(), option.WithMaxRetries(0),
 		option.WithBaseURL(strings.TrimSuffix(address, "/v1"))}
 	if key != "" {
 		options = append(options, option.WithAPIKey(key))
+	}
+	if workspace != "" {
+		options = append(options, option.WithHeader(workspaceHeader, workspace))
 	}
 	return &messagesAPI{anthropic.NewClient(options...).Messages}
 }
@@ -49,9 +54,11 @@ func (a *messagesAPI) stream(ctx context.Context, req request, seen *tally) (Rep
 	case anthropic.StopReasonMaxTokens:
 		return Reply{}, ErrReplyTooLong
 	case anthropic.StopReasonModelContextWindowExceeded:
-		return Reply{}, ErrContextFull
+		return Reply{}, req.model.explain(overflowed, errors.New(string(message.StopReason)))
 	case anthropic.StopReasonRefusal:
-		return Reply{}, errDeclined
+		return Reply{}, fmt.Errorf("%w: %q", errDeclined, message.StopDetails.RawJSON())
+	case anthropic.StopReasonSchemaEnforcementFailed:
+		return Reply{}, errReplyGarbled
 	default:
 		return messagesReply(message)
 	}

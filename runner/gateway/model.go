@@ -25,6 +25,7 @@ const (
 	// the whole conversation, so a longer one is better compacted.
 	listedContext   = 200_000
 	listedOutput    = 32_000
+	hostedContext   = 128_000 // for a provider's own model that the table lacks, such as a new one
 	unlistedContext = 32_768
 	unlistedOutput  = 16_000
 	leastContext    = 8192
@@ -32,22 +33,24 @@ const (
 
 // Model is a holder's model, metered for one job.
 type Model struct {
-	name      string
-	provider  string
-	address   string // of the API, with its version
-	hosted    bool   // at the provider's own address
-	key       string
-	protocol  protocol
-	price     price
-	context   int64
-	maxOutput int64
-	maxImages int
-	meter     *Meter
-	progress  func(string)
-	patience  patience
-	chatLimit chatLimit
-	prompts   counted     // of the proxy's calls
-	reached   atomic.Bool // a request has got through to the server
+	name        string
+	provider    string
+	address     string // of the API, with its version
+	hosted      bool   // at the provider's own address
+	key         string
+	workspace   string // at Anthropic, for a key that has several
+	protocol    protocol
+	price       price
+	atListPrice bool // the price is the table's, which is for the provider's standard tier
+	context     int64
+	maxOutput   int64
+	maxImages   int
+	meter       *Meter
+	progress    func(string)
+	patience    patience
+	chatLimit   chatLimit
+	prompts     counted     // of the proxy's calls
+	reached     atomic.Bool // a request has got through to the server
 }
 
 // Open checks a holder's settings and makes no network call. Its errors are
@@ -63,7 +66,7 @@ func Open(holder config.Holder, meter *Meter, progress func(string)) (*Model, er
 	}
 	m := &Model{
 		name: holder.Model, provider: holder.Provider, address: address(holder), hosted: holder.BaseURL == "",
-		meter: meter, progress: progress, patience: defaultPatience,
+		workspace: holder.WorkspaceID, meter: meter, progress: progress, patience: defaultPatience,
 	}
 
 	listed, known := lookUp(holder.Provider, holder.Model)
@@ -71,7 +74,7 @@ func Open(holder config.Holder, meter *Meter, progress func(string)) (*Model, er
 	case holder.Price != nil:
 		m.price = statedPrice(*holder.Price)
 	case known:
-		m.price = price{listed.rates, listed.long}
+		m.price, m.atListPrice = price{listed.rates, listed.long}, true
 	default:
 		return nil, fault.New("The price of the model %q is not known, so the cost bound could not be held.", holder.Model).
 			Then("Check the name, or add `price: { input: 3, output: 15 }` to the holder in the operator's configuration, " +
@@ -82,9 +85,13 @@ func Open(holder config.Holder, meter *Meter, progress func(string)) (*Model, er
 		return nil, err
 	}
 
-	m.context, m.maxOutput = unlistedContext, unlistedOutput
-	if known {
+	switch {
+	case known:
 		m.context, m.maxOutput, m.maxImages = listedContext, listedOutput, mostImages
+	case m.hosted:
+		m.context, m.maxOutput, m.maxImages = hostedContext, unlistedOutput, mostImages
+	default:
+		m.context, m.maxOutput = unlistedContext, unlistedOutput
 	}
 	m.maxImages = min(*cmp.Or(holder.MaxImages, &m.maxImages), mostImages)
 	m.context = cmp.Or(holder.ContextTokens, m.context)
@@ -92,13 +99,21 @@ func Open(holder config.Holder, meter *Meter, progress func(string)) (*Model, er
 
 	switch {
 	case holder.Provider == providerAnthropic:
-		m.protocol = newMessages(m.address, m.key)
+		m.protocol = newMessages(m.address, m.key, m.workspace)
 	case m.hosted || listed.responsesOnly:
-		m.protocol = newResponses(m.address, m.key)
+		m.protocol = newResponses(m.address, m.key, known)
 	default:
 		m.protocol = newChat(m.address, m.key, &m.chatLimit)
 	}
 	return m, nil
+}
+
+// narrow lowers the context, and the reply's limit with it. It reports whether there was room to.
+func (m *Model) narrow(tokens int64) bool {
+	before := m.context
+	m.context = max(leastContext, min(m.context, tokens))
+	m.maxOutput = min(m.maxOutput, m.context/4)
+	return m.context < before
 }
 
 // address takes a base URL as its provider's SDK would: Anthropic's adds the version, and OpenAI's expects it there.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/internal/standin/model"
 	"github.com/fencepost/fencepost/runner/gateway"
 )
@@ -37,8 +38,8 @@ func TestOpenRefusesAHolderThatCannotWork(t *testing.T) {
 func TestOpenAIItselfIsAskedOverResponses(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "not-a-real-key")
 	m := open(t, config.Holder{Provider: "openai", Model: "next-year", Price: &config.Price{}}, gateway.NewMeter(5))
-	if got := fmt.Sprintf("%T", m.Protocol()); got != "*gateway.responsesAPI" {
-		t.Errorf("got %s", got)
+	if got := fmt.Sprintf("%T", m.Protocol()); got != "*gateway.responsesAPI" || m.ContextTokens() != 128_000 {
+		t.Errorf("got %s and a context of %d", got, m.ContextTokens())
 	}
 }
 
@@ -68,4 +69,40 @@ func TestOnlyTheNamedKeyIsSent(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAKeyWithSeveralWorkspaces(t *testing.T) {
+	script := steps(model.Step{Text: "Fine."})
+	script.Workspace = "wrkspc_01"
+	holder := serve(t, script).Holder(model.Messages)
+	_, err := converse(open(t, holder, gateway.NewMeter(5))).Next(t.Context())
+	wantFault(t, err, "`workspace_id`")
+
+	holder.WorkspaceID = script.Workspace
+	c := newCaller(t, model.Messages, 5, holder)
+	if next(t, converse(c.model)); !answered(c.call(hello)) {
+		t.Errorf("the proxy failed: %v", c.proxy.Err())
+	}
+}
+
+func TestAListedModelAtOpenAIIsHeldToItsListPrice(t *testing.T) {
+	server := serve(t, steps(model.Step{Text: "Fine."}))
+	holder := server.Holder(model.Responses)
+	holder.Price = nil
+	c := newCaller(t, model.Responses, 5, holder)
+	c.call(hello, `"service_tier":"priority"`)
+	next(t, converse(c.model))
+	compacted := converse(c.model)
+	compacted.Say("The notes.")
+	compacted.Show([]record.Image{picture(t, 8, 8)})
+	next(t, compacted)
+
+	r := server.Requests()
+	got := fmt.Sprintf("%s %s %s", r[0].Members["service_tier"], r[1].Members["service_tier"], r[1].Members["include"])
+	if got != `"default" "default" ["reasoning.encrypted_content"]` || !strings.Contains(string(r[2].Members["input"]), `"detail":"high"`) {
+		t.Errorf("got %s, and the input %s", got, r[2].Members["input"])
+	}
+	if first, second := string(r[1].Members["prompt_cache_key"]), string(r[2].Members["prompt_cache_key"]); first == "" || first != second {
+		t.Errorf("two conversations that open alike have the cache keys %s and %s", first, second)
+	}
 }

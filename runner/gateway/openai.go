@@ -7,6 +7,9 @@ import (
 	"github.com/openai/openai-go/v3/packages/ssestream"
 )
 
+// standardTier is asked for by name, as a project's own default may be a dearer one.
+const standardTier = "default"
+
 // openAIOptions are for a single service of the SDK. Its whole client would add
 // keys, headers and an address from the environment.
 func openAIOptions(address, key string) []option.RequestOption {

@@ -211,6 +211,9 @@ func (m *Model) setHeaders(to, from http.Header) {
 		}
 	}
 	to.Set("Content-Type", "application/json")
+	if m.workspace != "" {
+		to.Set(workspaceHeader, m.workspace)
+	}
 	switch {
 	case m.key == "":
 	case m.provider == providerAnthropic:

@@ -113,7 +113,7 @@ func TestTheProxyAddsTheKeyAndMetersWithTheHostsOwnCalls(t *testing.T) {
 			}
 		}
 		for _, r := range c.server.Requests() {
-			dear := slices.ContainsFunc([]string{"n", "service_tier", "speed", "n_predict", "Model"}, func(name string) bool { return slices.Contains(r.Members, name) })
+			dear := slices.ContainsFunc([]string{"n", "service_tier", "speed", "n_predict", "Model"}, func(name string) bool { return r.Members[name] != nil })
 			if dear || r.MaxTokens < 1 || r.MaxTokens > 32_000 || strings.Contains(fmt.Sprint(r.Header), "its-own") {
 				t.Errorf("the provider got %q, a limit of %d and %v", r.Members, r.MaxTokens, r.Header)
 			}
@@ -202,11 +202,12 @@ func TestTheProviderMayRunNoToolAndFetchNothing(t *testing.T) {
 	// The same words in a schema, or in a call's arguments, ask nothing of the provider.
 	const schema = `{"type":"object","properties":{"url":{"type":"string","default":` + url + `},"file_id":{"$ref":"#/$defs/id"}}}`
 	allowed := map[model.Protocol][]string{
-		model.Messages: {tool(`{"name":"web_search","input_schema":` + schema + `}`), `"messages":[` + hello +
+		model.Messages: {tool(`{"name":"web_search","input_schema":` + schema + `}`), `"thinking":{"type":"between_tools"}`, `"messages":[` + hello +
 			`,{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"a","input":{"type":"url","url":` + url + `}}]}` +
 			`,{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":` + url + `}]}]`},
-		model.Responses: {tool(`{"type":"function","name":"web_search","parameters":` + schema + `}`), `"background":false,"previous_response_id":null`},
-		model.Chat:      {tool(`{"type":"function","function":{"name":"web_search","parameters":` + schema + `}}`)},
+		model.Responses: {tool(`{"type":"function","name":"web_search","parameters":` + schema + `}`), `"background":false,"previous_response_id":null`,
+			`"input":[` + hello + `,{"type":"function_call","call_id":"a","caller":{"type":"direct"}},{"type":"function_call_output","call_id":"a"}]`},
+		model.Chat: {tool(`{"type":"function","function":{"name":"web_search","parameters":` + schema + `}}`)},
 	}
 	eachProtocol(t, func(t *testing.T, protocol model.Protocol) {
 		c := behindAProxy(t, protocol, 5, steps(model.Step{Text: "Fine."}))

@@ -2,8 +2,10 @@ package gateway
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -13,14 +15,17 @@ import (
 
 // responsesAPI speaks OpenAI's Responses protocol, the only one over which its
 // current models both reason and call tools.
-type responsesAPI struct{ service responses.ResponseService }
+type responsesAPI struct {
+	service responses.ResponseService
+	reasons bool // the model is known to
+}
 
-func newResponses(address, key string) *responsesAPI {
-	return &responsesAPI{responses.NewResponseService(openAIOptions(address, key)...)}
+func newResponses(address, key string, reasons bool) *responsesAPI {
+	return &responsesAPI{responses.NewResponseService(openAIOptions(address, key)...), reasons}
 }
 
 func (a *responsesAPI) stream(ctx context.Context, req request, seen *tally) (Reply, error) {
-	events := a.service.NewStreaming(ctx, responsesParams(req), option.WithHTTPClient(req.client))
+	events := a.service.NewStreaming(ctx, a.params(req), option.WithHTTPClient(req.client))
 	defer func() { _ = events.Close() }()
 
 	var items []responses.ResponseOutputItemUnion
@@ -72,14 +77,26 @@ func responsesReply(items []responses.ResponseOutputItemUnion) (Reply, error) {
 	return reply, nil
 }
 
-// responsesParams asks the provider to store nothing: reasoning travels, encrypted, in the replayed items.
-func responsesParams(req request) responses.ResponseNewParams {
+// cacheKey is the same for conversations that open alike, so that one reads the brief that was cached before a compaction.
+func cacheKey(c *Conversation) string {
+	texts := c.exchanges[0].texts
+	return fmt.Sprintf("%x", sha256.Sum224(fmt.Append(nil, c.system, texts[:min(1, len(texts))])))
+}
+
+// params asks the provider to store nothing: reasoning travels, encrypted, in the replayed items.
+func (a *responsesAPI) params(req request) responses.ResponseNewParams {
 	params := responses.ResponseNewParams{
 		Model:           req.model.name,
 		Instructions:    openai.String(req.system),
 		MaxOutputTokens: openai.Int(req.maxOutput),
-		PromptCacheKey:  openai.String(req.id),
+		PromptCacheKey:  openai.String(cacheKey(req.Conversation)),
 		Store:           openai.Bool(false),
+	}
+	if a.reasons { // OpenAI sends it unasked; other hosts of its models may not
+		params.Include = []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent}
+	}
+	if req.model.atListPrice {
+		params.ServiceTier = standardTier
 	}
 	for _, tool := range req.tools {
 		function := responses.ToolParamOfFunction(tool.Name, tool.Schema(), false)
@@ -97,7 +114,8 @@ func responsesParams(req request) responses.ResponseNewParams {
 			input = append(input, responses.ResponseInputItemParamOfMessage(text, responses.EasyInputMessageRoleUser))
 		}
 		for _, image := range e.images {
-			part := responses.ResponseInputContentParamOfInputImage(responses.ResponseInputImageDetailAuto)
+			// At this detail the provider scales an image down. At `auto` it may not, and the image could cost more than was set aside.
+			part := responses.ResponseInputContentParamOfInputImage(responses.ResponseInputImageDetailHigh)
 			part.OfInputImage.ImageURL = openai.String(dataURL(image))
 			input = append(input, responses.ResponseInputItemParamOfMessage(responses.ResponseInputMessageContentListParam{part}, responses.EasyInputMessageRoleUser))
 		}

@@ -30,7 +30,7 @@ var routes = map[string]*route{
 		members: strings.Fields(`model stream messages system tools tool_choice thinking output_config context_management
 			cache_control metadata stop_sequences temperature top_k top_p`),
 		types: strings.Fields(`text image document base64 content thinking redacted_thinking tool_use tool_result direct
-			custom tool_reference tool_addition tool_removal auto any tool none ephemeral adaptive enabled disabled json_schema
+			custom tool_reference tool_addition tool_removal auto any tool none ephemeral adaptive enabled disabled between_tools json_schema
 			clear_thinking_20251015 clear_tool_uses_20250919 input_tokens tool_uses thinking_turns all`),
 	},
 	"/v1/responses": {
@@ -39,7 +39,7 @@ var routes = map[string]*route{
 		members: strings.Fields(`model stream input instructions tools tool_choice parallel_tool_calls reasoning text include
 			prompt_cache_key temperature top_p truncation`),
 		types: strings.Fields(`message input_text output_text input_image refusal reasoning summary_text reasoning_text
-			function function_call function_call_output custom custom_tool_call custom_tool_call_output grammar namespace
+			function function_call function_call_output direct custom custom_tool_call custom_tool_call_output grammar namespace
 			additional_tools tool_search tool_search_call tool_search_output allowed_tools configuration_update text json_object json_schema`),
 	},
 	"/v1/chat/completions": {

@@ -11,7 +11,6 @@ import (
 // Saved is a conversation as JSON can hold it. It has no key, and of the images only a digest.
 type Saved struct {
 	Setting   string          `json:"setting"`
-	ID        string          `json:"id"`
 	Images    int             `json:"images"`
 	Exchanges []savedExchange `json:"exchanges"`
 	Counted   int64           `json:"counted_tokens"`
@@ -29,7 +28,7 @@ type savedExchange struct {
 // Save returns the conversation as it stands.
 func (c *Conversation) Save() *Saved {
 	s := &Saved{
-		Setting: c.setting(), ID: c.id, Images: len(c.exchanges[0].images),
+		Setting: c.setting(), Images: len(c.exchanges[0].images),
 		Counted: c.size.countedTokens, Added: c.size.addedBytes, Opening: c.opening,
 	}
 	for _, e := range c.exchanges {
@@ -48,7 +47,7 @@ func (m *Model) Resume(system string, tools []Tool, images []record.Image, s *Sa
 	if len(s.Exchanges) == 0 {
 		return nil
 	}
-	c := &Conversation{model: m, id: s.ID, system: system, tools: tools, size: size{s.Counted, s.Added}, opening: s.Opening}
+	c := &Conversation{model: m, system: system, tools: tools, size: size{s.Counted, s.Added}, opening: s.Opening}
 	for _, saved := range s.Exchanges {
 		e := exchange{results: saved.Results, texts: saved.Texts}
 		for _, raw := range saved.Replay {

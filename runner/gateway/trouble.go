@@ -7,42 +7,20 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/fencepost/fencepost/internal/fault"
 )
-
-// rejection is an error in the provider's own words.
-type rejection struct {
-	status int // zero when it came as an event in the stream
-	header http.Header
-	body   string
-}
-
-func (r *rejection) Error() string {
-	if r.status == 0 {
-		return fmt.Sprintf("error in the stream: %q", r.body)
-	}
-	return fmt.Sprintf("HTTP %d: %q", r.status, r.body)
-}
-
-func (r *rejection) retryAfter() (time.Duration, bool) {
-	value := r.header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second, true
-	}
-	at, err := http.ParseTime(value)
-	return max(0, time.Until(at)), err == nil
-}
 
 type trouble int
 
 const (
 	outage trouble = iota
 	rateLimited
+	overRate // one request is more than the account may send in a minute
 	overflowed
 	garbled // the model wrote a tool call that its server could not parse
 	badKey
+	noWorkspace
 	noCredit
 	notFound
 	notAnAPI
@@ -50,15 +28,28 @@ const (
 	badRequest
 )
 
-func (t trouble) passing() bool { return t == outage || t == rateLimited }
+// mayPass reports whether a failure is worth another try. The provider's own word on that comes first.
+func mayPass(err error) bool {
+	if r, ok := errors.AsType[*rejection](err); ok {
+		if said, err := strconv.ParseBool(r.header.Get("X-Should-Retry")); err == nil {
+			return said
+		}
+	}
+	t := diagnose(err)
+	return t == outage || t == rateLimited
+}
 
 // Statuses do not tell these apart: an empty account is a 400 at Anthropic and a 429 at OpenAI.
 var (
-	noCreditWords = regexp.MustCompile(`(?i)insufficient_quota|credit balance|billing_error|spend_limit_reached|specified (workspace )?API usage limits`)
+	noCreditWords = regexp.MustCompile(`(?i)insufficient_quota|credit.balance|billing_error|(spend|usage)_limit_(reached|exceeded)|specified (workspace )?API usage limits`)
 	overflowWords = regexp.MustCompile(`(?i)prompt is too long|context_length_exceeded|exceed_context_size|maximum context length|exceeds? (the )?(available )?context|context size has been exceeded`)
 	// These are llama.cpp's and Ollama's. They come as a 500, and quote the model, so they are looked for first.
 	garbledWords = regexp.MustCompile(`Failed to parse (input at pos|tool call)|Invalid diff: |error parsing tool call`)
-	invalidWords = regexp.MustCompile(`invalid_request_error|invalid_prompt|_policy`)
+	// An error inside a stream has no status, and only its code to go by.
+	invalidWords = regexp.MustCompile(`invalid_request_error|_mismatch"|"code": ?"\w*image\w*"`)
+	limitedWords = regexp.MustCompile(`rate_limit_|slow_down`)
+	// A refused image is left to invalidWords, as the work can go on without it.
+	declinedWords = regexp.MustCompile(`"code": ?"(invalid_prompt|[a-z]+_policy(_violation)?)"`)
 )
 
 func diagnose(err error) trouble {
@@ -74,8 +65,16 @@ func diagnose(err error) trouble {
 		return garbled
 	case r.status == http.StatusPaymentRequired, noCreditWords.MatchString(r.body):
 		return noCredit
+	case r.tokensAMinute() > 0:
+		return overRate
+	case strings.Contains(r.body, "anthropic-workspace-id"):
+		return noWorkspace
+	case declinedWords.MatchString(r.body):
+		return declined
 	case r.status == http.StatusRequestEntityTooLarge, overflowWords.MatchString(r.body):
 		return overflowed
+	case r.status == 0 && limitedWords.MatchString(r.body):
+		return rateLimited
 	case r.status == 0 && invalidWords.MatchString(r.body):
 		return badRequest
 	}
@@ -102,8 +101,8 @@ func diagnose(err error) trouble {
 // provider, together with the detail for the operator's log.
 func (m *Model) explain(t trouble, err error) error {
 	detail := m.redact(err.Error())
-	if t == badRequest {
-		return fmt.Errorf("%w (%w: %s)", m.fault(t), errRejected, detail)
+	if kind := map[trouble]error{badRequest: ErrRejected, overflowed: ErrContextFull, overRate: ErrContextFull}[t]; kind != nil {
+		return fmt.Errorf("%w (%w: %s)", m.fault(t), kind, detail)
 	}
 	return fmt.Errorf("%w (%s)", m.fault(t), detail)
 }
@@ -120,6 +119,15 @@ func (m *Model) fault(t trouble) *fault.Fault {
 	case badKey:
 		return fault.New("The model's provider refused the key, or its use of %q.", m.name).
 			Then("The operator should check the key in the variable that the holder's `api_key_env` names.")
+	case noWorkspace:
+		return fault.New("The key at Anthropic is not tied to one workspace, and the holder names no valid one.").
+			Then("The operator should set the holder's `workspace_id`, which starts with `wrkspc_`, or use a key that was made for one workspace.")
+	case overRate:
+		return fault.New("One request is more than the account at the model's provider may send in a minute.").
+			Then("The operator should raise the account's rate limit, or set the holder's `context_tokens` below it.")
+	case overflowed:
+		return fault.New("The conversation does not fit the context of %q.", m.name).
+			Then("Shorten the statement and the repository's guidance, or have the operator set the holder's `context_tokens` to what the model takes.")
 	case noCredit:
 		return fault.New("The account at the model's provider is out of credit or has reached its spending limit.").
 			Then("The operator should add credit or raise the limit; then start the job again.")

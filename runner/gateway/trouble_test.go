@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/standin/model"
 	"github.com/fencepost/fencepost/runner/gateway"
 )
@@ -61,7 +64,7 @@ func TestASilentServerIsGivenUpOn(t *testing.T) {
 		t.Parallel()
 		server := serve(t, steps(model.Step{Text: "Fine.", After: []model.Step{{Text: longText, Break: model.Stalled}}}))
 		m := open(t, server.Holder(protocol), gateway.NewMeter(5))
-		m.Hurry(2 * time.Second)
+		m.Hurry(time.Second)
 		if reply := next(t, converse(m)); reply.Text != "Fine." || len(server.Requests()) < 2 {
 			t.Errorf("got %+v after %d requests", reply, len(server.Requests()))
 		}
@@ -164,5 +167,72 @@ func TestAServerThatCannotBeReachedCostsNothing(t *testing.T) {
 	_, err := converse(open(t, holder, meter)).Next(t.Context())
 	if wantFault(t, err, "could not be reached"); meter.Spend().Cost != 0 {
 		t.Errorf("spend %+v", meter.Spend())
+	}
+}
+
+func TestARequestOverTheAccountsRateIsMadeSmaller(t *testing.T) {
+	script := steps(model.Step{Text: "Fine."})
+	script.TokensAMinute = 30_000
+	program := behindAProxy(t, model.Responses, 5, script)
+	program.call(hello)
+	wantFault(t, program.proxy.Err(), "may send in a minute")
+
+	c := converse(program.model)
+	next(t, c)
+	c.Say(strings.Repeat("word ", 30_000))
+	_, err := c.Next(t.Context())
+	if requests := program.server.Requests(); !errors.Is(err, gateway.ErrContextFull) || len(requests) != 4 || requests[2].MaxTokens != 7500 {
+		t.Errorf("got %v after %d requests", err, len(requests))
+	}
+}
+
+// The shapes are those of the providers' SDKs and error guides.
+func TestWhatEachFailureLeadsTo(t *testing.T) {
+	failed := func(code, message string) string {
+		return fmt.Sprintf(`{"type":"response.failed","response":{"error":{"code":%q,"message":%q}}}`, code, message)
+	}
+	const rateLimit, serverError = http.StatusTooManyRequests, http.StatusInternalServerError
+	for _, c := range []struct {
+		status       int // zero for an event in a stream
+		header, body string
+		want         string // the first wait, or the error
+	}{
+		{rateLimit, "Retry-After-Ms: 20500", "", "in 20.5s"},
+		{rateLimit, "Retry-After: 7.5", "", "in 7.5s"},
+		{rateLimit, "Retry-After: 0", "", "00ms"},
+		{serverError, "X-Should-Retry: false", "", "kept failing"},
+		{http.StatusBadRequest, "X-Should-Retry: true", "", "attempt 2"},
+		{rateLimit, "", `{"error":{"code":"project_spend_limit_exceeded"}}`, "out of credit"},
+		{rateLimit, "", `{"error":{"code":"credit_balance_exhausted"}}`, "out of credit"},
+		{0, "", failed("rate_limit_exceeded", "Please try again in 1m11.2s. Visit"), "in 1m11.2s"},
+		{0, "", failed("rate_limit_exceeded", "Please try again in 2h3m."), "its rate limit"},
+		{0, "", failed("image_parse_error", ""), "rejected the request"},
+		{0, "", failed("image_content_policy_violation", ""), "rejected the request"},
+		{0, "", failed("data_residency_mismatch", ""), "rejected the request"},
+		{0, "", failed("bio_policy", ""), "declined"},
+		{0, "", `{"type":"message_delta","delta":{"stop_reason":"schema_enforcement_failed"}}`, "was dropped"},
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if name, value, ok := strings.Cut(c.header, ": "); ok {
+				w.Header().Set(name, value)
+			}
+			if c.status == 0 {
+				_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", gjson.Get(c.body, "type").Str, c.body)
+			} else {
+				http.Error(w, c.body, c.status)
+			}
+		}))
+		holder := config.Holder{Provider: "openai", Model: "gpt-6-sol", BaseURL: server.URL}
+		if strings.Contains(c.body, "stop_reason") {
+			holder.Provider, holder.Model = "anthropic", "claude-opus-5"
+		}
+		ctx, cancel := context.WithCancelCause(t.Context())
+		m, err := gateway.Open(holder, gateway.NewMeter(5), func(line string) { cancel(errors.New(line)) })
+		if err == nil {
+			_, err = converse(m).Next(ctx)
+		}
+		if server.Close(); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%+v: got %v", c, err)
+		}
 	}
 }

@@ -169,7 +169,7 @@ func vetText(name, text string, at place) (tokens int64, err error) {
 		if !inline {
 			return 0, fmt.Errorf("%.80q must be a `data:` URL: the provider may fetch nothing", name)
 		}
-		return mediaTokens(mediaType), nil
+		return max(mediaTokens(mediaType), unscaledTokens(text)), nil
 	}
 	return int64(1 + len(name) + len(text)), nil
 }

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -17,6 +18,23 @@ const (
 	maxWhy            = 4000
 )
 
+// Parting is what a holder may say as it ends its turn, whether to a tool or in a file. Nothing in it has been checked.
+type Parting struct {
+	Summary    string           `json:"summary"`
+	Unsettled  []string         `json:"unsettled"`
+	Test       string           `json:"test"`
+	Why        string           `json:"why"`
+	Dependency string           `json:"dependency"`
+	Words      string           `json:"words"`
+	Verdict    string           `json:"verdict"`
+	Findings   []record.Finding `json:"findings"`
+}
+
+// Member names, as the holder wrote it, the member that had the wrong type in a struct that embeds Parting.
+func Member(wrong *json.UnmarshalTypeError) string {
+	return strings.TrimPrefix(wrong.Field, "Parting.")
+}
+
 // CommitReady returns the reply of a writer that hands in its work, with its words bounded.
 func CommitReady(summary string, unsettled []string) Reply {
 	account := record.Account{Summary: tidy(summary, maxSummary)}
@@ -32,9 +50,9 @@ func CommitReady(summary string, unsettled []string) Reply {
 }
 
 // Conflict returns the reply of a writer that disputes a test, with its words bounded.
-func Conflict(test, why, words, dependency string) Reply {
+func (p Parting) Conflict() Reply {
 	return Reply{Conflict: &record.Dispute{
-		Test: tidy(test, maxTest), Why: tidy(why, maxWhy), Words: tidy(words, maxWhy), Dependency: tidy(dependency, maxTest),
+		Test: tidy(p.Test, maxTest), Why: tidy(p.Why, maxWhy), Words: tidy(p.Words, maxWhy), Dependency: tidy(p.Dependency, maxTest),
 	}}
 }
 

@@ -19,7 +19,7 @@ func TestAWritersWordsAreTidied(t *testing.T) {
 func TestAWritersWordsAreBounded(t *testing.T) {
 	long := "start " + strings.Repeat("語", 100_000) + " end"
 	account := harness.CommitReady(long, slices.Repeat([]string{long}, 50)).Account
-	dispute := harness.Conflict(long, long, long, long).Conflict
+	dispute := harness.Parting{Test: long, Why: long, Words: long, Dependency: long}.Conflict().Conflict
 
 	all := strings.Join(append(account.Unsettled, account.Summary, dispute.Test, dispute.Why), "")
 	if len(all) > 35_000 || !utf8.ValidString(all) {

@@ -24,9 +24,9 @@ var severities = []record.Severity{record.Blocker, record.Correction, record.Inf
 
 // Review returns the reply of a reviewer, with its words bounded and the gravest findings first.
 // dir is where it saw the checkout. The error says, to the reviewer, why this is no review.
-func Review(dir, verdict, summary string, findings []record.Finding) (Reply, error) {
-	review := record.Review{Summary: tidy(summary, maxSummary)}
-	for i, f := range findings {
+func (p Parting) Review(dir string) (Reply, error) {
+	review := record.Review{Summary: tidy(p.Summary, maxSummary)}
+	for i, f := range p.Findings {
 		f.Severity = record.Severity(word(string(f.Severity)))
 		f.Claim, f.Consequence, f.Line = tidy(f.Claim, maxFindingBytes), tidy(f.Consequence, maxFindingBytes), max(0, f.Line)
 		if f.File = tidy(f.File, maxFileBytes); f.File != "" {
@@ -48,7 +48,7 @@ func Review(dir, verdict, summary string, findings []record.Finding) (Reply, err
 		review.Summary += fmt.Sprintf("\n\n[... %d more findings left out ...]", extra)
 	}
 
-	said, open := record.ReviewVerdict(word(verdict)), len(review.Open()) > 0
+	said, open := record.ReviewVerdict(word(p.Verdict)), len(review.Open()) > 0
 	switch {
 	// The pair protocol has "blocker" as a verdict too.
 	case said != record.Approved && said != record.ChangesRequested && said != "blocker":

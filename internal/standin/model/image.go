@@ -1,14 +1,19 @@
 package model
 
 import (
+	"bytes"
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"image/png"
 	"net/http"
 	"strings"
 )
 
-const imageTokens = 1500
+const (
+	imageTokens  = 1500
+	maxImageSide = 8000
+)
 
 // Image is a picture that came with a message.
 type Image struct {
@@ -44,6 +49,9 @@ func (r *Request) addImages(content blocks) error {
 		data, err := base64.StdEncoding.DecodeString(text)
 		if err != nil || http.DetectContentType(data) != mediaType {
 			return errors.New("could not process image")
+		}
+		if size, err := png.DecodeConfig(bytes.NewReader(data)); err == nil && r.Protocol == Messages && max(size.Width, size.Height) > maxImageSide {
+			return fmt.Errorf("at least one of the image dimensions exceed max allowed size: %d pixels", maxImageSide)
 		}
 		m := r.message("user")
 		m.Images = append(m.Images, Image{mediaType, data})

@@ -2,6 +2,7 @@ package model
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -19,8 +20,8 @@ type Request struct {
 	Messages  []Message
 	MaxTokens int64
 	Stream    bool
-	// Members are the names at the top of its body, sorted.
-	Members []string
+	// Members is its body, by the names at the top.
+	Members map[string]json.RawMessage
 
 	// Rejected is why a provider would have refused the request, or empty.
 	Rejected string

@@ -11,6 +11,10 @@ type Script struct {
 	Plays []Play
 	// Key, if set, must come with every request.
 	Key string
+	// Workspace, if set, must be named by every request over Messages, as for a key that has several.
+	Workspace string
+	// TokensAMinute, if set, has OpenAI's protocols reject a request whose prompt or reply's limit is more than that.
+	TokensAMinute int64
 	// ContextTokens is the longest prompt that is accepted. Zero means a million.
 	ContextTokens int64
 	// NewLimitOnly rejects max_tokens over Chat Completions, as OpenAI does for its reasoning models.

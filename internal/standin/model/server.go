@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"slices"
@@ -124,7 +123,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, protocol Protocol
 		err = json.Unmarshal(body, &members)
 	}
 	if err == nil {
-		req.Members, req.Stream = slices.Sorted(maps.Keys(members)), string(members["stream"]) == "true"
+		req.Members, req.Stream = members, string(members["stream"]) == "true"
 		err = d.parse(body, &req)
 	}
 	a, failed := s.decide(req, d.key(r.Header), err)
@@ -187,6 +186,13 @@ func (s *Server) vet(req *Request, key string, malformed error) *failure {
 	}
 	if err := cmp.Or(malformed, req.check(s.thoughtful)); err != nil {
 		return &failure{status: http.StatusBadRequest, reason: err.Error()}
+	}
+	if req.Protocol == Messages && req.Header.Get("Anthropic-Workspace-Id") != s.script.Workspace {
+		return &failure{status: http.StatusBadRequest, reason: "anthropic-workspace-id is required when authenticating with an identity-linked API key"}
+	}
+	if asked, limit := max(req.whole().tokens, req.MaxTokens), s.script.TokensAMinute; req.Protocol != Messages && limit > 0 && asked > limit {
+		return &failure{status: http.StatusTooManyRequests,
+			reason: fmt.Sprintf("Request too large for %s in organization org-scripted on tokens per min (TPM): Limit %d, Requested %d.", req.Model, limit, asked)}
 	}
 	if length, window := req.whole().tokens, cmp.Or(s.script.ContextTokens, 1_000_000); length > window {
 		return &failure{status: http.StatusBadRequest, reason: "too long", tokens: length, window: window}

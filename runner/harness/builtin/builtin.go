@@ -50,6 +50,8 @@ type work struct {
 	turn       harness.Turn
 	seen       history
 	transcript harness.Transcript
+	// wasRejected is set once a conversation has been started again because the provider rejected it.
+	wasRejected bool
 }
 
 func (a *agent) Turn(ctx context.Context, ws harness.Workspace, turn harness.Turn) (harness.Reply, error) {

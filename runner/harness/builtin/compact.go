@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/runner/gateway"
 	"github.com/fencepost/fencepost/runner/harness"
@@ -14,8 +13,8 @@ import (
 
 const maxLatestCalls = 25
 
-// next gets the model's reply, compacting the conversation when it is nearly
-// full or the provider says that it is.
+// next gets the model's reply, compacting the conversation when it is nearly full or the provider says that it is.
+// Once a turn, it does so too for a conversation that the provider rejects, as it may for one reply's thinking.
 func (w *work) next(ctx context.Context) (gateway.Reply, error) {
 	if w.conversation.Crowded() {
 		if err := w.takeNotes(ctx); err != nil {
@@ -26,15 +25,13 @@ func (w *work) next(ctx context.Context) (gateway.Reply, error) {
 		}
 	}
 	reply, err := w.conversation.Next(ctx)
-	if errors.Is(err, gateway.ErrContextFull) && !w.conversation.Fresh() {
+	rejected := errors.Is(err, gateway.ErrRejected)
+	if !w.conversation.Fresh() && (errors.Is(err, gateway.ErrContextFull) || rejected && !w.wasRejected) {
+		w.wasRejected = w.wasRejected || rejected
 		if err := w.compact(ctx); err != nil {
 			return gateway.Reply{}, err
 		}
 		reply, err = w.conversation.Next(ctx)
-	}
-	if errors.Is(err, gateway.ErrContextFull) {
-		return reply, fault.New("The statement and the repository's guidance leave the model no room to work in its context.").
-			Then("Shorten them, or use a holder with a larger context and set its `context_tokens` to match.")
 	}
 	return reply, err
 }
@@ -43,7 +40,7 @@ func (w *work) next(ctx context.Context) (gateway.Reply, error) {
 func (w *work) takeNotes(ctx context.Context) error {
 	w.conversation.Say(prompts.Compact)
 	reply, err := w.conversation.Next(ctx)
-	if errors.Is(err, gateway.ErrContextFull) || errors.Is(err, gateway.ErrReplyDropped) {
+	if errors.Is(err, gateway.ErrContextFull) || errors.Is(err, gateway.ErrReplyDropped) || errors.Is(err, gateway.ErrRejected) {
 		return nil
 	}
 	if strings.TrimSpace(reply.Text) != "" {

@@ -79,3 +79,12 @@ func TestABriefThatCannotFit(t *testing.T) {
 		t.Errorf("got %v after %d requests", err, len(j.server.Requests()))
 	}
 }
+
+func TestARejectedConversationStartsAgainOnce(t *testing.T) {
+	j := start(t, model.Messages, steps(model.Step{Text: "Hm."}, model.Step{Status: 400, Reason: "`thinking` blocks cannot be modified"}))
+	_, err := j.Turn(t.Context(), harnesstest.New(t, nil, ""), firstTurn)
+	harnesstest.WantFault(t, err, "rejected the request")
+	if requests := j.server.Requests(); len(requests) != 4 || requests[2].Replies() != 0 {
+		t.Errorf("want a reply and a rejection in each of two conversations, got %d requests", len(requests))
+	}
+}

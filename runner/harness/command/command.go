@@ -160,7 +160,7 @@ func (c *command) conclude(checkout string, proxy *gateway.Proxy, file, mishap s
 		// No further round could reach the model either. The work so far is judged all the same.
 		return harness.CommitReady(said.Summary, said.Unsettled), cutOff
 	case said.Event == conflictEvent:
-		return harness.Conflict(said.Test, said.Why, said.Words, said.Dependency), nil
+		return said.Conflict(), nil
 	}
 	reply := harness.CommitReady(said.Summary+"\n\n"+mishap, said.Unsettled)
 	if said.Event == "" {

@@ -36,15 +36,8 @@ var events = map[harness.Role][]string{
 
 // reply is the reply file. Other members, such as commit_ref, are the host's to work out.
 type reply struct {
-	Event      string           `json:"event"`
-	Summary    string           `json:"summary"`
-	Unsettled  []string         `json:"unsettled"`
-	Test       string           `json:"test"`
-	Why        string           `json:"why"`
-	Dependency string           `json:"dependency"`
-	Words      string           `json:"words"`
-	Verdict    string           `json:"verdict"`
-	Findings   []record.Finding `json:"findings"`
+	Event string `json:"event"`
+	harness.Parting
 	// Comments is the pair protocol's form of findings. To pass them over could turn a refusal into an approval.
 	Comments []struct {
 		record.Finding
@@ -70,7 +63,8 @@ func (r reply) review(checkout, mishap string, cutOff error) (harness.Reply, err
 		}
 		return harness.Reply{}, notAReviewer("its command wrote no reply").With(mishap)
 	}
-	review, err := harness.Review(checkout, r.Verdict, r.Summary, r.findings())
+	r.Findings = r.findings()
+	review, err := r.Review(checkout)
 	switch {
 	case err != nil:
 		return harness.Reply{}, harness.NoReview(err.Error())
@@ -85,7 +79,7 @@ func (r reply) review(checkout, mishap string, cutOff error) (harness.Reply, err
 
 // notAReviewer is for a program that may know only how to write.
 func notAReviewer(why string) *fault.Fault {
-	return harness.NoReview(why).Then("If the program only writes code, the operator should name another holder as `reviewer`, or set `reviewer: none`. "+
+	return harness.NoReview(why).Then("If the program only writes code, the operator should not name it as `reviewer`. "+
 		"To review, it must write `%s` or its findings to `$FENCEPOST_REPLY` when `FENCEPOST_ROLE` is `reviewer`.", `{"event":"review","verdict":"approved"}`)
 }
 
@@ -123,7 +117,7 @@ func parseReply(data []byte, role harness.Role) (said reply, problem string) {
 	}
 	err := json.Unmarshal(data, &said)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return said, fmt.Sprintf("has the wrong type of value for `%s`", wrong.Field)
+		return said, fmt.Sprintf("has the wrong type of value for `%s`", harness.Member(wrong))
 	}
 	said.Event = strings.ToLower(strings.TrimSpace(said.Event))
 	if said.Event == "" && said.Verdict != "" {

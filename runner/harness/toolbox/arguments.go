@@ -9,32 +9,25 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fencepost/fencepost/internal/record"
 	"github.com/fencepost/fencepost/runner/gateway"
+	"github.com/fencepost/fencepost/runner/harness"
 )
 
 // arguments has a field for each parameter of any tool.
 type arguments struct {
-	Path           string           `json:"path"`
-	Glob           string           `json:"glob"`
-	Pattern        string           `json:"pattern"`
-	ContextLines   int              `json:"context_lines"`
-	StartLine      int              `json:"start_line"`
-	EndLine        int              `json:"end_line"`
-	OldText        string           `json:"old_text"`
-	NewText        string           `json:"new_text"`
-	ReplaceAll     bool             `json:"replace_all"`
-	Content        string           `json:"content"`
-	Command        string           `json:"command"`
-	TimeoutSeconds int              `json:"timeout_seconds"`
-	Summary        string           `json:"summary"`
-	Unsettled      []string         `json:"unsettled"`
-	Test           string           `json:"test"`
-	Why            string           `json:"why"`
-	Dependency     string           `json:"dependency"`
-	Words          string           `json:"words"`
-	Verdict        string           `json:"verdict"`
-	Findings       []record.Finding `json:"findings"`
+	Path           string `json:"path"`
+	Glob           string `json:"glob"`
+	Pattern        string `json:"pattern"`
+	ContextLines   int    `json:"context_lines"`
+	StartLine      int    `json:"start_line"`
+	EndLine        int    `json:"end_line"`
+	OldText        string `json:"old_text"`
+	NewText        string `json:"new_text"`
+	ReplaceAll     bool   `json:"replace_all"`
+	Content        string `json:"content"`
+	Command        string `json:"command"`
+	TimeoutSeconds int    `json:"timeout_seconds"`
+	harness.Parting
 }
 
 func parse(tools []tool, call gateway.Call) (tool, arguments, error) {
@@ -69,7 +62,7 @@ func (t tool) decode(raw []byte) (args arguments, problem string) {
 		return args, fmt.Sprintf("%s takes no %q", t.name, slices.Sorted(maps.Keys(given))[0])
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(raw, &args)); ok {
-		return args, fmt.Sprintf("%q has the wrong type", wrong.Field)
+		return args, fmt.Sprintf("%q has the wrong type", harness.Member(wrong))
 	}
 	return args, ""
 }

@@ -72,7 +72,7 @@ func (b *Box) commitReady(ctx context.Context, args arguments) (string, error) {
 }
 
 func (b *Box) reportConflict(_ context.Context, args arguments) (string, error) {
-	reply := harness.Conflict(args.Test, args.Why, args.Words, args.Dependency)
+	reply := args.Conflict()
 	if reply.Conflict.Test == "" || reply.Conflict.Why == "" {
 		return "", mistakef("Name the test and give the reason: a person has to settle this from your words alone.")
 	}
@@ -81,7 +81,7 @@ func (b *Box) reportConflict(_ context.Context, args arguments) (string, error) 
 }
 
 func (b *Box) submitReview(_ context.Context, args arguments) (string, error) {
-	reply, err := harness.Review(b.ws.Dir(), args.Verdict, args.Summary, args.Findings)
+	reply, err := args.Review(b.ws.Dir())
 	if err != nil {
 		return "", mistakef("Not submitted: %v.", err)
 	}
