@@ -24,6 +24,7 @@ var scratchFolders = []string{"/tmp", Home}
 // command gathers bubblewrap's options and the files that they name by number.
 // The first error sticks.
 type command struct {
+	old     bool // bubblewrap is from before sizingBubblewrap
 	options []string
 	files   []*os.File
 	err     error
@@ -59,8 +60,11 @@ func (c *command) connect() (ours *os.File, number string) {
 
 // isolate adds the options that cut the step off from the host.
 func (c *command) isolate() {
-	c.add("--unshare-all", "--unshare-user", "--disable-userns", "--uid", userID, "--gid", userID, "--cap-drop", "ALL",
+	c.add("--unshare-all", "--unshare-user", "--uid", userID, "--gid", userID, "--cap-drop", "ALL",
 		"--hostname", hostName, "--new-session", "--die-with-parent")
+	if !c.old {
+		c.add("--disable-userns")
+	}
 }
 
 // mount adds the options that build the step's file system.
@@ -77,9 +81,10 @@ func (c *command) mount(system system, spec Spec) {
 		}
 	}
 	for _, path := range scratchFolders {
-		c.add("--size", roomFor(spec.Limits.Disk), "--tmpfs", path)
+		c.inMemory(path, spec.Limits.Disk)
 	}
-	c.add("--size", roomFor(spec.Limits.Memory), "--tmpfs", sharedMemory, "--symlink", "../tmp", "/var/tmp")
+	c.inMemory(sharedMemory, spec.Limits.Memory)
+	c.add("--symlink", "../tmp", "/var/tmp")
 	for _, m := range spec.Mounts {
 		if m.Writable {
 			c.add("--bind", m.Source, m.Target)
@@ -95,10 +100,13 @@ func (c *command) mount(system system, spec Spec) {
 	c.add("--chdir", spec.Dir)
 }
 
-// roomFor sizes a folder a little above its limit, so that the watchdog can tell
-// a step that overran the limit from one that just fits.
-func roomFor(limit int64) string {
-	return strconv.FormatInt(min(limit, 1<<60)+1<<20, 10)
+// inMemory adds an empty folder that is sized a little above its limit, so that the
+// watchdog can tell a step that overran the limit from one that just fits.
+func (c *command) inMemory(path string, limit int64) {
+	if !c.old {
+		c.add("--size", strconv.FormatInt(min(limit, 1<<60)+1<<20, 10))
+	}
+	c.add("--tmpfs", path)
 }
 
 // setEnv adds the step's environment. bubblewrap itself starts with none: it runs

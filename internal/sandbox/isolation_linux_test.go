@@ -164,6 +164,8 @@ func TestFilteredCalls(t *testing.T) {
 	}{
 		{"EPERM", []int{unix.SYS_KEYCTL, 9999}},
 		{"EPERM", []int{unix.SYS_UNSHARE, 0}},
+		{"EPERM", []int{unix.SYS_CLONE, unix.CLONE_NEWUSER | unix.CLONE_FS}},
+		{"ENOSYS", []int{unix.SYS_CLONE3}},
 		{"EPERM", []int{unix.SYS_PTRACE, unix.PTRACE_CONT, 9999}},
 		{"ENOSYS", []int{unix.SYS_IO_URING_SETUP}},
 		{"ENOSYS", []int{unix.SYS_OPENAT2}},

@@ -29,7 +29,7 @@ type process struct {
 
 // start launches bubblewrap, which builds the sandbox and waits to be released.
 func (s *Sandbox) start(spec Spec, streams *streams, lifeline *lifeline) (_ *process, err error) {
-	p, c := &process{lifeline: lifeline}, &command{}
+	p, c := &process{lifeline: lifeline}, &command{old: olderThan(s.version, sizingBubblewrap)}
 	defer func() {
 		if err != nil {
 			closeAll(c.files...)
@@ -63,6 +63,7 @@ func (s *Sandbox) start(spec Spec, streams *streams, lifeline *lifeline) (_ *pro
 	if err != nil {
 		return nil, err
 	}
+	useUsualUmask()
 	if err := startShielded(p.bwrap, s.exposed); err != nil {
 		_ = stdin.Close()
 		return nil, err

@@ -15,8 +15,11 @@ import (
 	"github.com/fencepost/fencepost/internal/fault"
 )
 
-// oldestBubblewrap is the first version that can forbid nested user namespaces.
-const oldestBubblewrap = "0.8.0"
+const (
+	oldestBubblewrap = "0.6.1" // Ubuntu 22.04's
+	// sizingBubblewrap can size a folder in memory, and forbid nested user namespaces beside the seccomp filter.
+	sizingBubblewrap = "0.8.0"
+)
 
 // Sandbox starts steps. It is safe for concurrent use.
 type Sandbox struct {
@@ -85,15 +88,20 @@ func (s *Sandbox) WithRoot(ctx context.Context, folder string) (*Sandbox, error)
 
 // Describe says in one line what runs the steps and how their limits are kept.
 func (s *Sandbox) Describe() string {
-	backstop := "the kernel also caps processes, /tmp and home"
-	if os.Getuid() == 0 {
-		backstop = "the kernel also caps /tmp and home, but not root's processes"
+	parts := []string{"bubblewrap " + s.version + " with seccomp", "a watchdog keeps the limits"}
+	if os.Getuid() != 0 {
+		parts = append(parts, "the kernel also caps processes")
+	}
+	if !olderThan(s.version, sizingBubblewrap) {
+		parts = append(parts, "/tmp and home have a fixed size")
 	}
 	if s.system.root != "" {
-		backstop += "; the system is " + s.system.root
+		parts = append(parts, "the system is "+s.system.root)
 	}
-	return fmt.Sprintf("bubblewrap %s with seccomp; a watchdog keeps the limits; %s", s.version, backstop)
+	return strings.Join(parts, "; ")
 }
+
+func olderThan(version, other string) bool { return semver.Compare("v"+version, "v"+other) < 0 }
 
 func findBubblewrap(ctx context.Context) (path, version string, err error) {
 	if path, err = exec.LookPath("bwrap"); err == nil {
@@ -111,7 +119,7 @@ func findBubblewrap(ctx context.Context) (path, version string, err error) {
 	case err != nil || !semver.IsValid("v"+version):
 		return "", "", fault.New("The bwrap on PATH does not report a bubblewrap version.").
 			Then("Install the bubblewrap package again.").With(string(output))
-	case semver.Compare("v"+version, "v"+oldestBubblewrap) < 0:
+	case olderThan(version, oldestBubblewrap):
 		return "", "", fault.New("bubblewrap %s is too old for the sandbox.", version).
 			Then("Install version %s or newer.", oldestBubblewrap)
 	}
@@ -133,20 +141,28 @@ func withholdInheritedFiles() error {
 // diagnose turns the failure of the simplest step into advice.
 func diagnose(failure string) *fault.Fault {
 	mentions := func(text string) bool { return strings.Contains(failure, text) }
-	deniedInside := mentions("uid map") || mentions("loopback")
+	deniedInside := mentions("uid map") || mentions("RTM_NEW")
 	appArmor, _ := os.ReadFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 	var f *fault.Fault
 	switch {
 	case deniedInside && string(appArmor) == "1\n":
 		f = fault.New("AppArmor keeps bubblewrap from using user namespaces, as it does by default from Ubuntu 24.04 on.").
-			Then("Load the AppArmor profile for bwrap that docs/sandbox.md gives.")
-	case mentions("mount proc"):
-		f = fault.New("bubblewrap cannot mount /proc, because this container hides parts of its own.").
-			Then("Start the container with `--security-opt systempaths=unconfined`.")
+			Then("Load Fencepost's AppArmor profile, as docs/install.md shows.")
+	case mentions("mount proc"), mentions("cannot open /proc/sys"):
+		f = fault.New("bubblewrap cannot use /proc, because this container or service hides parts of it.").
+			Then("Start a container with `--security-opt systempaths=unconfined`; " +
+				"in a systemd unit, turn off `ProtectKernelTunables`, `ProtectKernelLogs`, `ProtectHostname` and `ProcSubset`.")
+	case mentions("NETLINK_ROUTE"):
+		f = fault.New("bubblewrap may not open the netlink socket with which it sets up a step's loopback.").
+			Then("In a systemd unit, add `AF_NETLINK` to `RestrictAddressFamilies`.")
+	case mentions("setuid mode"):
+		f = fault.New("This bwrap is set-user-ID, and the sandbox needs one that is not.").
+			Then("Remove the bit with `chmod u-s`, and allow user namespaces.")
 	case deniedInside || mentions("namespace") || mentions("make / slave"):
 		f = fault.New("This host does not let bubblewrap use user namespaces.").
 			Then("Start a container with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined`; " +
+				"in a systemd unit, turn off `RestrictNamespaces`; " +
 				"elsewhere, set the sysctls user.max_user_namespaces and kernel.unprivileged_userns_clone above 0.")
 	default:
 		f = fault.New("bubblewrap could not start a sandbox.").

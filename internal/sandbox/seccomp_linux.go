@@ -49,7 +49,9 @@ var rules = []rule{
 	// Control of other processes, the sandbox's first among them.
 	{errno: unix.EPERM, calls: []string{"ptrace", "process_vm_readv", "process_vm_writev", "pidfd_getfd"}},
 	// Ways to do what the rules below forbid with arguments that a filter cannot read.
-	{errno: unix.ENOSYS, calls: []string{"io_uring_setup", "io_uring_enter", "io_uring_register", "openat2"}},
+	{errno: unix.ENOSYS, calls: []string{"io_uring_setup", "io_uring_enter", "io_uring_register", "openat2", "clone3"}},
+	// In a user namespace of its own, a step would have every capability again.
+	{errno: unix.EPERM, calls: []string{"clone"}, when: []condition{{0, bpf.JumpBitsSet, unix.CLONE_NEWUSER}}},
 	// Other families, such as a virtual machine's sockets to its host, ignore the network namespace.
 	{errno: unix.EAFNOSUPPORT, calls: []string{"socket", "socketpair"}, when: []condition{
 		{0, bpf.JumpNotEqual, unix.AF_UNIX}, {0, bpf.JumpNotEqual, unix.AF_NETLINK},

@@ -8,7 +8,7 @@ import (
 
 // onOwnThread runs f on a thread that nothing else uses during or after it.
 // bubblewrap dies with the thread that started it, not with the process, and f
-// may change the thread's mounts and priority.
+// may change the thread's mounts, umask and priority.
 func onOwnThread(f func()) {
 	done := make(chan struct{})
 	go func() {
@@ -28,3 +28,11 @@ func onOwnThread(f func()) {
 // hurry gives a thread the highest priority. Only root may, and only root needs
 // to: the kernel does not cap its processes, so a fork bomb races the watchdog.
 func hurry(tid int) { _ = unix.Setpriority(unix.PRIO_PROCESS, tid, -20) }
+
+// useUsualUmask keeps the host's umask from deciding the modes of a step's files, and so a verdict. It must be
+// called within onOwnThread. Where a thread cannot have its own, bubblewrap cannot start either, and says why.
+func useUsualUmask() {
+	if unix.Unshare(unix.CLONE_FS) == nil {
+		unix.Umask(0o022)
+	}
+}
