@@ -76,44 +76,6 @@ func (r *Repo) Message(ctx context.Context, commit string) (string, error) {
 	return trimmed(r.git(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%B", "--end-of-options", commit))
 }
 
-// Replay returns the tree that onto becomes with the changes that lead from before to after.
-// A path at which they conflict stays as onto has it, and is named.
-func (r *Repo) Replay(ctx context.Context, before, after, onto string) (tree string, conflicted []string, err error) {
-	if before == after {
-		tree, err = r.TreeOf(ctx, onto)
-		return tree, nil, err
-	}
-	ids, err := r.git(ctx, "rev-parse", before+"^{tree}", after+"^{tree}", onto+"^{tree}")
-	if err != nil {
-		return "", nil, err
-	}
-	trees := strings.Fields(ids)
-	switch before, after, onto = trees[0], trees[1], trees[2]; before {
-	case after:
-		return onto, nil, nil
-	case onto:
-		return after, nil, nil
-	}
-	if tree, conflicted, err = r.MergeTrees(ctx, before, onto, after); err != nil || len(conflicted) == 0 {
-		return tree, nil, err
-	}
-	kept, err := r.List(ctx, onto)
-	if err != nil {
-		return "", nil, err
-	}
-	undo := make([]Change, len(conflicted))
-	for i, path := range conflicted {
-		undo[i] = Change{Path: path, After: kept[path]}
-	}
-	tree, err = r.Apply(ctx, tree, undo)
-	return tree, conflicted, err
-}
-
-// Merge returns the tree of two commits merged. It fails on a conflict, and under a git older than 2.38.
-func (r *Repo) Merge(ctx context.Context, a, b string) (string, error) {
-	return trimmed(r.git(ctx, "merge-tree", "--write-tree", "--no-messages", a, b))
-}
-
 // SetRef points a fully named ref at a commit.
 func (r *Repo) SetRef(ctx context.Context, ref, commit string) error {
 	_, err := r.git(ctx, "update-ref", "--end-of-options", ref, commit)

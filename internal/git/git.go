@@ -111,13 +111,15 @@ func (e *Error) Error() string { return fmt.Sprintf("git %s: %v: %s", e.Command,
 func (e *Error) Unwrap() error { return e.err }
 
 // saidNo reports whether git exited with 1, which its queries use for "no".
-func saidNo(err error) bool {
+func saidNo(err error) bool { return exitedWith(err, 1) }
+
+func exitedWith(err error, status int) bool {
 	failed, ok := err.(*Error)
 	if !ok {
 		return false
 	}
 	exit, ok := failed.err.(*exec.ExitError)
-	return ok && exit.ExitCode() == 1
+	return ok && exit.ExitCode() == status
 }
 
 // fields splits the output of a command run with -z.

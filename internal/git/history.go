@@ -40,7 +40,7 @@ func (l *Local) RefWithTree(ctx context.Context, tree string) (string, error) {
 
 // Uncommitted returns the paths in which the working tree differs from HEAD.
 func (l *Local) Uncommitted(ctx context.Context) ([]string, error) {
-	status, err := call{dir: l.dir, args: []string{"--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"}}.run(ctx)
+	status, err := l.run(ctx, call{args: []string{"--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"}})
 	paths := fields(status)
 	for i, line := range paths {
 		paths[i] = line[len("XY "):]

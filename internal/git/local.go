@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/fencepost/fencepost/internal/fault"
@@ -18,6 +19,7 @@ type Local struct {
 	dir          string
 	commonDir    string
 	objectFormat string
+	completed    []string // commits, in a partial clone
 }
 
 // OpenLocal finds the repository that holds dir.
@@ -26,6 +28,10 @@ func OpenLocal(ctx context.Context, dir string) (*Local, error) {
 	output, err := local.git(ctx, "rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir")
 	if errors.Is(err, exec.ErrNotFound) {
 		return nil, fault.New("`git` is not on the PATH.").Then("Install git.")
+	}
+	if err != nil && strings.Contains(err.Error(), "safe.directory") {
+		return nil, fault.New("The repository at `%s` belongs to another user, so git will not read it.", dir).
+			Then("Run Fencepost as its owner, or if you trust it, add it to git's `safe.directory`.").With(err.Error())
 	}
 	if err != nil {
 		return nil, fault.New("`%s` is not a git repository that can be read.", dir).
@@ -36,16 +42,26 @@ func OpenLocal(ctx context.Context, dir string) (*Local, error) {
 }
 
 func (l *Local) git(ctx context.Context, args ...string) (string, error) {
-	return trimmed(call{args: args, dir: l.dir}.run(ctx))
+	return trimmed(l.run(ctx, call{args: args}))
 }
 
-// Resolve returns the commit that rev names, or ErrNotFound.
+// run keeps the user's own settings, which may make the repository safe to read or say how to reach its remote.
+func (l *Local) run(ctx context.Context, c call) (string, error) {
+	c.dir, c.env = l.dir, slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return !strings.HasPrefix(entry, "GIT_CONFIG_") && !strings.HasPrefix(entry, "GIT_SSH")
+	})
+	return c.run(ctx)
+}
+
+// Resolve returns the commit that rev names, or ErrNotFound. In a partial clone, it has git fetch the files.
 func (l *Local) Resolve(ctx context.Context, rev string) (string, error) {
 	commit, err := l.git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
 	if _, failed := errors.AsType[*Error](err); failed {
 		return "", ErrNotFound
+	} else if err != nil {
+		return "", err
 	}
-	return commit, err
+	return commit, l.complete(ctx, commit)
 }
 
 // Top returns the root of the working tree, or "" when there is none.
@@ -105,7 +121,7 @@ func (l *Local) Receive(ctx context.Context, from *Repo, base, commit, ref strin
 	if err != nil {
 		return err
 	}
-	if _, err := (call{args: []string{"unpack-objects", "-q"}, dir: l.dir, stdin: strings.NewReader(pack)}).run(ctx); err != nil {
+	if _, err := l.run(ctx, call{args: []string{"unpack-objects", "-q"}, stdin: strings.NewReader(pack)}); err != nil {
 		return err
 	}
 	_, err = l.git(ctx, "update-ref", ref, commit, "")

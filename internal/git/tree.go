@@ -173,6 +173,15 @@ func (r *Repo) Import(ctx context.Context, dir string) (string, error) {
 
 // editTree runs edit on a private index that holds base, and returns the resulting tree.
 func (r *Repo) editTree(ctx context.Context, base string, edit call) (string, error) {
+	return r.withIndex(ctx, base, func(index string) error {
+		edit.env = append(edit.env, index)
+		_, err := r.run(ctx, edit)
+		return err
+	})
+}
+
+// withIndex is editTree for an edit of several steps, which is given the variable that names the index.
+func (r *Repo) withIndex(ctx context.Context, base string, edit func(index string) error) (string, error) {
 	dir, err := os.MkdirTemp("", "fencepost-index-")
 	if err != nil {
 		return "", err
@@ -182,8 +191,7 @@ func (r *Repo) editTree(ctx context.Context, base string, edit call) (string, er
 	if _, err := r.run(ctx, call{args: []string{"read-tree", "--end-of-options", base}, env: index}); err != nil {
 		return "", err
 	}
-	edit.env = append(edit.env, index...)
-	if _, err := r.run(ctx, edit); err != nil {
+	if err := edit(index[0]); err != nil {
 		return "", err
 	}
 	return trimmed(r.run(ctx, call{args: []string{"write-tree"}, env: index}))
