@@ -30,7 +30,8 @@ type flooded struct {
 
 // flood sends so many deliveries, going round the mix, each under a new GUID. A sender waits for
 // each answer. It shares the machine with the server, and so writes requests that were laid out beforehand.
-func flood(ctx context.Context, url string, mix []hub.Delivery, count int) (flooded, error) {
+// They offer that many deliveries a second, evenly; zero is as many as the server will take.
+func flood(ctx context.Context, url string, mix []hub.Delivery, count int, offered float64) (flooded, error) {
 	host := strings.TrimPrefix(url, "http://")
 	requests := make([][]byte, len(mix))
 	for i, d := range mix {
@@ -49,6 +50,10 @@ func flood(ctx context.Context, url string, mix []hub.Delivery, count int) (floo
 	elapsed, err := timed(func() error {
 		group, ctx := errgroup.WithContext(ctx)
 		for i := range all {
+			if offered > 0 {
+				gap := time.Duration(float64(time.Second) / offered)
+				all[i].due, all[i].interval = time.Now().Add(time.Duration(i)*gap), senders*gap
+			}
 			group.Go(func() error { return all[i].send(ctx, host, requests, i, count/senders) })
 		}
 		return group.Wait()
@@ -71,6 +76,19 @@ const requestStart = "POST /webhook HTTP/1.1\r\nX-GitHub-Delivery: "
 type sender struct {
 	waits    []float64
 	accepted int
+	due      time.Time
+	interval time.Duration // zero: each delivery follows the last answer
+}
+
+// awaitTurn returns the moment from which the next delivery's wait counts. If the last answer has made it late, that is when it was due.
+func (s *sender) awaitTurn() time.Time {
+	due := s.due
+	s.due = due.Add(s.interval)
+	if s.interval > 0 && time.Since(due) > 0 {
+		return due
+	}
+	time.Sleep(time.Until(due))
+	return time.Now()
 }
 
 func (s *sender) send(ctx context.Context, host string, requests [][]byte, first, count int) error {
@@ -84,7 +102,7 @@ func (s *sender) send(ctx context.Context, host string, requests [][]byte, first
 	for i := range count {
 		request = append(request[:0], requests[(first+i)%len(requests)]...)
 		copy(request[len(requestStart):], rand.Text())
-		sent := time.Now()
+		sent := s.awaitTurn()
 		if _, err := connection.Write(request); err != nil {
 			return err
 		}

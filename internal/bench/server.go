@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/fencepost/fencepost/internal/standin/hub"
 )
 
@@ -72,11 +74,39 @@ func (w *world) startFencepost(ctx context.Context) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return start(shell{w.dir, []string{"FENCEPOST_HOME=" + home, "TMPDIR=" + w.scratch}}.command(ctx, w.fencepost, "serve", "--json", "--config", "config.yaml"))
+	program, err := w.install(w.fencepost)
+	if err != nil {
+		return nil, err
+	}
+	return start(shell{w.dir, []string{"FENCEPOST_HOME=" + home, "TMPDIR=" + w.scratch}}.command(ctx, program, "serve", "--json", "--config", "config.yaml"))
 }
 
 func (w *world) startProbot(ctx context.Context) (*server, error) {
-	return start(shell{w.dir, []string{"NODE_ENV=production"}}.command(ctx, "node", "probot.mjs", fmt.Sprint(w.hub.App().ID), w.hub.APIURL()))
+	node, err := shell{}.run(ctx, "node", "--print", "process.execPath")
+	if err != nil {
+		return nil, err
+	}
+	program, err := w.install(strings.TrimSpace(node))
+	if err != nil {
+		return nil, err
+	}
+	return start(shell{w.dir, []string{"NODE_ENV=production"}}.command(ctx, program, "probot.mjs", fmt.Sprint(w.hub.App().ID), w.hub.APIURL()))
+}
+
+// install returns a copy of a program that has yet to be read from the disk, as after a reboot. Linux counts
+// more of a file as resident when it is cached in larger pieces, as one is that the linker has just written.
+func (w *world) install(program string) (string, error) {
+	content, err := os.ReadFile(program)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(w.dir, filepath.Base(program))
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o700)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(content)
+	return path, errors.Join(err, file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED), file.Close())
 }
 
 // start waits for the line in which a server gives its address.

@@ -18,6 +18,9 @@ import (
 // In one flood, each sender goes round a mix of ten a whole number of times.
 const floodSize, warmUpSize = senders * 200, senders * 50
 
+// pacedShare is how much of Probot's full rate both servers are offered, to compare their waits under one load.
+const pacedShare = 0.8
+
 // The deliveries that a repository with CI gives an App with Fencepost's subscriptions.
 // A person's comment on an issue has to be stored, as it may answer a draft.
 const concern = "issue_comment.created"
@@ -54,6 +57,7 @@ func (w *world) deliveries(names []string) ([]hub.Delivery, error) {
 // intake is how a server bore its floods.
 type intake struct {
 	rates, waits []float64 // of each flood; the waits are the 99th percentile
+	pacedWaits   []float64 // the same at the load that both servers are offered
 	handled      []float64 // deliveries a second, up to when the last stored one had been dealt with
 	costs        []float64 // seconds of CPU for a delivery
 	peak         float64   // the resident set
@@ -68,7 +72,8 @@ func measureMixedWebhooks(ctx context.Context, b *bench) ([]row, error) {
 	const what = "webhooks, nine in ten no concern: "
 	return []row{
 		besideProbot(what+"answered", "rate", perSecond, median(ours.rates), median(theirs.rates), atLeast(2)),
-		besideProbot(what+"p99", "time", milliseconds, median(ours.waits), median(theirs.waits), atMost(0.5)),
+		besideProbot(what+"p99, each at its own full rate", "time", milliseconds, median(ours.waits), median(theirs.waits), atMost(0.5)),
+		besideProbot(what+"p99, both at 80% of Probot's rate", "time", milliseconds, median(ours.pacedWaits), median(theirs.pacedWaits), atMost(0.5)),
 		besideProbot(what+"peak memory", "memory", mebibytes, ours.peak, theirs.peak, atMost(0.5)),
 		besideProbot(what+"memory, less the program's file", "memory", mebibytes, ours.own, theirs.own, target{}),
 		besideProbot(what+"CPU for each", "time", microseconds, median(ours.costs), median(theirs.costs), target{}),
@@ -120,23 +125,26 @@ func (b *bench) compareIntakes(ctx context.Context, names []string) (ours, their
 	}
 	defer func() { err = probot.stop(err) }()
 
-	inTurn := func(ours, theirs *intake, count int) error {
-		return errors.Join(ours.add(ctx, fencepost, mix, count, count/len(mix)), theirs.add(ctx, probot, mix, count, 0))
+	inTurn := func(ours, theirs *intake, count int, offered float64) error {
+		return errors.Join(ours.add(ctx, fencepost, mix, count, count/len(mix), offered), theirs.add(ctx, probot, mix, count, 0, offered))
 	}
-	err = inTurn(&intake{}, &intake{}, warmUpSize)
+	err = inTurn(&intake{}, &intake{}, warmUpSize, 0)
 	for i := 0; i < b.runs && err == nil; i++ {
-		err = inTurn(&ours, &theirs, floodSize)
+		err = inTurn(&ours, &theirs, floodSize, 0)
+	}
+	for i := 0; i < b.runs && err == nil && len(mix) > 1; i++ {
+		err = inTurn(&ours, &theirs, floodSize, pacedShare*median(theirs.rates))
 	}
 	return ours, theirs, err
 }
 
 // add floods a server, and returns once it has done the work that follows from that.
-func (in *intake) add(ctx context.Context, s *server, mix []hub.Delivery, count, toStore int) error {
+func (in *intake) add(ctx context.Context, s *server, mix []hub.Delivery, count, toStore int, offered float64) error {
 	before, err := s.worked()
 	if err != nil {
 		return err
 	}
-	result, err := flood(ctx, s.URL, mix, count)
+	result, err := flood(ctx, s.URL, mix, count, offered)
 	if err != nil {
 		return err
 	} else if result.accepted != toStore {
@@ -150,11 +158,16 @@ func (in *intake) add(ctx context.Context, s *server, mix []hub.Delivery, count,
 			return err
 		}
 	}
+	if in.peak, err = s.memory("VmHWM"); err != nil || noOwn != nil {
+		return errors.Join(err, noOwn)
+	} else if offered > 0 {
+		in.pacedWaits = append(in.pacedWaits, result.p99)
+		return nil
+	}
 	in.handled = append(in.handled, float64(count)/(float64(count)/result.rate+time.Since(answered).Seconds()))
-	after, noTime := s.worked()
+	after, err := s.worked()
 	in.rates, in.waits, in.costs = append(in.rates, result.rate), append(in.waits, result.p99), append(in.costs, (after-before)/float64(count))
-	in.peak, err = s.memory("VmHWM")
-	return errors.Join(noOwn, noTime, err)
+	return err
 }
 
 var eventsDone = regexp.MustCompile(`fencepost_task_seconds_count\{queue="events",result="done"\} (\S+)`)
