@@ -18,7 +18,7 @@ type job struct {
 	store.IssueJob
 	terms
 	progress
-	record record.Record
+	record record.Record // an outline: it lacks patches and transcripts
 	repo   *gh.Repo
 	log    *slog.Logger
 }
@@ -46,7 +46,7 @@ func (e *event) activeJob(ctx context.Context, number int) (*job, error) {
 func (a *App) load(ctx context.Context, row store.IssueJob) (*job, error) {
 	j := &job{App: a, IssueJob: row, progress: progress{Steps: map[string]bool{}}, log: a.log.With("job", row.ID, "delivery", row.Delivery)}
 	var err error
-	j.record, err = a.store.Record(ctx, row.ID)
+	j.record, err = a.store.Outline(ctx, row.ID)
 	if err := errors.Join(err, json.Unmarshal(row.Terms, &j.terms), json.Unmarshal(row.Progress, &j.progress)); err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/fencepost/fencepost/app/gh"
@@ -193,10 +192,8 @@ func (r *run) resume(ctx context.Context) (*runner.Resume, error) {
 	}
 	r.log.Info("resuming", "rounds", len(r.record.Rounds), "cost_usd", spend.Cost)
 	r.metrics.resumes.Inc()
-	// The runner adds to its own copy.
-	rec := r.record
-	rec.Rounds, rec.Reviews = slices.Clone(rec.Rounds), slices.Clone(rec.Reviews)
-	return &runner.Resume{Record: rec, Memory: memory, Spend: spend}, nil
+	rec, err := r.store.Record(ctx, r.ID)
+	return &runner.Resume{Record: rec, Memory: memory, Spend: spend}, err
 }
 
 func (r *run) keepTurn(ctx context.Context, memory []byte, commit string) error {

@@ -99,8 +99,12 @@ func (j *job) commitRecord(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	whole, err := j.store.Record(ctx, j.ID)
+	if err != nil {
+		return err
+	}
 	options := papers.Options{Context: fmt.Sprintf("%s/issues/%d", j.Details.HTMLURL, j.Issue), Unsigned: j.Judged != nil}
-	if j.RecordCommit, err = papers.Commit(ctx, j.store, mirror, j.record, options); err != nil {
+	if j.RecordCommit, err = papers.Commit(ctx, j.store, mirror, whole, options); err != nil {
 		return err
 	}
 	if err := j.keepCommits(ctx, j.RecordCommit); err != nil {

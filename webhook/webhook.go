@@ -11,7 +11,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"hash"
@@ -21,7 +20,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 )
@@ -153,7 +155,7 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) reply {
 		return missigned
 	case strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), "application/x-www-form-urlencoded"):
 		return formData
-	case d.Kind == "" || d.GUID == "" || len(d.GUID) > maxGUID:
+	case d.Kind == "" || !validGUID(d.GUID):
 		return unnamed
 	case !wanted || plainlyNoConcern(d.Kind, body.data):
 		return ignored
@@ -161,8 +163,14 @@ func (h *Handler) receive(w http.ResponseWriter, r *http.Request) reply {
 	return h.store(r.Context(), d, body.data)
 }
 
+// validGUID keeps out what PostgreSQL would refuse, along with every delivery in the same commit.
+func validGUID(guid string) bool { return guid != "" && len(guid) <= maxGUID && utf8.ValidString(guid) }
+
+// lenient loses no event to half a character in someone's text. The decoder is several times as fast as encoding/json's.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
 func (h *Handler) store(ctx context.Context, d Delivery, payload []byte) reply {
-	if err := json.Unmarshal(payload, &d.Event); err != nil {
+	if err := json.Unmarshal(payload, &d.Event, lenient); err != nil {
 		return malformed(err)
 	}
 	if d.Event.Action == "" && d.Kind != Status {

@@ -27,7 +27,7 @@ const (
 	// The custom property holds a list, which go-github's own types cannot take.
 	labelled = `{"action":"labeled","installation":{"id":9007199254740993},"sender":{"login":"maintainer","type":"User"},
 		"repository":{"id":2,"name":"sizes","owner":{"login":"acme"},"default_branch":"trunk","custom_properties":{"teams":["a","b"]}},
-		"issue":{"number":7,"title":"Parse sizes","body":null,"user":null},"label":{"name":"fencepost"}}`
+		"issue":{"number":7,"title":"Parse sizes\ud83d","body":null,"user":null},"label":{"name":"fencepost"}}`
 )
 
 type intake struct {
@@ -114,7 +114,7 @@ func TestStoresADeliveryOnce(t *testing.T) {
 	expect(t, server, again, http.StatusOK, "already stored")
 	count, d := in.seen()
 	if e := d.Event; count != 1 || d.Kind != webhook.Issues || e.Installation.ID != 9007199254740993 ||
-		e.Issue.Title != "Parse sizes" || e.Label.Name != "fencepost" || e.Repository.DefaultBranch != "trunk" {
+		e.Issue.Title != "Parse sizes\ufffd" || e.Label.Name != "fencepost" || e.Repository.DefaultBranch != "trunk" {
 		t.Errorf("stored %d, the last %+v", count, d)
 	}
 	expect(t, server, request(server, "issues", padded(labelled, webhook.MaxPayload)), http.StatusAccepted, "Stored")
@@ -135,11 +135,12 @@ func TestStoresNothingElse(t *testing.T) {
 		{"wrong secret on a ping", "ping", "{}", "X-Hub-Signature-256", sign("other", "{}"), 401, "does not match"},
 		{"form", "issues", "payload=" + url.QueryEscape(labelled), "Content-Type", "application/x-www-form-urlencoded", 415, "application/json"},
 		{"no GUID", "issues", labelled, "X-GitHub-Delivery", "", 400, "X-GitHub-Delivery"},
+		{"a GUID that is no text", "issues", labelled, "X-GitHub-Delivery", "\xff", 400, "X-GitHub-Delivery"},
 		{"no kind", "", labelled, "Accept", "", 400, "X-GitHub-Event"},
-		{"cut JSON", "issues", labelled[:50], "Accept", "", 400, "unexpected end of JSON"},
-		{"empty", "issues", "", "Accept", "", 400, "unexpected end of JSON"},
+		{"cut JSON", "issues", labelled[:50], "Accept", "", 400, "unexpected EOF"},
+		{"empty", "issues", "", "Accept", "", 400, "unexpected EOF"},
 		{"null", "issues", "null", "Accept", "", 400, "no action"},
-		{"deep", "issues", strings.Repeat("[", 1<<20), "Accept", "", 400, "depth"},
+		{"deep", "issues", `{"a":` + strings.Repeat("[", 1<<20), "Accept", "", 400, "depth"},
 		{"no installation", "issues", `{"action":"labeled"}`, "Accept", "", 400, "no installation"},
 		{"no pull request", "pull_request", strings.Replace(labelled, "labeled", "opened", 1), "Accept", "", 400, "no pull request"},
 		{"ping", "ping", "{}", "Accept", "", 200, "no concern"},

@@ -20,7 +20,7 @@ type Ledger struct{ All, Installation Spending }
 
 // Ledger returns the spending as it stands.
 func (s *Store) Ledger(ctx context.Context, installation int64) (Ledger, error) {
-	return ledger(ctx, s.db, installation)
+	return ledger(ctx, s.reads, installation)
 }
 
 func ledger(ctx context.Context, db querier, installation int64) (l Ledger, err error) {
@@ -89,7 +89,7 @@ func noteSpend(ctx context.Context, tx *sql.Tx, id string, spend record.Spend) e
 
 // Spent returns what Spend last noted.
 func (s *Store) Spent(ctx context.Context, id string) (spend record.Spend, err error) {
-	noted, err := column[[]byte](ctx, s.db, `SELECT spend FROM turns WHERE job = $1`, id)
+	noted, err := column[[]byte](ctx, s.reads, `SELECT spend FROM turns WHERE job = $1`, id)
 	if len(noted) > 0 {
 		err = json.Unmarshal(noted[0], &spend)
 	}

@@ -68,7 +68,7 @@ type table struct {
 
 // tables lists, parents first, all that outlives the processes but the queue.
 func (s *Store) tables(ctx context.Context) (tables []table, err error) {
-	columns, err := collect(ctx, s.db, func(rows *sql.Rows, c *[3]string) error { return rows.Scan(&c[0], &c[1], &c[2]) }, `
+	columns, err := collect(ctx, s.reads, func(rows *sql.Rows, c *[3]string) error { return rows.Scan(&c[0], &c[1], &c[2]) }, `
 		SELECT t.name, c.name, c.type FROM sqlite_master t, pragma_table_info(t.name) c
 		WHERE t.type = 'table' AND t.name NOT GLOB 'river_*' AND t.name NOT GLOB 'goose_*' AND t.name NOT GLOB 'sqlite_*'
 			AND t.name NOT IN ('leases', 'slots', 'locks')
@@ -89,7 +89,7 @@ func copyAll(ctx context.Context, from, to, catalogue *Store) (rows int, err err
 	if err != nil {
 		return 0, err
 	}
-	snapshot, err := from.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
+	snapshot, err := from.reads.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
 	if err != nil {
 		return 0, err
 	}
@@ -127,7 +127,7 @@ func (t table) copy(ctx context.Context, from, to *sql.Tx) (n int, err error) {
 		return 0, err
 	}
 	defer func() { _ = insert.Close() }()
-	_, err = collect(ctx, from, func(rows *sql.Rows, _ *struct{}) error {
+	err = each(ctx, from, func(rows *sql.Rows) error {
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}

@@ -7,33 +7,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
-const (
-	// deliveryMemory is how long a GUID is remembered. GitHub can send a delivery again for three days.
-	deliveryMemory = 7 * 24 * time.Hour
-
-	largestBatch = 256
-	// batchTimeout is long past the ten seconds that GitHub waits.
-	batchTimeout = time.Minute
-)
-
-// batcher lets the deliveries that arrive during one commit share the next, and its wait for the disk.
-type batcher struct {
-	committing sync.Mutex
-	mu         sync.Mutex
-	open       *batch
-}
-
-type batch struct {
-	tasks map[string]Task // by GUID
-	order []string
-	over  chan struct{}
-	fresh map[string]bool
-	err   error
-}
+// batchTimeout is long past the ten seconds that GitHub waits.
+const batchTimeout = time.Minute
 
 // Accept stores a delivery's GUID and enqueues its task, durably and at once.
 // For a GUID that it has seen it does nothing and reports false.
@@ -42,37 +20,7 @@ func (s *Store) Accept(ctx context.Context, guid string, task Task) (fresh bool,
 	if task, err = task.encoded(); err != nil {
 		return false, err
 	}
-	b, first, repeated := s.intake.join(guid, task)
-	if first {
-		s.intake.committing.Lock()
-		s.intake.shut(b)
-		b.err = s.acceptAll(ctx, b)
-		s.intake.committing.Unlock()
-		close(b.over)
-	}
-	<-b.over
-	return b.err == nil && b.fresh[guid] && !repeated, b.err
-}
-
-func (i *batcher) join(guid string, task Task) (b *batch, first, repeated bool) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if first = i.open == nil || len(i.open.order) == largestBatch; first {
-		i.open = &batch{tasks: map[string]Task{}, fresh: map[string]bool{}, over: make(chan struct{})}
-	}
-	b = i.open
-	if _, repeated = b.tasks[guid]; !repeated {
-		b.tasks[guid], b.order = task, append(b.order, guid)
-	}
-	return b, first, repeated
-}
-
-func (i *batcher) shut(b *batch) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if i.open == b {
-		i.open = nil
-	}
+	return s.intake.add(guid, task, func(b *batch) error { return s.acceptAll(ctx, b) })
 }
 
 func (s *Store) acceptAll(ctx context.Context, b *batch) error {
@@ -101,7 +49,7 @@ func (s *Store) acceptAll(ctx context.Context, b *batch) error {
 
 // Accepted reports whether a delivery is stored.
 func (s *Store) Accepted(ctx context.Context, guid string) (accepted bool, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM deliveries WHERE guid = $1)`, guid).Scan(&accepted)
+	err = s.reads.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM deliveries WHERE guid = $1)`, guid).Scan(&accepted)
 	return accepted, err
 }
 
@@ -121,8 +69,4 @@ func (s *Store) SearchedUpTo(ctx context.Context, app int64) (time.Time, error) 
 // Searched moves that time on, and never back.
 func (s *Store) Searched(ctx context.Context, app int64, upTo time.Time) error {
 	return s.exec(ctx, `UPDATE searches SET up_to = $1 WHERE app = $2 AND up_to < $1`, upTo.Unix(), app)
-}
-
-func (s *Store) forgetDeliveries(ctx context.Context, now time.Time) error {
-	return s.exec(ctx, `DELETE FROM deliveries WHERE received_at < $1`, now.Add(-deliveryMemory).Unix())
 }

@@ -55,7 +55,7 @@ func (s *Store) Glances(ctx context.Context, repositories []int64, after Cursor,
 }
 
 func (s *Store) glances(ctx context.Context, ids string, args ...any) ([]Glance, error) {
-	return collect(ctx, s.db, func(rows *sql.Rows, g *Glance) error {
+	return collect(ctx, s.reads, func(rows *sql.Rows, g *Glance) error {
 		var spend, last []byte
 		if err := rows.Scan(&g.ID, &g.Repository, &g.Issue, &g.Pull, &g.Active, &g.Terms, &g.Progress, &g.AdmittedAt, &g.Events, &g.Signed, &spend, &last); err != nil {
 			return err

@@ -19,7 +19,7 @@ func (s *Store) AddNote(ctx context.Context, repository int64, pull int, name st
 
 // Notes returns a pull request's notes, the oldest first.
 func (s *Store) Notes(ctx context.Context, repository int64, pull int) ([][]byte, error) {
-	return collect(ctx, s.db, scanBody, `SELECT body FROM pull_notes WHERE repository = $1 AND pull = $2 ORDER BY position, name`, repository, pull)
+	return collect(ctx, s.reads, scanBody, `SELECT body FROM pull_notes WHERE repository = $1 AND pull = $2 ORDER BY position, name`, repository, pull)
 }
 
 func scanBody(rows *sql.Rows, body *[]byte) error { return rows.Scan(body) }
@@ -69,14 +69,14 @@ func insertInactive(ctx context.Context, tx *sql.Tx, job IssueJob) error {
 // HasJudged reports whether a repository has ever had a job's commit or a judged pull request.
 func (s *Store) HasJudged(ctx context.Context, repository int64) (bool, error) {
 	var has bool
-	err := s.db.QueryRowContext(ctx, `
+	err := s.reads.QueryRowContext(ctx, `
 		SELECT EXISTS (SELECT 1 FROM marks WHERE repository = $1) OR EXISTS (SELECT 1 FROM pull_notes WHERE repository = $1)`, repository).Scan(&has)
 	return has, err
 }
 
 // Standings returns the bodies of a commit's standings.
 func (s *Store) Standings(ctx context.Context, repository int64, commit string) ([][]byte, error) {
-	return collect(ctx, s.db, scanBody, `SELECT body FROM standings WHERE repository = $1 AND sha = $2 ORDER BY pull`, repository, commit)
+	return collect(ctx, s.reads, scanBody, `SELECT body FROM standings WHERE repository = $1 AND sha = $2 ORDER BY pull`, repository, commit)
 }
 
 // JobsOfPull returns the jobs that have had a pull request, the newest first. Given an issue, it returns those that had none.

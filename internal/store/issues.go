@@ -68,7 +68,7 @@ func (s *Store) Active(ctx context.Context) ([]IssueJob, error) {
 }
 
 func (s *Store) issueJobs(ctx context.Context, where string, args ...any) ([]IssueJob, error) {
-	return collect(ctx, s.db, func(rows *sql.Rows, j *IssueJob) error {
+	return collect(ctx, s.reads, func(rows *sql.Rows, j *IssueJob) error {
 		return rows.Scan(&j.ID, &j.Delivery, &j.Repository, &j.Issue, &j.Pull, &j.Active, &j.Terms, &j.Progress)
 	}, `SELECT job, delivery, repository, issue, pull, active, terms, progress FROM issue_jobs WHERE `+where, args...)
 }

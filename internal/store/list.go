@@ -30,7 +30,7 @@ func (s *Store) List(ctx context.Context, all bool, most int) ([]Listed, error) 
 	if all {
 		which = `SELECT job FROM issue_jobs ORDER BY admitted_at DESC, job DESC LIMIT $1`
 	}
-	return collect(ctx, s.db, func(rows *sql.Rows, l *Listed) error {
+	return collect(ctx, s.reads, func(rows *sql.Rows, l *Listed) error {
 		var admitted int64
 		err := rows.Scan(&l.ID, &l.Issue, &l.Pull, &l.Terms, &admitted, &l.State, &l.Outcome, &l.Rounds, &l.Cost)
 		l.AdmittedAt = time.UnixMicro(admitted).UTC()

@@ -21,7 +21,7 @@ const selectManifest = `SELECT body FROM manifests WHERE job = $1`
 
 // Manifest returns a job's manifest, or nil.
 func (s *Store) Manifest(ctx context.Context, job string) (manifest []byte, err error) {
-	if err = s.db.QueryRowContext(ctx, selectManifest, job).Scan(&manifest); errors.Is(err, sql.ErrNoRows) {
+	if err = s.reads.QueryRowContext(ctx, selectManifest, job).Scan(&manifest); errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}
 	return manifest, err
@@ -29,12 +29,12 @@ func (s *Store) Manifest(ctx context.Context, job string) (manifest []byte, err 
 
 // firstKept reads the value under key, after it has inserted candidate if there was none.
 func (s *Store) firstKept(ctx context.Context, query, insert, key, candidate string) (kept string, err error) {
-	if err := s.db.QueryRowContext(ctx, query, key).Scan(&kept); !errors.Is(err, sql.ErrNoRows) {
+	if err := s.reads.QueryRowContext(ctx, query, key).Scan(&kept); !errors.Is(err, sql.ErrNoRows) {
 		return kept, err
 	}
 	if err := s.exec(ctx, insert+` VALUES ($1, $2) ON CONFLICT DO NOTHING`, key, candidate); err != nil {
 		return "", err
 	}
-	err = s.db.QueryRowContext(ctx, query, key).Scan(&kept)
+	err = s.reads.QueryRowContext(ctx, query, key).Scan(&kept)
 	return kept, err
 }

@@ -30,7 +30,7 @@ func (s *Store) AddMarks(ctx context.Context, repository int64, marks ...Mark) e
 func (s *Store) Marks(ctx context.Context, repository int64, commits ...string) ([]Mark, error) {
 	var all []Mark
 	for _, commit := range commits {
-		marks, err := collect(ctx, s.db, func(rows *sql.Rows, m *Mark) error { return rows.Scan(&m.Commit, &m.Role, &m.Job) },
+		marks, err := collect(ctx, s.reads, func(rows *sql.Rows, m *Mark) error { return rows.Scan(&m.Commit, &m.Role, &m.Job) },
 			`SELECT sha, role, job FROM marks WHERE repository = $1 AND sha = $2 ORDER BY role, job`, repository, commit)
 		if err != nil {
 			return nil, err
@@ -43,6 +43,6 @@ func (s *Store) Marks(ctx context.Context, repository int64, commits ...string) 
 // HasMarks reports whether any commit of the repository is marked.
 func (s *Store) HasMarks(ctx context.Context, repository int64) (bool, error) {
 	var has bool
-	err := s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM marks WHERE repository = $1)`, repository).Scan(&has)
+	err := s.reads.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM marks WHERE repository = $1)`, repository).Scan(&has)
 	return has, err
 }

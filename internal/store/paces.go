@@ -15,7 +15,7 @@ func (s *Store) Pause(ctx context.Context, installation int64, until time.Time) 
 
 // PausedUntil returns the end of an installation's last pause, which may be past.
 func (s *Store) PausedUntil(ctx context.Context, installation int64) (time.Time, error) {
-	ends, err := column[int64](ctx, s.db, `SELECT paused_until FROM paces WHERE installation = $1`, installation)
+	ends, err := column[int64](ctx, s.reads, `SELECT paused_until FROM paces WHERE installation = $1`, installation)
 	if len(ends) == 0 {
 		return time.Time{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -38,28 +39,31 @@ func openPostgres(ctx context.Context, address string) (*postgres, error) {
 	}
 	connection := config.ConnConfig
 	connection.ConnectTimeout = cmp.Or(connection.ConnectTimeout, connectTimeout)
-	for name, value := range map[string]string{
-		"application_name": "fencepost",
-		// A process that stalls inside a transaction would otherwise hold up the others for good.
-		"idle_in_transaction_session_timeout": "10s",
-	} {
-		connection.RuntimeParams[name] = cmp.Or(connection.RuntimeParams[name], value)
-	}
+	connection.RuntimeParams["application_name"] = cmp.Or(connection.RuntimeParams["application_name"], "fencepost")
 	listener, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {
 		return nil, err
 	}
-	db := stdlib.OpenDB(*connection)
+	db := stdlib.OpenDB(*connection, stdlib.OptionAfterConnect(setUpSession))
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
 	db.SetConnMaxIdleTime(5 * time.Minute)
 	return &postgres{Driver: riverdatabasesql.NewWithPgxListener(db, listener), db: db, listener: listener}, nil
 }
 
-func (b *postgres) pool() *sql.DB        { return b.db }
-func (*postgres) dialect() goose.Dialect { return goose.DialectPostgres }
-func (*postgres) shared() bool           { return true }
-func (*postgres) keepRows() string       { return "FOR KEY SHARE" }
+// setUpSession sends its settings as statements, since PgBouncer refuses a connection that starts with one it does not know.
+// A process that stalls inside a transaction must not hold up the others for good, and an answered delivery must be on the disk.
+func setUpSession(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `
+		SELECT set_config('idle_in_transaction_session_timeout', '10s', FALSE) WHERE current_setting('idle_in_transaction_session_timeout') = '0';
+		SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') = 'off'`)
+	return err
+}
+
+func (b *postgres) pools() (all, reads *sql.DB) { return b.db, b.db }
+func (*postgres) dialect() goose.Dialect        { return goose.DialectPostgres }
+func (*postgres) shared() bool                  { return true }
+func (*postgres) keepRows() string              { return "FOR KEY SHARE" }
 
 func (b *postgres) close() error {
 	b.listener.Close()

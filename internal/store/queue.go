@@ -82,7 +82,7 @@ type Backlog struct {
 
 // Backlogs counts the tasks that are not done, and those that were lately given up.
 func (s *Store) Backlogs(ctx context.Context) ([]Backlog, error) {
-	return collect(ctx, s.db, func(rows *sql.Rows, b *Backlog) error { return rows.Scan(&b.Queue, &b.State, &b.Tasks) }, `
+	return collect(ctx, s.reads, func(rows *sql.Rows, b *Backlog) error { return rows.Scan(&b.Queue, &b.State, &b.Tasks) }, `
 		SELECT queue, CAST(state AS TEXT), COUNT(*) FROM river_job
 		WHERE state IN ('available', 'running', 'retryable', 'scheduled', 'discarded') GROUP BY queue, state`)
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
 )
@@ -35,8 +37,10 @@ func insertJob(ctx context.Context, tx *sql.Tx, id string) error {
 // Append adds an event to a job's record, and enqueues the tasks that follow
 // from it. The first ending stands: after it, Append returns ErrEnded.
 func (s *Store) Append(ctx context.Context, id string, event record.Event, tasks ...Task) error {
-	body, err := json.Marshal(event)
-	if err != nil {
+	outline, apart := splitBulk(event)
+	body, noBody := json.Marshal(outline)
+	encodedBulk, noBulk := json.Marshal(apart)
+	if err := errors.Join(noBody, noBulk); err != nil {
 		return err
 	}
 	var rounds int
@@ -57,8 +61,8 @@ func (s *Store) Append(ctx context.Context, id string, event record.Event, tasks
 			}
 		}
 		if _, err := tx.ExecContext(ctx, `
-			INSERT INTO events (job, position, body)
-			VALUES ($1, (SELECT COUNT(*) FROM events WHERE job = $1), $2)`, id, string(body)); err != nil {
+			INSERT INTO events (job, position, body, bulk)
+			VALUES ($1, (SELECT COUNT(*) FROM events WHERE job = $1), $2, $3)`, id, string(body), string(encodedBulk)); err != nil {
 			return nil, err
 		}
 		if event.Ending == nil {
@@ -71,30 +75,46 @@ func (s *Store) Append(ctx context.Context, id string, event record.Event, tasks
 
 // Record returns everything recorded of a job so far.
 func (s *Store) Record(ctx context.Context, id string) (record.Record, error) {
-	bodies, err := column[[]byte](ctx, s.db, `
-		SELECT COALESCE(events.body, '{}') FROM jobs LEFT JOIN events ON events.job = jobs.id
+	return s.record(ctx, id, `COALESCE(events.bulk, '{}')`)
+}
+
+// Outline is Record without the rounds' patches, or the transcripts of rounds and reviews.
+func (s *Store) Outline(ctx context.Context, id string) (record.Record, error) {
+	return s.record(ctx, id, `'{}'`)
+}
+
+func (s *Store) record(ctx context.Context, id, bulkColumn string) (record.Record, error) {
+	events, err := collect(ctx, s.reads, scanEvent, `
+		SELECT COALESCE(events.body, '{}'), `+bulkColumn+` FROM jobs LEFT JOIN events ON events.job = jobs.id
 		WHERE jobs.id = $1 ORDER BY events.position`, id)
 	if err != nil {
 		return record.Record{}, err
 	}
-	if len(bodies) == 0 {
+	if len(events) == 0 {
 		return record.Record{}, fault.New("There is no job %q in the database.", id).
 			Then("Copy the job's name from its pull request or from the output of `fencepost run`, and use the same configuration.")
 	}
 	rec := record.New(id)
-	for _, body := range bodies {
-		var event record.Event
-		if err := json.Unmarshal(body, &event); err != nil {
-			return record.Record{}, err
-		}
+	for _, event := range events {
 		rec.Apply(event)
 	}
 	return rec, nil
 }
 
+func scanEvent(rows *sql.Rows, event *record.Event) error {
+	var body, encodedBulk sql.RawBytes
+	if err := rows.Scan(&body, &encodedBulk); err != nil {
+		return err
+	}
+	var apart bulk
+	err := errors.Join(json.Unmarshal(body, event), jsonv2.Unmarshal(encodedBulk, &apart))
+	apart.rejoin(*event)
+	return err
+}
+
 // UnderWrit returns the records of the newest jobs that started under a writ, newest first.
 func (s *Store) UnderWrit(ctx context.Context, name string, most int) ([]record.Record, error) {
-	ids, err := column[string](ctx, s.db,
+	ids, err := column[string](ctx, s.reads,
 		`SELECT id FROM jobs WHERE writ = $1 AND started_at > 0 ORDER BY started_at DESC LIMIT $2`, name, most)
 	records := make([]record.Record, len(ids))
 	for i := 0; i < len(ids) && err == nil; i++ {

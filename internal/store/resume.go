@@ -10,9 +10,6 @@ import (
 	"github.com/fencepost/fencepost/internal/record"
 )
 
-// packMemory is how long a job's commits are kept once it is no longer active. They are on GitHub by then.
-const packMemory = 7 * 24 * time.Hour
-
 // advance notes that a job has got further, and what it had spent by then.
 func advance(ctx context.Context, tx *sql.Tx, id string, event record.Event) (err error) {
 	switch {
@@ -44,7 +41,7 @@ func remember(ctx context.Context, tx *sql.Tx, id string, memory []byte) error {
 
 // Memory returns the newest memory of a job. It is gone once the job has ended.
 func (s *Store) Memory(ctx context.Context, id string) ([]byte, error) {
-	memories, err := column[[]byte](ctx, s.db, `SELECT memory FROM memories WHERE job = $1`, id)
+	memories, err := column[[]byte](ctx, s.reads, `SELECT memory FROM memories WHERE job = $1`, id)
 	if len(memories) == 0 {
 		return nil, err
 	}
@@ -68,7 +65,7 @@ func (s *Store) AskToStop(ctx context.Context, id string, stop Stop) error {
 
 // AskedToStop returns that word, or nil.
 func (s *Store) AskedToStop(ctx context.Context, id string) (stop *Stop, err error) {
-	reasons, err := column[[]byte](ctx, s.db, `SELECT stop FROM jobs WHERE id = $1 AND stop <> ''`, id)
+	reasons, err := column[[]byte](ctx, s.reads, `SELECT stop FROM jobs WHERE id = $1 AND stop <> ''`, id)
 	if len(reasons) > 0 {
 		err = json.Unmarshal(reasons[0], &stop)
 	}
@@ -83,20 +80,16 @@ func (s *Store) KeepPack(ctx context.Context, job IssueJob, commit string, pack 
 
 // Packed lists the commits that are kept for a job.
 func (s *Store) Packed(ctx context.Context, id string) ([]string, error) {
-	return column[string](ctx, s.db, `SELECT sha FROM packs WHERE job = $1`, id)
+	return column[string](ctx, s.reads, `SELECT sha FROM packs WHERE job = $1`, id)
 }
 
 // Packers lists the jobs of a repository that keep a commit.
 func (s *Store) Packers(ctx context.Context, repository int64, commit string) ([]string, error) {
-	return column[string](ctx, s.db, `SELECT job FROM packs WHERE repository = $1 AND sha = $2 ORDER BY kept_at`, repository, commit)
+	return column[string](ctx, s.reads, `SELECT job FROM packs WHERE repository = $1 AND sha = $2 ORDER BY kept_at`, repository, commit)
 }
 
 // Pack returns the pack of one of those commits.
 func (s *Store) Pack(ctx context.Context, id, commit string) (pack []byte, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT pack FROM packs WHERE job = $1 AND sha = $2`, id, commit).Scan(&pack)
+	err = s.reads.QueryRowContext(ctx, `SELECT pack FROM packs WHERE job = $1 AND sha = $2`, id, commit).Scan(&pack)
 	return pack, err
-}
-
-func (s *Store) forgetPacks(ctx context.Context, now time.Time) error {
-	return s.exec(ctx, `DELETE FROM packs WHERE kept_at < $1 AND job NOT IN (SELECT job FROM issue_jobs WHERE active)`, now.Add(-packMemory).Unix())
 }

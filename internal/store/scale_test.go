@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"maps"
 	"slices"
@@ -50,7 +51,7 @@ func everyday(ctx context.Context, s *Store) map[string]func() error {
 		"List of the rest": func() error { return only(s.List(ctx, false, 50)) },
 		"InLine":           func() error { return only(s.InLine(ctx)) },
 		"Ledger":           func() error { return only(s.Ledger(ctx, 1)) },
-		"the chores":       func() error { return s.forgetPacks(ctx, time.Now()) },
+		"the chores":       func() error { return s.forget(ctx, time.Now()) },
 		"a job": func() error {
 			id := NewJobID()
 			for _, err := range []error{
@@ -70,8 +71,10 @@ func everyday(ctx context.Context, s *Store) map[string]func() error {
 }
 
 // pagesRead counts SQLite's work since the last call, in a way that no load on the machine changes.
-func pagesRead(t *testing.T, s *Store) (pages int) {
-	conn, err := s.db.Conn(t.Context())
+func pagesRead(t *testing.T, s *Store) int { return pagesOf(t, s.db) + pagesOf(t, s.reads) }
+
+func pagesOf(t *testing.T, db *sql.DB) (pages int) {
+	conn, err := db.Conn(t.Context())
 	must(t, err)
 	must(t, conn.Raw(func(raw any) error {
 		for _, counter := range []modernc.DBStatusOp{modernc.DBStatusCacheHit, modernc.DBStatusCacheMiss} {

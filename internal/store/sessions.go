@@ -20,7 +20,7 @@ func (s *Store) AddSession(ctx context.Context, id, sealed string, expires time.
 
 // Session returns a sealed session, or "" if there is none or it has expired.
 func (s *Store) Session(ctx context.Context, id string) (sealed string, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT sealed FROM sessions WHERE id = $1 AND expires_at > $2`, id, time.Now().Unix()).Scan(&sealed)
+	err = s.reads.QueryRowContext(ctx, `SELECT sealed FROM sessions WHERE id = $1 AND expires_at > $2`, id, time.Now().Unix()).Scan(&sealed)
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", nil
 	}

@@ -17,12 +17,16 @@ import (
 	"github.com/fencepost/fencepost/internal/fault"
 )
 
+// sqliteReaders is enough that one long read holds up no other.
+const sqliteReaders = 2
+
 // sqlite is River's SQLite driver, with locks between processes and with
 // wake-ups that stay in memory. River's own listener polls a table every 50 ms;
 // here the one process that works the queue is also the one that fills it.
 type sqlite struct {
 	*riversqlite.Driver
 	db    *sql.DB
+	reads *sql.DB
 	path  string
 	woken chan string
 }
@@ -42,27 +46,43 @@ func openSQLite(path string) (*sqlite, error) {
 	} else if !errors.Is(err, os.ErrExist) {
 		return nil, err
 	}
-	address := url.URL{Scheme: "file", Path: path, RawQuery: url.Values{
-		"_busy_timeout": {"30000"},
+	// This is what SQLite's own builds do: as durable as fsync, which also waits for the file's times. Where there is none, fsync stays.
+	_, _ = modernc.Fdatasync(true)
+	db, err := connectSQLite(path, 1, url.Values{
 		"_foreign_keys": {"on"},
 		"_journal_mode": {"WAL"},
 		"_pragma":       {"journal_size_limit(16777216)"}, // the log shrinks again after a large commit
 		"_synchronous":  {"FULL"},                         // an answered delivery survives a power cut
 		"_txlock":       {"immediate"},
-	}.Encode()}
+	})
+	if err != nil {
+		return nil, err
+	}
+	reads, err := connectSQLite(path, sqliteReaders, url.Values{"_pragma": {"query_only(on)"}})
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return &sqlite{Driver: riversqlite.New(db), db: db, reads: reads, path: path, woken: make(chan string, 256)}, nil
+}
+
+func connectSQLite(path string, connections int, settings url.Values) (*sql.DB, error) {
+	settings.Set("_busy_timeout", "30000")
+	address := url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}
 	connector, err := modernc.NewConnector(address.String())
 	if err != nil {
 		return nil, err
 	}
 	db := sql.OpenDB(reusing{connector})
-	db.SetMaxOpenConns(1)
-	return &sqlite{Driver: riversqlite.New(db), db: db, path: path, woken: make(chan string, 256)}, nil
+	db.SetMaxOpenConns(connections)
+	return db, nil
 }
 
-func (b *sqlite) pool() *sql.DB        { return b.db }
-func (b *sqlite) close() error         { return b.db.Close() }
-func (*sqlite) dialect() goose.Dialect { return goose.DialectSQLite3 }
-func (*sqlite) shared() bool           { return false }
+// close leaves the writer to the last, as the last connection folds the log into the file.
+func (b *sqlite) close() error { return errors.Join(b.reads.Close(), b.db.Close()) }
+
+func (b *sqlite) pools() (all, reads *sql.DB) { return b.db, b.reads }
+func (*sqlite) dialect() goose.Dialect        { return goose.DialectSQLite3 }
+func (*sqlite) shared() bool                  { return false }
 
 // A transaction that writes has the whole database to itself.
 func (*sqlite) serialize(context.Context, *sql.Tx) error { return nil }

@@ -13,11 +13,8 @@ package store
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
-	"log/slog"
 	"strings"
 	"sync/atomic"
 
@@ -25,18 +22,15 @@ import (
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/fencepost/fencepost/internal/fault"
 )
 
-//go:embed migrations/*.sql
-var migrations embed.FS
-
 // backend is what differs between the databases.
 type backend interface {
 	riverdriver.Driver[*sql.Tx]
-	pool() *sql.DB
+	// pools returns the connections for anything, and those for reading alone, which wait for no commit.
+	pools() (all, reads *sql.DB)
 	close() error
 	dialect() goose.Dialect
 	// shared reports whether several processes may work the queue at once.
@@ -57,6 +51,7 @@ type backend interface {
 type Store struct {
 	name     string
 	db       *sql.DB
+	reads    *sql.DB
 	backend  backend
 	inserter *river.Client[*sql.Tx]
 	intake   batcher
@@ -102,7 +97,7 @@ func open(ctx context.Context, database string) (_ *Store, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.db = s.backend.pool()
+	s.db, s.reads = s.backend.pools()
 	if err = s.migrate(ctx); err == nil {
 		s.inserter, err = river.NewClient(silent{s.backend}, &river.Config{})
 	}
@@ -121,41 +116,7 @@ func (silent) SupportsListenNotify() bool { return false }
 func (s *Store) Close() error { return s.backend.close() }
 
 // Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.db.PingContext(ctx) }
-
-func (s *Store) migrate(ctx context.Context) error {
-	unlock, err := s.backend.lockSchema(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	ours, err := goose.NewProvider(s.backend.dialect(), s.db, files)
-	if err != nil {
-		return err
-	}
-	current, known, err := ours.GetVersions(ctx)
-	if err != nil {
-		return err
-	}
-	if current > known {
-		return fault.New("The database %s has schema version %d, and this Fencepost knows versions up to %d.", s.name, current, known).
-			Then("Run the newer Fencepost that wrote it; the database was not changed.")
-	}
-	rivers, err := rivermigrate.New[*sql.Tx](s.backend, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
-	if err != nil {
-		return err
-	}
-	if _, err := rivers.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
-		return fmt.Errorf("migrate the queue: %w", err)
-	}
-	_, err = ours.Up(ctx)
-	return err
-}
+func (s *Store) Ping(ctx context.Context) error { return s.reads.PingContext(ctx) }
 
 // commit runs change and enqueues the tasks in one transaction.
 func (s *Store) commit(ctx context.Context, tasks []Task, change func(*sql.Tx) error) error {
@@ -225,18 +186,28 @@ func column[T any](ctx context.Context, db querier, query string, args ...any) (
 
 // collect runs a query and scans each row.
 func collect[T any](ctx context.Context, db querier, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
-	rows, err := db.QueryContext(ctx, query, args...)
+	var all []T
+	err := each(ctx, db, func(rows *sql.Rows) error {
+		all = append(all, *new(T))
+		return scan(rows, &all[len(all)-1])
+	}, query, args...)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = rows.Close() }()
-	var all []T
-	for rows.Next() {
-		var one T
-		if err := scan(rows, &one); err != nil {
-			return nil, err
-		}
-		all = append(all, one)
+	return all, nil
+}
+
+// each runs a query and visits each row.
+func each(ctx context.Context, db querier, visit func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
 	}
-	return all, rows.Err()
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -99,9 +100,11 @@ func TestRecordIsTheFoldOfItsEvents(t *testing.T) {
 		must(t, s.CreateJob(t.Context(), id))
 		want := record.New(id)
 		events := []record.Event{{Start: &record.Start{Statement: record.Statement{Title: "'); DROP TABLE jobs; --\x00"}}}}
+		said := []record.Entry{{Kind: record.ModelEntry, Text: "<bulk>\u2028"}}
 		for n := range 12 {
-			events = append(events, record.Event{Round: &record.Round{Number: n + 1, Outcome: fence.Failed}})
+			events = append(events, record.Event{Round: &record.Round{Number: n + 1, Outcome: fence.Failed, Patch: "+bulk\x00", Transcript: said}})
 		}
+		events = append(events, record.Event{Review: &record.Review{Round: 12, Transcript: said}})
 		for _, event := range append(events, record.Event{Ending: &record.Ending{Outcome: record.Ceiling}}) {
 			if got, err := s.Record(t.Context(), id); err != nil || !reflect.DeepEqual(got, want) {
 				t.Fatalf("got %+v, %v; want %+v", got, err, want)
@@ -115,7 +118,11 @@ func TestRecordIsTheFoldOfItsEvents(t *testing.T) {
 		if got, err := openAt(t, database).Record(t.Context(), id); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %+v, %v; want %+v", got, err, want)
 		}
-		_, err := s.Record(t.Context(), "other")
+		outline, err := s.Outline(t.Context(), id)
+		if encoded, _ := json.Marshal(outline); err != nil || len(outline.Rounds) != 12 || bytes.Contains(encoded, []byte("bulk")) {
+			t.Fatalf("the outline is %s, %v", encoded, err)
+		}
+		_, err = s.Record(t.Context(), "other")
 		wantFault(t, err, `no job "other"`)
 	})
 }
@@ -154,7 +161,10 @@ func TestFilesArePrivate(t *testing.T) {
 func TestOpenRefuses(t *testing.T) {
 	path := newPath(t)
 	s := openAt(t, path)
-	_, err := s.db.ExecContext(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, TRUE)`)
+	must(t, s.exec(t.Context(), `INSERT INTO river_migration (line, version) VALUES ('main', 998)`))
+	_, err := Open(t.Context(), path)
+	wantFault(t, err, "queue version 998")
+	_, err = s.db.ExecContext(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, TRUE)`)
 	must(t, errors.Join(err, s.Close()))
 	before, err := os.ReadFile(path)
 	must(t, err)
@@ -169,7 +179,9 @@ func TestOpenRefuses(t *testing.T) {
 	wantFault(t, err, "cannot be opened")
 
 	url := postgresServer.NewDatabase(t)
-	s = openAt(t, url)
+	s = openAt(t, url+"&synchronous_commit=off")
+	want(t, []string{"on 10s"})(column[string](t.Context(), s.db,
+		`SELECT current_setting('synchronous_commit') || ' ' || current_setting('idle_in_transaction_session_timeout')`))
 	must(t, s.exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, TRUE)`))
 	must(t, s.exec(t.Context(), `DELETE FROM river_migration`)) // so that any migration would fail
 	for address, words := range map[string]string{
@@ -239,11 +251,11 @@ func TestDeliveryRunsOnceAndIsForgottenInTime(t *testing.T) {
 		work(t, s, map[string]Worker{"q": into(done)})
 		expect(t, done, "1")
 		expect(t, done, `"\u0000"`)
-		must(t, s.forgetDeliveries(t.Context(), time.Now().Add(4*24*time.Hour)))
+		must(t, s.forget(t.Context(), time.Now().Add(4*24*time.Hour)))
 		if accept(t, s, "a", "q", 4) {
 			t.Error("forgotten while GitHub may still send it again")
 		}
-		must(t, s.forgetDeliveries(t.Context(), time.Now().Add(deliveryMemory+time.Hour)))
+		must(t, s.forget(t.Context(), time.Now().Add(deliveryMemory+time.Hour)))
 		if !accept(t, s, "a", "q", 5) {
 			t.Error("never forgotten")
 		}

@@ -110,7 +110,7 @@ func (s *Store) endTurn(ctx context.Context, tx *sql.Tx, id string, ending *reco
 // Waiting reports whether a job could not start at once and has not started
 // yet, and how many jobs that it must wait for came before it.
 func (s *Store) Waiting(ctx context.Context, id string) (waiting bool, ahead int, err error) {
-	counts, err := column[int](ctx, s.db, `
+	counts, err := column[int](ctx, s.reads, `
 		SELECT (SELECT COUNT(*) FROM turns other WHERE other.state IN ('held', 'queued', 'running') AND other.queue = mine.queue
 			AND other.lined_at < mine.lined_at AND (other.state <> 'held' OR other.installation = mine.installation))
 		FROM turns mine WHERE job = $1 AND waits AND state IN ('held', 'queued')`, id)
@@ -125,7 +125,7 @@ func (s *Store) InLine(ctx context.Context) (map[string]int, error) {
 	counts := map[string]int{}
 	for _, state := range []string{Held, Queued, Running} {
 		var n int
-		if err := s.db.QueryRowContext(ctx, `SELECT COUNT(*) FROM turns WHERE state = $1`, state).Scan(&n); err != nil {
+		if err := s.reads.QueryRowContext(ctx, `SELECT COUNT(*) FROM turns WHERE state = $1`, state).Scan(&n); err != nil {
 			return nil, err
 		}
 		counts[state] = n

@@ -191,11 +191,11 @@ func TestMoveBackupAndRestore(t *testing.T) {
 
 		// Commits are kept for a week, and for as long as their job is active.
 		nextMonth := time.Now().AddDate(0, 1, 0)
-		must(t, s.forgetPacks(ctx, nextMonth))
+		must(t, s.forget(ctx, nextMonth))
 		want(t, []string{"commit"})(s.Packed(ctx, "job"))
-		must(t, errors.Join(s.Update(ctx, IssueJob{ID: "job"}), s.forgetPacks(ctx, time.Now())))
+		must(t, errors.Join(s.Update(ctx, IssueJob{ID: "job"}), s.forget(ctx, time.Now())))
 		want(t, []string{"job"})(s.Packers(ctx, job.Repository, "commit"))
-		must(t, s.forgetPacks(ctx, nextMonth))
+		must(t, s.forget(ctx, nextMonth))
 		want[[]string](t, nil)(s.Packed(ctx, "job"))
 
 		must(t, s.Append(ctx, "job", record.Event{Ending: &record.Ending{Outcome: record.Ceiling}}))

@@ -18,9 +18,6 @@ const (
 	longestDelay = 5 * time.Minute
 	maxAttempts  = 900
 
-	// fetchCooldown is the least time between two of a queue's fetches. Each is a commit, which in a flood would hold up the deliveries' own.
-	fetchCooldown = 5 * time.Millisecond
-
 	// A task's payload is deleted this long after the task is over.
 	keepFinished  = time.Minute
 	keepAbandoned = 3 * 24 * time.Hour
@@ -68,7 +65,7 @@ func (s *Store) Work(ctx context.Context, crew Crew) (stop func(), err error) {
 	}
 	ctx = context.WithoutCancel(ctx)
 	crew.Chores = append([]Chore{{Name: "forget what is old", Every: time.Hour, Common: true, Do: func(ctx context.Context) error {
-		return errors.Join(s.forgetDeliveries(ctx, time.Now()), s.forgetPacks(ctx, time.Now()))
+		return s.forget(ctx, time.Now())
 	}}}, crew.Chores...)
 	current, err := s.startShift(ctx, crew)
 	if err != nil {
@@ -134,7 +131,7 @@ func (s *Store) startShift(ctx context.Context, crew Crew) (_ *shift, err error)
 	s.lease.Store(h.lease)
 	watch := &watch{shift: h}
 	if err = watch.look(ctx); err == nil {
-		h.client, err = river.NewClient[*sql.Tx](s.backend, h.riverConfig())
+		h.client, err = river.NewClient(s.workersDriver(), h.riverConfig())
 	}
 	if err == nil {
 		err = h.client.Start(ctx)
@@ -196,7 +193,7 @@ func (h *shift) riverConfig() *river.Config {
 		Logger:                      slog.New(warningsOnly{h.Log.Handler()}),
 		Queues:                      map[string]river.QueueConfig{},
 		Workers:                     river.NewWorkers(),
-		FetchCooldown:               fetchCooldown,
+		FetchCooldown:               river.FetchCooldownMin,
 		FetchPollInterval:           pollInterval,
 		JobTimeout:                  -1,
 		RescueStuckJobsAfter:        365 * 24 * time.Hour, // a long job is not a stuck one; the watch does the rescuing
