@@ -2,6 +2,7 @@ package main
 
 import (
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -22,8 +23,12 @@ var rules = map[string][][]string{
 	"templates": {gitHub, models, databases, standIns},
 	"webhook":   {{module + "app"}, models, standIns},
 	"app":       {standIns},
-	"cmd":       {{"testing", "github.com/getkin/kin-openapi", module + "internal/testbed"}},
+	"internal":  {standIns},
+	"cmd":       {{"testing", "github.com/getkin/kin-openapi", "github.com/rogpeppe/go-internal", module + "internal/testbed"}},
 }
+
+// Beside these, only packages named ...test may, and the rule for cmd keeps those out of the program.
+var mayUseStandIns = regexp.MustCompile(`/internal/(standin|demo|bench|endurance)\b`)
 
 func TestDataFlowsOneWay(t *testing.T) {
 	output, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
@@ -34,8 +39,8 @@ func TestDataFlowsOneWay(t *testing.T) {
 	for line := range strings.Lines(string(output)) {
 		words := strings.Fields(line)
 		tree, _, _ := strings.Cut(strings.TrimPrefix(words[0], module), "/")
-		if strings.HasSuffix(words[0], "test") {
-			continue // only tests import it, as the rule for cmd shows
+		if strings.HasSuffix(words[0], "test") || mayUseStandIns.MatchString(words[0]) {
+			continue
 		}
 		checked[tree] = true
 		for _, forbidden := range rules[tree] {

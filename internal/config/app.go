@@ -12,12 +12,12 @@ const maxSecretBytes = 4096
 
 type appSection struct {
 	ID                 int64  `yaml:"id"`
-	PrivateKeyFile     string `yaml:"private_key_file"`
-	WebhookSecretFile  string `yaml:"webhook_secret_file"`
-	PreviousSecretFile string `yaml:"previous_webhook_secret_file"`
+	PrivateKeyFile     string `yaml:"private_key_file" is:"path"`
+	WebhookSecretFile  string `yaml:"webhook_secret_file" is:"path"`
+	PreviousSecretFile string `yaml:"previous_webhook_secret_file" is:"path"`
 	APIURL             string `yaml:"api_url"`
 	ClientID           string `yaml:"client_id"`
-	ClientSecretFile   string `yaml:"client_secret_file"`
+	ClientSecretFile   string `yaml:"client_secret_file" is:"path"`
 }
 
 func (s appSection) app(dir string, at *yamlfile.Node) (App, error) {

@@ -138,8 +138,8 @@ func (h *Holder) settleCommand(dir string, at *yamlfile.Node) error {
 		if err := resolve(&h.Mounts[i], dir, mount); err != nil {
 			return err
 		}
-		if home, _ := absolute(dir, "~"); slices.Contains([]string{"", "/", home}, h.Mounts[i]) {
-			return mount.Fault("must name a folder other than `/` and your home folder, whose keys the writer could read.").
+		if h.Mounts[i] == "" || holdsHome(h.Mounts[i]) {
+			return mount.Fault("must name a folder other than your home folder and those above it, or the writer could read your keys.").
 				Then("Mount only the folder that the command needs.")
 		}
 	}

@@ -11,11 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/fencepost/fencepost/internal/fault"
-	"github.com/fencepost/fencepost/internal/sandbox"
-	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/internal/yamlfile"
 )
 
@@ -26,7 +23,7 @@ const (
 	defaultAPIURL  = "https://api.github.com"
 )
 
-// operatorFile is the operator's configuration as it is written.
+// operatorFile is the operator's configuration as it is written. A variable for a key that is a path starts at the current folder.
 type operatorFile struct {
 	Holders   map[string]Holder `yaml:"holders"`
 	Reviewer  string            `yaml:"reviewer"`
@@ -36,33 +33,12 @@ type operatorFile struct {
 	Accounts  []string          `yaml:"accounts"`
 	Listen    string            `yaml:"listen"`
 	Workers   int               `yaml:"workers"`
-	Home      string            `yaml:"home"`
-	CacheDir  string            `yaml:"cache_dir"`
-	Database  string            `yaml:"database"`
-	RootFS    string            `yaml:"rootfs"`
+	Home      string            `yaml:"home" is:"path"`
+	CacheDir  string            `yaml:"cache_dir" is:"path"`
+	Database  string            `yaml:"database" is:"path"`
+	RootFS    string            `yaml:"rootfs" is:"path"`
 	PublicURL string            `yaml:"public_url"`
 	Server    serverSection     `yaml:"server"`
-}
-
-type limitsSection struct {
-	Rounds    int           `yaml:"rounds"`
-	Cost      float64       `yaml:"cost"`
-	WallClock time.Duration `yaml:"wall_clock"`
-	SuiteTime time.Duration `yaml:"suite_time"`
-	Memory    yamlfile.Size `yaml:"memory"`
-	Processes int           `yaml:"processes"`
-	Disk      yamlfile.Size `yaml:"disk"`
-	Output    yamlfile.Size `yaml:"output"`
-}
-
-func (l limitsSection) limits() Limits {
-	return Limits{
-		Bounds: writ.Bounds{Rounds: l.Rounds, Cost: l.Cost, WallClock: l.WallClock},
-		Sandbox: sandbox.Limits{
-			Time: l.SuiteTime, Memory: int64(l.Memory), Processes: l.Processes,
-			Disk: int64(l.Disk), Output: int64(l.Output),
-		},
-	}
 }
 
 // Load reads the operator's configuration and applies the FENCEPOST_*
@@ -121,7 +97,7 @@ func (w operatorFile) operator(file string, root *yamlfile.Node) (*Operator, err
 	dir := filepath.Dir(file)
 	o := &Operator{Listen: w.Listen, Workers: w.Workers, Limits: w.Limits.limits(), Holders: map[string]Holder{}}
 	o.PublicURL = strings.TrimRight(w.PublicURL, "/")
-	err := w.checkServer(root)
+	err := cmp.Or(w.checkServer(root), refuseZeros(w.Limits, root.Get("limits")))
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/sandbox"
+	"github.com/fencepost/fencepost/internal/testbed"
 	"github.com/fencepost/fencepost/internal/writ"
 )
 
@@ -228,6 +229,7 @@ func TestMistakesAreNamedAndSecretsAreNot(t *testing.T) {
 	home := newHome(t)
 	write(t, home+"/empty", "\n")
 	write(t, home+"/lines", "hush\nhush\n")
+	testbed.Write(t, home, testbed.Files{"link-to-root": testbed.Link("/")})
 	const model = "holders:\n  a:\n    harness: builtin\n    provider: openai\n    model: m\n    "
 	const command = "holders:\n  a:\n    harness: command\n    command: [run]\n    "
 	for _, c := range []struct{ text, place, cause string }{
@@ -254,6 +256,8 @@ func TestMistakesAreNamedAndSecretsAreNot(t *testing.T) {
 		{model + "price:", "6:11", "`holders.a.price.input` is missing"},
 		{command + "program: p", "5:5", "does not apply to the `command` harness"},
 		{command + "mounts: [/opt, ~/]", "5:20", "home folder"},
+		{command + "mounts: [~/..]", "5:14", "home folder"},
+		{command + "mounts: [link-to-root]", "5:14", "home folder"},
 		{command + "mounts: [$HOME/agent]", "5:14", "not expanded"},
 		{"reviewer: default", "1:11", "does not name a holder"},
 		{"public_url: fencepost.example", "1:13", "not a web address"},
@@ -267,6 +271,7 @@ func TestMistakesAreNamedAndSecretsAreNot(t *testing.T) {
 		{"database: postgres://u:a@hush@db.example/jobs", "1:11", "where its password ends"},
 		{"database: postgres:/u:hush@db.example/jobs", "1:11", "is not a URL"},
 		{"database: host=db.example password=hush", "1:11", "is not a URL"},
+		{"limits: {cost: $0.00}", "1:16", "more than zero"},
 		{"server: {lease: 1s}", "1:17", "at least 2s"},
 		{"server: {daily_cost: 0}", "1:22", "more than zero"},
 		{"server: {metrics_listen: \"127.0.0.1:8420\"}", "1:26", "the same as `listen`"},

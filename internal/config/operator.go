@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"github.com/fencepost/fencepost/internal/fault"
-	"github.com/fencepost/fencepost/internal/sandbox"
-	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/internal/yamlfile"
 )
 
@@ -52,12 +50,6 @@ func (o *Operator) ReviewerFor(writer string) string {
 		return writer
 	}
 	return ""
-}
-
-// Limits are what no writ or repository can exceed.
-type Limits struct {
-	Bounds  writ.Bounds    // a zero field caps nothing
-	Sandbox sandbox.Limits // a zero field is the sandbox's default
 }
 
 // App is the GitHub App that Fencepost runs as. Only serving needs it, so any

@@ -68,6 +68,23 @@ func (w operatorFile) private(o *Operator, file string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
+// holdsHome reports whether a folder is the user's home or above it, by whatever link.
+func holdsHome(folder string) bool {
+	mounted, err := os.Stat(folder)
+	home, _ := absolute(".", "~")
+	if target, err := filepath.EvalSymlinks(home); err == nil {
+		home = target
+	}
+	for above := filepath.Join("/", home); err == nil; above = filepath.Dir(above) {
+		if info, err := os.Stat(above); err == nil && os.SameFile(info, mounted) {
+			return true
+		} else if above == "/" {
+			break
+		}
+	}
+	return false
+}
+
 // rootFS checks that a folder is laid out as a system. Whether it can run a step is for the sandbox to find.
 func rootFS(path, dir string, at *yamlfile.Node) (string, error) {
 	if err := resolve(&path, dir, at); err != nil || path == "" {

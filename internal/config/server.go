@@ -62,14 +62,8 @@ func (s serverSection) server(o *Operator, at *yamlfile.Node) (Server, error) {
 	if s.Lease < shortestLease {
 		return Server{}, at.Get("lease").Fault("must be at least %s.", shortestLease).Then("Lengthen it, or remove the line.")
 	}
-	// Whoever writes a zero here means to allow nothing, or everything, and must not get the other.
-	for _, child := range at.Children() {
-		if zero := map[string]bool{
-			"daily_cost": s.DailyCost == 0, "installation_daily_cost": s.InstallationDailyCost == 0, "installation_jobs": s.InstallationJobs == 0,
-			"writes_an_hour": s.WritesAnHour == 0, "mirrors": s.Mirrors == 0, "cache": s.Cache == 0,
-		}; zero[child.Key()] {
-			return Server{}, child.Fault("must be more than zero.").Then("Raise it, or remove the line.")
-		}
+	if err := refuseZeros(s, at, "metrics_listen", "drain", "reserve"); err != nil {
+		return Server{}, err
 	}
 	return Server{
 		MetricsListen: s.MetricsListen, Drain: s.Drain, Lease: s.Lease,
