@@ -20,6 +20,7 @@ import (
 	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/internal/local"
 	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/internal/shellproject"
 	"github.com/fencepost/fencepost/internal/store"
 	"github.com/fencepost/fencepost/internal/writ"
 	"github.com/fencepost/fencepost/runner"
@@ -154,17 +155,15 @@ func (c roleCase) job(ctx context.Context, dir, holder string) (job runner.Job, 
 
 func (c roleCase) files() (base, prototype map[string][]byte, err error) {
 	base, prototype = map[string][]byte{}, map[string][]byte{}
-	for _, name := range []string{"project", c.name} {
-		data, err := archives.ReadFile("cases/" + name + ".txtar")
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, file := range txtar.Parse(data).Files {
-			if path, apart := strings.CutPrefix(file.Name, "prototype/"); apart {
-				prototype[path] = file.Data
-			} else {
-				base[path] = file.Data
-			}
+	data, err := archives.ReadFile("cases/" + c.name + ".txtar")
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, file := range append(shellproject.Files(), txtar.Parse(data).Files...) {
+		if path, apart := strings.CutPrefix(file.Name, "prototype/"); apart {
+			prototype[path] = file.Data
+		} else {
+			base[path] = file.Data
 		}
 	}
 	return base, prototype, nil

@@ -59,15 +59,16 @@ func Start(ctx context.Context, operator *config.Operator, cast Cast, progress f
 		return nil, err
 	}
 	s.closers = append(s.closers, func() { _ = os.RemoveAll(home) })
+	project := pickProject(ctx)
 	if cast.Writer == nil {
-		scripted, err := model.Start(script())
+		scripted, err := model.Start(project.plays())
 		if err != nil {
 			return nil, err
 		}
 		holder := scripted.Holder(model.Messages)
 		s.closers, cast = append(s.closers, scripted.Close), Cast{&holder, &holder}
 	}
-	if err := s.startHub(home); err != nil {
+	if err := s.startHub(home, project.repository()); err != nil {
 		return nil, err
 	}
 	registered, key := s.hub.App(), filepath.Join(home, "app.pem")
@@ -89,12 +90,12 @@ func Start(ctx context.Context, operator *config.Operator, cast Cast, progress f
 	return s, s.startServer(ctx, progress, cfg)
 }
 
-func (s *Stage) startHub(home string) (err error) {
+func (s *Stage) startHub(home string, files hub.Files) (err error) {
 	if s.hub, err = hub.Start(hub.Options{Dir: filepath.Join(home, "github")}); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, func() { _ = s.hub.Close() })
-	if s.repo, err = s.hub.CreateRepo(hub.RepoOptions{Name: "ordinal", Files: projectFiles()}); err != nil {
+	if s.repo, err = s.hub.CreateRepo(hub.RepoOptions{Name: "ordinal", Files: files}); err != nil {
 		return err
 	}
 	s.repo.AddRuleset(hub.Ruleset{Name: gh.RulesetName, Rules: []hub.Rule{hub.RequireCheck(gh.CheckName, s.hub.App().ID)}})
