@@ -91,6 +91,15 @@ func (f *Fence) CheckInvariantsHold(ctx context.Context) error {
 	return nil
 }
 
+// TryOnBase runs a command as a writ's check would be run, before any work. It returns "" if that passes.
+func (f *Fence) TryOnBase(ctx context.Context, command writ.Command) (failure string, err error) {
+	if err := f.prepare(ctx, f.visible); err != nil {
+		return "", err
+	}
+	run, err := f.runCommand(ctx, variant{tree: f.visible.tree}, command)
+	return run.failure, err
+}
+
 // checkerSettings matches, in lower case, the files by which linters, formatters and type checkers can be told to look away.
 var checkerSettings = regexp.MustCompile(`^\.?(golangci|staticcheck|revive|ruff|flake8|pylintrc|mypy|pyrightconfig|isort|bandit|` +
 	`eslint(rc)?|prettier(rc)?|biome|oxlintrc|stylelint(rc)?|clippy|rustfmt|checkstyle|pmd|spotbugs|rubocop|clang-(format|tidy)|` +

@@ -5,10 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/git"
+	"github.com/fencepost/fencepost/internal/local"
 	"github.com/fencepost/fencepost/internal/scaffold"
+	"github.com/fencepost/fencepost/internal/writ"
 )
 
 type initCommand struct {
@@ -25,7 +28,9 @@ func (c *initCommand) Run(in invocation) error {
 	if top == "" {
 		return fault.New("`%s` has no working tree to write to.", c.Repo).Then("Give `--repo` the folder of a clone.")
 	}
-	result, err := scaffold.Write(top, c.Writ)
+	trial := obligationTrial{in: in, repo: c.Repo}
+	defer trial.close()
+	result, err := scaffold.Write(top, c.Writ, trial.try)
 	if err != nil {
 		return err
 	}
@@ -37,7 +42,7 @@ func (c *initCommand) Run(in invocation) error {
 		fmt.Fprintf(&text, "Kept  %s, which was already there\n", file)
 	}
 	if len(result.Obligations) > 0 {
-		text.WriteString("\nProposed as obligations. Remove any that fails today, or it will fail every job.\n")
+		text.WriteString("\nChecks that each delivery could be held to. Those that are on pass on HEAD, in the sandbox.\n")
 	}
 	for _, p := range result.Obligations {
 		if p.Off == "" {
@@ -52,4 +57,41 @@ func (c *initCommand) Run(in invocation) error {
 		fmt.Fprintf(&text, "\nOnce the writ is on the default branch, the label `fencepost:%s` picks it. `writ: %[1]s` in %s makes it the default.", c.Writ, config.RepositoryFile)
 	}
 	return in.Result(result, text.String())
+}
+
+// obligationTrial runs commands on HEAD. One that fails there would fail every job.
+type obligationTrial struct {
+	in         invocation
+	repo       string
+	repository *local.Repository
+	fence      *fence.Fence
+	err        error // once set, nothing more is tried
+}
+
+func (t *obligationTrial) try(command string) (why string, _ error) {
+	if t.repository == nil && t.err == nil {
+		if t.repository, t.err = (termFlags{Repo: t.repo}).open(t.in, "HEAD"); t.err == nil {
+			t.fence, t.err = openFence(t.in, t.repository.Terms)
+		}
+	}
+	var failure string
+	if t.err == nil {
+		failure, t.err = t.fence.TryOnBase(t.in, writ.CommandOf(command))
+	}
+	switch {
+	case t.err != nil:
+		why = "it could not be tried; `fencepost doctor --repo .` says why"
+	case failure != "":
+		why = "it fails on HEAD, and so would fail every job"
+	}
+	return why, t.in.Err()
+}
+
+func (t *obligationTrial) close() {
+	if t.fence != nil {
+		t.fence.Close()
+	}
+	if t.repository != nil {
+		t.repository.Close()
+	}
 }

@@ -40,8 +40,11 @@ type Result struct {
 	Obligations []Proposal `json:"obligations"`
 }
 
+// Trial says why a command cannot be an obligation of this repository's jobs, or returns "".
+type Trial func(command string) (why string, err error)
+
 // Write adds the files for a ready writ to the working tree at dir. It replaces none.
-func Write(dir, name string) (Result, error) {
+func Write(dir, name string, try Trial) (Result, error) {
 	form, known := forms[name]
 	if !known {
 		return Result{}, fault.New("There is no ready writ named %s.", yamlfile.Quote(name)).
@@ -53,10 +56,17 @@ func Write(dir, name string) (Result, error) {
 	}
 	defer func() { _ = root.Close() }()
 
+	writFile := path.Join(writ.Folder, name+".yaml")
 	proposals := propose(tree{root.FS()})
+	for i, p := range proposals {
+		if p.Off == "" && existing(root, writFile) == "" {
+			if proposals[i].Off, err = try(p.Command); err != nil {
+				return Result{}, err
+			}
+		}
+	}
 	values := map[string]string{"Name": name, "Title": form.title, "Prompt": form.prompt, "Obligations": obligations(proposals)}
 	result := Result{Written: []string{}, Kept: []string{}, Obligations: []Proposal{}}
-	writFile := path.Join(writ.Folder, name+".yaml")
 	for _, file := range []struct{ source, target string }{
 		{name + ".yaml", writFile},
 		{"fencepost.yml", config.RepositoryFile},

@@ -22,10 +22,12 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func passes(string) (string, error) { return "", nil }
+
 func start(t *testing.T, name string, files testbed.Files) (dir string, result scaffold.Result) {
 	dir = t.TempDir()
 	testbed.Write(t, dir, files)
-	return dir, must(scaffold.Write(dir, name))
+	return dir, must(scaffold.Write(dir, name, passes))
 }
 
 func read(dir, name string) []byte { return must(os.ReadFile(filepath.Join(dir, name))) }
@@ -131,7 +133,7 @@ func TestNothingIsReplacedOrWrittenOutside(t *testing.T) {
 	}
 	dir, outside := t.TempDir(), t.TempDir()
 	testbed.Write(t, dir, testbed.Files{".github": testbed.Link(outside)})
-	if _, err := scaffold.Write(dir, "feature"); err == nil || len(must(os.ReadDir(outside))) > 0 {
+	if _, err := scaffold.Write(dir, "feature", passes); err == nil || len(must(os.ReadDir(outside))) > 0 {
 		t.Errorf("through a link that leaves the tree: %v", err)
 	}
 }

@@ -9,6 +9,11 @@ import (
 	"github.com/fencepost/fencepost/internal/yamlfile"
 )
 
+// CommandOf returns the check that runs a script with no placeholders.
+func CommandOf(script string) Command {
+	return Command{Text: script, Args: []string{"bash", "-e", "-c", script, "writ"}}
+}
+
 // command reads a `run`. Values reach bash as arguments, which the script
 // moves to variables so that its own `set`, `shift` and functions cannot lose them.
 func (r *reader) command(at *yamlfile.Node) *Command {
@@ -25,7 +30,7 @@ func (r *reader) command(at *yamlfile.Node) *Command {
 		}
 		return slots[i].quoting.reference(name)
 	})
-	c.Args = append([]string{"bash", "-e", "-c", prelude.String() + script, "writ"}, values...)
+	c.Args = append(CommandOf(prelude.String()+script).Args, values...)
 	return c
 }
 
