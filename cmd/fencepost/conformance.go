@@ -11,17 +11,14 @@ type conformanceCommand struct {
 }
 
 func (c *conformanceCommand) Run(in invocation) error {
-	records, err := store.Open(in, in.operator.Database)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = records.Close() }()
-	report, err := conformance.Examiner{Operator: *in.operator, Records: records, Progress: in.Progress}.Examine(in, c.Holder)
-	if err != nil {
-		return err
-	}
-	if err := in.Result(report, templates.ConformanceText(report)); err != nil {
-		return err
-	}
-	return map[conformance.State]error{conformance.Failed: refused, conformance.Unjudged: couldNotJudge}[report.State]
+	return withStore(in, func(records *store.Store) error {
+		report, err := conformance.Examiner{Operator: *in.operator, Records: records, Progress: in.Progress}.Examine(in, c.Holder)
+		if err != nil {
+			return err
+		}
+		if err := in.Result(report, templates.ConformanceText(report)); err != nil {
+			return err
+		}
+		return map[conformance.State]error{conformance.Failed: refused, conformance.Unjudged: couldNotJudge}[report.State]
+	})
 }

@@ -26,23 +26,20 @@ type writRecordCommand struct {
 const shownJobs = 50
 
 func (c *writRecordCommand) Run(in invocation) error {
-	records, err := store.Open(in, in.operator.Database)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = records.Close() }()
-	past, err := records.UnderWrit(in, c.Name, shownJobs)
-	if err != nil {
-		return err
-	}
-	if len(past) == 0 {
-		return fault.New("No job has run under a writ named %q.", c.Name).Then("Give the name from the file's `writ:` line, and use the same configuration.")
-	}
-	jobs := make([]jobResult, len(past))
-	for i, rec := range past {
-		jobs[i] = resultOf(rec)
-	}
-	return in.Result(map[string]any{"writ": c.Name, "jobs": jobs}, templates.WritRecordText(past))
+	return withStore(in, func(records *store.Store) error {
+		past, err := records.UnderWrit(in, c.Name, shownJobs)
+		if err != nil {
+			return err
+		}
+		if len(past) == 0 {
+			return fault.New("No job has run under a writ named %q.", c.Name).Then("Give the name from the file's `writ:` line, and use the same configuration.")
+		}
+		jobs := make([]jobResult, len(past))
+		for i, rec := range past {
+			jobs[i] = resultOf(rec)
+		}
+		return in.Result(map[string]any{"writ": c.Name, "jobs": jobs}, templates.WritRecordText(past))
+	})
 }
 
 // askForGrants settles the grants that need assent before the work. The one to open a pull request waits for its end.

@@ -19,15 +19,6 @@ type jobsCommand struct {
 	Retry  retryJobCommand  `cmd:"" help:"Start a job that goes on from one that has ended, as the command /fencepost retry does." example:"jobs retry JOB"`
 }
 
-func withStore(in invocation, use func(*store.Store) error) error {
-	records, err := store.Open(in, in.operator.Database)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = records.Close() }()
-	return use(records)
-}
-
 type listJobsCommand struct {
 	All  bool   `help:"Include the jobs that have ended."`
 	Most uint16 `default:"50" placeholder:"N" help:"How many to list."`
@@ -39,15 +30,16 @@ func (c *listJobsCommand) Run(in invocation) error {
 		if err != nil {
 			return err
 		}
-		return in.Result(map[string]any{"jobs": jobs}, c.table(jobs))
+		return in.Result(map[string]any{"jobs": jobs}, c.table(jobs, store.Name(in.operator.Database)))
 	})
 }
 
-func (c *listJobsCommand) table(jobs []app.Summary) string {
+// table names the database when it has nothing, as it is easy to ask the wrong one.
+func (c *listJobsCommand) table(jobs []app.Summary, database string) string {
 	if len(jobs) == 0 && c.All {
-		return "There are no jobs."
+		return fmt.Sprintf("The App has no jobs in the database %s.", database)
 	} else if len(jobs) == 0 {
-		return "No job is waiting or running. `--all` lists those that have ended."
+		return fmt.Sprintf("No job is waiting or running in the database %s. `--all` lists those that have ended.", database)
 	}
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)

@@ -15,6 +15,7 @@ import (
 	"github.com/fencepost/fencepost/internal/console"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/record"
+	"github.com/fencepost/fencepost/internal/store"
 	"github.com/fencepost/fencepost/internal/terminal"
 	"github.com/fencepost/fencepost/templates"
 )
@@ -24,6 +25,15 @@ type invocation struct {
 	context.Context
 	*console.Console
 	operator *config.Operator
+}
+
+func withStore(in invocation, use func(*store.Store) error) error {
+	records, err := store.Open(in, in.operator.Database)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = records.Close() }()
+	return use(records)
 }
 
 // exitStatus ends a command that has said all there is to say.

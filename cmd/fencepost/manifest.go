@@ -22,16 +22,13 @@ type manifestCommand struct {
 type manifestKeyCommand struct{}
 
 func (manifestKeyCommand) Run(in invocation) error {
-	db, err := store.Open(in, in.operator.Database)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = db.Close() }()
-	agent, err := papers.Agent(in, db)
-	if err != nil {
-		return err
-	}
-	return in.Result(map[string]string{"agent": agent}, agent)
+	return withStore(in, func(db *store.Store) error {
+		agent, err := papers.Agent(in, db)
+		if err != nil {
+			return err
+		}
+		return in.Result(map[string]string{"agent": agent}, agent)
+	})
 }
 
 type manifestVerifyCommand struct {

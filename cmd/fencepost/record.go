@@ -10,14 +10,11 @@ type recordCommand struct {
 }
 
 func (c *recordCommand) Run(in invocation) error {
-	records, err := store.Open(in, in.operator.Database)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = records.Close() }()
-	rec, err := records.Record(in, c.Job)
-	if err != nil {
-		return err
-	}
-	return in.Result(resultOf(rec), templates.RecordText(rec))
+	return withStore(in, func(records *store.Store) error {
+		rec, err := records.Record(in, c.Job)
+		if err != nil {
+			return err
+		}
+		return in.Result(resultOf(rec), templates.RecordText(rec))
+	})
 }
