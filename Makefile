@@ -1,4 +1,6 @@
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+GOVULNCHECK := golang.org/x/vuln/cmd/govulncheck@v1.10.0
 TOOLS := $(wildcard scripts/tools/*)
 
 # The tests' build leaves out debugging data, and the race detector in generated code: SQLite and the providers' SDKs.
@@ -6,10 +8,7 @@ QUICK_BUILD := -gcflags=all=-dwarf=false '-gcflags=modernc.org/...=-dwarf=false 
 	$(foreach sdk,openai anthropics,'-gcflags=github.com/$(sdk)/...=-dwarf=false -race=false -N -l') \
 	'-toolexec=env GOGC=400'
 
-.PHONY: basics build demo tools test lint bench endurance fuzz
-
-basics:
-	@scripts/need git gcc:gcc,libc6-dev bwrap:bubblewrap
+.PHONY: build demo basics tools test bench endurance fuzz lint audit cross-compilers packages
 
 build: basics
 	go build -o bin/fencepost ./cmd/fencepost
@@ -17,6 +16,9 @@ build: basics
 # HOLDER=NAME uses one of your holders, and its real model.
 demo: build
 	bin/fencepost demo $(if $(HOLDER),--holder $(HOLDER))
+
+basics:
+	@scripts/need git gcc:gcc,libc6-dev bwrap:bubblewrap
 
 tools: basics
 	@scripts/github-openapi
@@ -46,5 +48,17 @@ lint:
 	@scripts/need shellcheck
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go run $(LINTER) run ./...
-	shellcheck fence/stack/golang/reuse-links.sh .ci/run scripts/need scripts/bench-peers scripts/fuzz scripts/github-openapi $(TOOLS)
+	shellcheck fence/stack/golang/reuse-links.sh $$(git grep -lE '^#!/(usr/)?bin/' -- .ci packaging scripts)
+	go run $(ACTIONLINT)
 	@for tool in $(TOOLS); do $$tool lint || exit; done
+
+# Needs the Go vulnerability database, so it is no part of `make lint`.
+audit:
+	go run $(GOVULNCHECK) ./...
+
+cross-compilers:
+	@scripts/need x86_64-linux-gnu-gcc:crossbuild-essential-amd64 aarch64-linux-gnu-gcc:crossbuild-essential-arm64
+
+# The release's archives and packages, in dist/. Needs GoReleaser 2.
+packages: cross-compilers
+	goreleaser release --snapshot --clean

@@ -2,4 +2,4 @@
 stacks: [go]
 
 # These decide what CI checks.
-fenced: [.ci, .golangci.yml, Makefile, scripts]
+fenced: [.ci, .golangci.yml, .goreleaser.yaml, Makefile, scripts]
