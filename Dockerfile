@@ -20,12 +20,13 @@ RUN apt-get update \
 		default-jdk-headless maven \
 	&& rm -rf /var/lib/apt/lists/* \
 	&& useradd --uid 10001 --no-log-init --home-dir /var/lib/fencepost fencepost \
-	&& install -d -m 0700 -o fencepost -g fencepost /var/lib/fencepost
+	&& install -d -m 0700 -o fencepost -g fencepost /var/lib/fencepost \
+	&& install -m 0600 -o fencepost -g fencepost /dev/null /var/lib/fencepost/config.yaml
 COPY --from=build /usr/local/go /usr/local/go
 COPY --from=build /fencepost /usr/local/bin/fencepost
 
 USER 10001
-ENV PATH=/usr/local/go/bin:$PATH FENCEPOST_HOME=/var/lib/fencepost FENCEPOST_LISTEN=:8420
+ENV PATH=/usr/local/go/bin:$PATH FENCEPOST_HOME=/var/lib/fencepost FENCEPOST_CONFIG=/var/lib/fencepost/config.yaml FENCEPOST_LISTEN=:8420
 WORKDIR /var/lib/fencepost
 VOLUME /var/lib/fencepost
 EXPOSE 8420
