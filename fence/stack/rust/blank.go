@@ -16,6 +16,9 @@ const (
 	constBlankMark = "/* emptied by Fencepost: const */"
 )
 
+// always is the condition on which an emptied function returns at once.
+const always = "if true"
+
 // zeroValue is an expression of the type RETURNED. Method lookup takes the first
 // trait that fits, so it is the default value if there is one, else Ok of one, else a panic.
 const zeroValue = `{ struct _Z<T>([T; 0]); ` +
@@ -42,7 +45,9 @@ func (p *project) Blank(name string, before, after []byte) stack.Blank {
 	old, now := readScript(name, before), readScript(name, after)
 	b.setAside(old.top)
 	b.setAside(now.top)
-	return syntax.Language{Function: b.function, Scope: scopeOf, Inert: b.isInert}.Blank(old.root, now.root)
+	blank := syntax.Language{Function: b.function, Scope: scopeOf, Inert: b.isInert}.Blank(old.root, now.root)
+	blank.PutBack = blank.PutBack || termsChanged(old, now)
+	return blank
 }
 
 func (p *project) isBlanked(name string) bool {
@@ -83,7 +88,17 @@ func scopeOf(node *syntax.Node) (string, *syntax.Node) {
 	return "", nil
 }
 
+// inertAttributes make no code of their own. What `cfg` and `derive` do to an old item is for termsChanged.
 var inertAttributes = strings.Fields(`allow cfg cfg_attr cold deny deprecated derive doc expect forbid inline macro_use must_use non_exhaustive rustfmt::skip warn`)
+
+// isInertAttribute looks under a `cfg_attr` too, unless that holds only where no test is run.
+func isInertAttribute(node *syntax.Node) bool {
+	inert := true
+	configuration{"docsrs": no}.each([]meta{attributeOf(node)}, func(attribute meta, _ truth) {
+		inert = inert && slices.Contains(inertAttributes, attribute.name)
+	})
+	return inert
+}
 
 func (b blanker) isInert(node *syntax.Node) bool {
 	switch node.Kind() {
@@ -92,7 +107,7 @@ func (b blanker) isInert(node *syntax.Node) bool {
 	case "attribute_item", "inner_attribute_item":
 		// On a statement, a condition is part of what its function does.
 		isItem := node.Parent().Kind() == "source_file" || strings.HasSuffix(node.Parent().Kind(), "_list")
-		return b.tests[node] || isItem && slices.Contains(inertAttributes, attributeOf(node).name)
+		return b.tests[node] || isItem && isInertAttribute(node)
 	case "mod_item":
 		return b.tests[node] || !slices.ContainsFunc(node.Field("body").Named(), func(member *syntax.Node) bool { return !b.isInert(member) })
 	case "struct_item", "enum_item", "union_item":
@@ -124,7 +139,7 @@ func (b blanker) function(node *syntax.Node) (syntax.Function, bool) {
 	statement = strings.Replace(statement, "RETURNED", onOneLine(node.Field("return_type")), 1)
 	return syntax.Function{
 		Name:         node.Field("name").Text(),
-		Edits:        []stack.Edit{stack.Insert(firstStatement(body), " "+mark+" if true { "+statement+"; }")},
+		Edits:        []stack.Edit{stack.Insert(firstStatement(body), " "+mark+" "+always+" { "+statement+"; }")},
 		AlreadyBlank: alreadyZero.MatchString(onOneLine(body)),
 	}, true
 }

@@ -106,6 +106,36 @@ func TestEmptiedFunctionsCompileAndReturnZero(t *testing.T) {
 	}
 }
 
+func TestAChangeToOnlyAnItemsTermsIsPutBack(t *testing.T) {
+	const before = `use a::{self, B, c::D as E}; use g::*; mod m; #[derive(Clone, Debug)] struct S { #[cfg(unix)] x: u8 }
+		#[cfg(feature = "f")] fn f() -> u8 { max(a::n(), m::N) } #[cfg(test)] mod tests { use t::T; fn g() { U } }`
+	for _, c := range []struct {
+		old, now string
+		putBack  bool
+	}{
+		{"c::D as", "d::D as", true},
+		{"use a::{self, B,", "use z::B; use a::{self,", true},
+		{"g::*", "h::*", true},
+		{"mod m;", "mod m; use cmp::max;", true},
+		{"mod m;", "#[cfg(windows)] mod m;", true},
+		{"mod m;", `#[cfg_attr(unix, path = "n.rs")] mod m;`, true},
+		{`#[cfg(feature = "f")]`, "", true},
+		{"#[cfg(unix)]", "#[cfg(windows)]", true},
+		{"Debug", "Debug, Default", true},
+		{"use a::{self, B, c::D as E};", "use a::B;\r\nuse a::c::{D as E};\r\nuse a;", false},
+		{"mod m;", "mod m; pub mod n; pub use n::{*, N, U}; #[derive(Default)] struct New;", false},
+		{"Clone, Debug", "Debug", false},
+		{"use g::*;", "", false},
+		{"t::T", "u::T", false},
+		{`#[cfg(feature = "f")]`, `#[cfg( feature="f" )] #[cfg_attr(docsrs, doc(cfg(feature = "f")))]`, false},
+	} {
+		blank := projectOf("2021").Blank("src/lib.rs", []byte(before), []byte(strings.Replace(before, c.old, c.now, 1)))
+		if blank.PutBack != c.putBack || len(blank.Bodies) > 0 {
+			t.Errorf("%q to %q gives %+v", c.old, c.now, blank)
+		}
+	}
+}
+
 func TestWhatNeedsBlanking(t *testing.T) {
 	const before = "fn f() -> Vec<u8> { vec![0; 5] }\n"
 	for after, want := range map[string]string{

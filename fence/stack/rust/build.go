@@ -1,10 +1,8 @@
 package rust
 
 import (
-	"bytes"
 	"context"
 	"io"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,10 +14,8 @@ import (
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
-// maxScript bounds what is read of one file in a checkout.
-const maxScript = 64 << 20
-
-var buildEnv = []string{"CARGO_TARGET_DIR=" + targetFolder, "CARGO_INCREMENTAL=0"}
+// buildEnv keeps all that cargo makes in one folder, wherever the repository's configuration would put it.
+var buildEnv = []string{"CARGO_TARGET_DIR=" + targetFolder, "CARGO_BUILD_BUILD_DIR=" + targetFolder, "CARGO_INCREMENTAL=0"}
 
 // build is the test programs of one tree.
 type build struct {
@@ -33,16 +29,12 @@ type build struct {
 	doctests map[string][]placedDoctest
 	// blanked holds the scripts with emptied functions; true where one is a `const fn`.
 	blanked map[string]bool
+	// switches holds, by script, the edits that put blanks behind a switch.
+	switches map[string][]stack.Edit
 
 	commands map[*unit]command
 	broken   map[*unit]stack.Process
 	listings sync.Map // the names in each unit's program
-}
-
-// placedDoctest is a doctest in the tree that is built. One that the delivery added has no name.
-type placedDoctest struct {
-	frozenDoctest
-	lines []int
 }
 
 // command is a program, as cargo would have run it.
@@ -51,38 +43,50 @@ type command struct {
 	args, env []string
 }
 
-func (p *project) Build(ctx context.Context, tree stack.Tree, asked []stack.Unit) (_ stack.Build, err error) {
-	b := &build{
-		project: p, secrets: newSecrets(), checkout: tree.Dir,
-		doctests: map[string][]placedDoctest{}, blanked: map[string]bool{}, commands: map[*unit]command{}, broken: map[*unit]stack.Process{},
-	}
+func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit) (stack.Build, error) {
 	if reason := p.refusal(tree); reason != "" {
 		return refusedBuild(reason), nil
 	}
-	if b.dir, err = p.newOutFolder(ctx, tree); err != nil {
+	b := p.newBuild(tree)
+	if err := b.make(ctx, tree, units); err != nil {
 		return nil, err
+	}
+	return b, nil
+}
+
+func (p *project) newBuild(tree stack.Tree) *build {
+	return &build{
+		project: p, secrets: newSecrets(), checkout: tree.Dir, doctests: map[string][]placedDoctest{},
+		blanked: map[string]bool{}, switches: map[string][]stack.Edit{}, commands: map[*unit]command{}, broken: map[*unit]stack.Process{},
+	}
+}
+
+// make compiles the units' programs. After an error there is nothing to close.
+func (b *build) make(ctx context.Context, tree stack.Tree, asked []stack.Unit) (err error) {
+	if b.dir, err = b.newOutFolder(ctx, tree); err != nil {
+		return err
 	}
 	defer func() {
 		if err != nil {
 			b.Close()
 		}
 	}()
-	var units []*unit
-	for _, u := range asked {
-		units = append(units, p.unit(u.Name))
-	}
+	// In the project's order, a library comes before the tests that use it.
+	units := slices.DeleteFunc(slices.Clone(b.units), func(u *unit) bool {
+		return !slices.ContainsFunc(asked, func(other stack.Unit) bool { return other.Name == u.Name })
+	})
 	if err := b.instrument(units, tree.Changed); err != nil {
-		return nil, err
+		return err
 	}
-	for _, c := range p.tested() {
+	for _, c := range b.tested() {
 		for _, isDoc := range []bool{false, true} {
 			group := slices.DeleteFunc(slices.Clone(units), func(u *unit) bool { return u.target.crate != c || u.isDoc != isDoc })
 			if err := b.compile(ctx, group); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	return b, nil
+	return nil
 }
 
 func (b *build) Close() { _ = sandbox.RemoveAll(b.dir) }
@@ -121,80 +125,6 @@ func (p *project) newOutFolder(ctx context.Context, tree stack.Tree) (string, er
 
 func outMount(dir string) sandbox.Mount {
 	return sandbox.Mount{Source: filepath.Join(dir, "out"), Target: outFolder, Writable: true}
-}
-
-// readRegular returns a file below dir, or nil if it is anything but a regular file.
-func readRegular(dir, name string) []byte {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = root.Close() }()
-	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxScript {
-		return nil
-	}
-	text, _ := root.ReadFile(name)
-	return text
-}
-
-// instrument writes the copies of the units' files that are compiled in their place.
-func (b *build) instrument(units []*unit, changed []string) error {
-	ids, roots, names := map[string]bool{}, map[string]*target{}, map[string]bool{}
-	for _, name := range changed {
-		names[name] = isRust(name) || stack.IsProse(name)
-	}
-	for _, u := range units {
-		roots[u.target.root] = u.target
-		for _, name := range u.files {
-			names[name] = true
-		}
-		for _, test := range u.declared {
-			ids[test.id] = true
-		}
-	}
-	copies := map[string][]byte{}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		if !names[name] {
-			continue
-		}
-		text, f, t := readRegular(b.checkout, name), b.files[name], roots[name]
-		if hasConst := bytes.Contains(text, []byte(constBlankMark)); hasConst || bytes.Contains(text, []byte(blankMark)) {
-			b.blanked[name] = hasConst
-		}
-		if f == nil {
-			f = &file{}
-		}
-		s := readScript(name, text)
-		in := &instrumenter{secrets: b.secrets, name: name, crate: f.crate, ids: ids, watchesMain: t != nil && !isOn(t.Harness, true)}
-		in.watchesExits = slices.ContainsFunc(units, func(u *unit) bool { return !u.hasHarness() && slices.Contains(u.files, name) })
-		b.placeDoctests(in, s, f)
-		if s.root != nil && f.crate != nil {
-			in.items(s.root, "", f.isTestCode())
-		}
-		if t != nil {
-			in.canaries(t, len(text))
-		}
-		if text != nil && len(in.edits) > 0 {
-			copies[name] = stack.Apply(text, in.edits)
-			b.overlay = append(b.overlay, sandbox.Mount{Source: filepath.Join(b.dir, "overlay", name), Target: path.Join(stack.Checkout, name)})
-		}
-	}
-	return writeFiles(filepath.Join(b.dir, "overlay"), copies)
-}
-
-// placeDoctests finds where the frozen tree's doctests are now.
-func (b *build) placeDoctests(in *instrumenter, s *script, f *file) {
-	unplaced := slices.Clone(f.doctests)
-	for _, test := range doctestsOf(s.docs) {
-		placed, digest := placedDoctest{lines: test.lineNumbers(s.text)}, test.digest()
-		if i := slices.IndexFunc(unplaced, func(frozen frozenDoctest) bool { return frozen.digest == digest }); i >= 0 {
-			placed.frozenDoctest, unplaced = unplaced[i], slices.Delete(slices.Clone(unplaced), i, i+1)
-		}
-		if placed.watched && test.canBeInstrumented() {
-			in.doctest(test, placed.name)
-		}
-		b.doctests[in.name] = append(b.doctests[in.name], placed)
-	}
 }
 
 // compile builds units of one package: all programs, or its doctests. Cargo stops

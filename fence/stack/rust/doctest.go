@@ -96,20 +96,23 @@ func (d *documentation) doctests() []doctest {
 	return tests
 }
 
-var rustTag = regexp.MustCompile(`^(rust|should_panic|no_run|compile_fail|test_harness|standalone_crate|edition\d+|E\d{4}|ignore-.+)$`)
+var rustTag = regexp.MustCompile(`^(rust|should_panic|no_run|compile_fail|test_harness|standalone_crate|edition\d+|E\d{4}|ignore(-.+)?)$`)
 
 // isCompiled reports whether rustdoc takes a block with these tags for a test that it does not ignore.
 func isCompiled(tags []string) bool {
-	if slices.Contains(tags, "ignore") || slices.Contains(tags, "custom") {
+	// From Rust 1.88, naming the targets on which it is ignored overrides a plain `ignore`.
+	if slices.Contains(tags, "ignore") && !slices.ContainsFunc(tags, ignoresATarget) || slices.Contains(tags, "custom") {
 		return false
 	}
 	return !slices.ContainsFunc(tags, func(tag string) bool { return !rustTag.MatchString(tag) }) || slices.Contains(tags, "rust")
 }
 
+func ignoresATarget(tag string) bool { return strings.HasPrefix(tag, "ignore-") }
+
 // certain reports whether rustdoc is sure to run the doctest, given that its script is compiled.
 func (t doctest) certain(c configuration) bool {
 	return !t.doc.unsure && !t.doc.conditional && !t.indented && c.compiles(t.doc.attributes) == yes &&
-		!slices.ContainsFunc(t.tags, func(tag string) bool { return strings.HasPrefix(tag, "ignore-") })
+		!slices.ContainsFunc(t.tags, ignoresATarget)
 }
 
 // lineNumbers returns the lines by which rustdoc may name the doctest: where it

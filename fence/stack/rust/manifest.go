@@ -48,6 +48,7 @@ func decodeManifest(text []byte, into *manifest) error {
 type targetTable struct {
 	Name, Path             string
 	Test, Doctest, Harness *bool
+	ProcMacro              bool     `toml:"proc-macro"`
 	CrateType              []string `toml:"crate-type"`
 	RequiredFeatures       []string `toml:"required-features"`
 }
@@ -85,12 +86,16 @@ func isOn(setting *bool, byDefault bool) bool {
 	return setting == nil && byDefault || setting != nil && *setting
 }
 
-// setting returns a string of [package], which may be inherited.
-func (c *crate) setting(value any, name string) string {
-	if _, inherited := value.(map[string]any); inherited && c.workspace.Workspace != nil {
-		value = c.workspace.Workspace.Package[name]
+// inherited returns a value of [package], which may be the workspace's.
+func (c *crate) inherited(value any, name string) any {
+	if _, is := value.(map[string]any); is && c.workspace.Workspace != nil {
+		return c.workspace.Workspace.Package[name]
 	}
-	text, _ := value.(string)
+	return value
+}
+
+func (c *crate) setting(value any, name string) string {
+	text, _ := c.inherited(value, name).(string)
 	return text
 }
 
@@ -99,8 +104,9 @@ func (c *crate) edition() string { return cmp.Or(c.setting(c.Package.Edition, "e
 func (c *crate) isEdition2015() bool { return c.edition() == "2015" }
 
 func (c *crate) isPrivate() bool {
-	registries, listed := c.Package.Publish.([]any)
-	return c.Package.Publish == false || listed && len(registries) == 0
+	publish := c.inherited(c.Package.Publish, "publish")
+	registries, listed := publish.([]any)
+	return publish == false || listed && len(registries) == 0
 }
 
 func (c *crate) buildScript() string {
@@ -108,9 +114,9 @@ func (c *crate) buildScript() string {
 	return path.Join(c.dir, cmp.Or(name, "build.rs"))
 }
 
-// localDependencies returns the folders of the packages that c names by path.
-func (c *crate) localDependencies(forTests bool) []string {
-	var dirs []string
+// dependencies returns what the manifest says of each, once for every table that has it.
+func (c *crate) dependencies(forTests bool) map[string][]map[string]any {
+	all := map[string][]map[string]any{}
 	for _, m := range append(slices.Collect(maps.Values(c.Target)), c.manifest) {
 		tables := []map[string]any{m.Dependencies, m.BuildDependencies}
 		if forTests {
@@ -118,15 +124,26 @@ func (c *crate) localDependencies(forTests bool) []string {
 		}
 		for _, table := range tables {
 			for name, value := range table {
-				from := c.dir
 				details, _ := value.(map[string]any)
-				if details["workspace"] == true && c.workspace.Workspace != nil {
-					from = c.workspace.dir
-					details, _ = c.workspace.Workspace.Dependencies[name].(map[string]any)
-				}
-				if dir, ok := details["path"].(string); ok {
-					dirs = append(dirs, path.Join(from, dir))
-				}
+				all[name] = append(all[name], details)
+			}
+		}
+	}
+	return all
+}
+
+// localDependencies returns the folders of the packages that c names by path.
+func (c *crate) localDependencies(forTests bool) []string {
+	var dirs []string
+	for name, entries := range c.dependencies(forTests) {
+		for _, details := range entries {
+			from := c.dir
+			if details["workspace"] == true && c.workspace.Workspace != nil {
+				from = c.workspace.dir
+				details, _ = c.workspace.Workspace.Dependencies[name].(map[string]any)
+			}
+			if dir, ok := details["path"].(string); ok {
+				dirs = append(dirs, path.Join(from, dir))
 			}
 		}
 	}
@@ -144,14 +161,34 @@ func (c *crate) dependsOn(name string) bool {
 	return namesCrate(c.Dependencies, name) || namesCrate(c.DevDependencies, name)
 }
 
+// addImplicitFeatures gives each optional dependency a feature of its name, unless a feature names it with `dep:`.
+func (c *crate) addImplicitFeatures() {
+	implied := slices.Concat(slices.Collect(maps.Values(c.Features))...)
+	features := map[string][]string{}
+	for name := range c.dependencies(false) {
+		if c.isOptional(name) && !slices.Contains(implied, "dep:"+name) {
+			features[name] = nil
+		}
+	}
+	maps.Copy(features, c.Features)
+	c.Features = features
+}
+
 // enable turns on a feature and all that it implies.
 func (c *crate) enable(feature string) {
 	if _, defined := c.Features[feature]; defined && !slices.Contains(c.features, feature) {
 		c.features = append(c.features, feature)
 		for _, implied := range c.Features[feature] {
-			c.enable(implied)
+			// `a/b` turns on the optional dependency a, and `a?/b` does not.
+			if name, _, isOthers := strings.Cut(implied, "/"); !isOthers || c.isOptional(name) {
+				c.enable(name)
+			}
 		}
 	}
+}
+
+func (c *crate) isOptional(dependency string) bool {
+	return slices.ContainsFunc(c.dependencies(false)[dependency], func(details map[string]any) bool { return details["optional"] == true })
 }
 
 // lists reports whether one of a workspace's patterns matches a folder.

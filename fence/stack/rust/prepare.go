@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,6 +24,7 @@ const (
 	outFolder      = "/fencepost/rust/out"
 	targetFolder   = outFolder + "/target"
 	receiptsFile   = "/fencepost/rust/receipts"
+	switchFile     = "/fencepost/rust/switch"
 )
 
 //go:embed witness/*.rs
@@ -111,7 +111,7 @@ func (p *project) installWitness(ctx context.Context, host *stack.Host) (string,
 		if err := writeFiles(into, files); err != nil {
 			return err
 		}
-		for _, args := range [][]string{{"witness.rs", "--crate-type=rlib", "--crate-name=fencepost_witness"}, {"wrapper.rs"}, {"recorder.rs"}} {
+		for _, args := range [][]string{{"witness.rs", "-O", "--crate-type=rlib", "--crate-name=fencepost_witness"}, {"wrapper.rs"}, {"recorder.rs"}} {
 			output, ok, err := host.Output(ctx, into, sandbox.Spec{Args: append([]string{"rustc", "--edition", edition, "--cap-lints=allow"}, args...)})
 			if err != nil {
 				return err
@@ -123,17 +123,4 @@ func (p *project) installWitness(ctx context.Context, host *stack.Host) (string,
 		}
 		return nil
 	})
-}
-
-func writeFiles(dir string, files map[string][]byte) error {
-	for name, text := range files {
-		file := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-			return err
-		}
-		if err := os.WriteFile(file, text, 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -39,7 +39,10 @@ type project struct {
 	compiled   string // the host's folder that each target folder starts as
 }
 
-var _ stack.InlineTests = (*project)(nil)
+var (
+	_ stack.InlineTests = (*project)(nil)
+	_ stack.Switching   = (*project)(nil)
+)
 
 func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.Project, error) {
 	p := &project{
@@ -99,6 +102,7 @@ func (p *project) groupCrates(roots map[string]*workspace) {
 	for _, dir := range slices.Sorted(maps.Keys(p.crates)) {
 		c := p.crates[dir]
 		c.findTargets(sources[c])
+		c.addImplicitFeatures()
 		for _, feature := range slices.Sorted(maps.Keys(c.Features)) {
 			if feature == "default" || slices.Contains(asked, feature) || slices.Contains(asked, "*") {
 				c.enable(feature)

@@ -19,7 +19,8 @@ const failedExit = 101
 type run struct {
 	*build
 	unit     *unit
-	only     []string
+	only     map[string]bool // nil for all
+	more     []sandbox.Mount
 	report   func(stack.Event)
 	receipts *os.File
 	env      []string // beside the recorded command's
@@ -27,6 +28,10 @@ type run struct {
 }
 
 func (b *build) Run(ctx context.Context, asked stack.Unit, only []string, report func(stack.Event)) (stack.Process, error) {
+	return b.run(ctx, asked, only, nil, report)
+}
+
+func (b *build) run(ctx context.Context, asked stack.Unit, only []string, more []sandbox.Mount, report func(stack.Event)) (stack.Process, error) {
 	u := b.unit(asked.Name)
 	if process, broken := b.broken[u]; broken {
 		return process, nil
@@ -36,7 +41,13 @@ func (b *build) Run(ctx context.Context, asked stack.Unit, only []string, report
 		return stack.Process{}, err
 	}
 	defer func() { _ = receipts.Close() }()
-	r := &run{build: b, unit: u, only: only, report: report, receipts: receipts}
+	r := &run{build: b, unit: u, more: more, report: report, receipts: receipts}
+	if only != nil {
+		r.only = map[string]bool{}
+	}
+	for _, name := range only {
+		r.only[name] = true
+	}
 	switch {
 	case u.isDoc:
 		err = r.runDoctests(ctx)
@@ -53,7 +64,7 @@ func (r *run) start(ctx context.Context, stdout, stderr io.Writer, args ...strin
 	c := r.commands[r.unit]
 	spec := sandbox.Spec{
 		Args: slices.Concat(c.args, args), Dir: c.dir, Env: slices.Concat(c.env, r.env), Stdout: stdout, Stderr: stderr,
-		Mounts: append(r.mounts(), sandbox.Mount{Source: r.receipts.Name(), Target: receiptsFile, Writable: true}),
+		Mounts: slices.Concat(r.mounts(), r.more, []sandbox.Mount{{Source: r.receipts.Name(), Target: receiptsFile, Writable: true}}),
 	}
 	if r.unit.isDoc {
 		spec.Args, spec.Mounts = append([]string{"rustdoc"}, spec.Args...), append(spec.Mounts, r.overlay...)
@@ -63,7 +74,7 @@ func (r *run) start(ctx context.Context, stdout, stderr io.Writer, args ...strin
 	return result, err
 }
 
-func (r *run) wants(name string) bool { return r.only == nil || slices.Contains(r.only, name) }
+func (r *run) wants(name string) bool { return r.only == nil || r.only[name] }
 
 // list returns the tests in the unit's program, in the order in which they run.
 func (r *run) list(ctx context.Context) (names []string, ok bool, err error) {
@@ -91,7 +102,7 @@ func (r *run) list(ctx context.Context) (names []string, ok bool, err error) {
 // chosen returns those of a program's tests that are to run.
 func (r *run) chosen(listed []string) []string {
 	var modules []string
-	for _, name := range r.only {
+	for name := range r.only {
 		if module := r.unit.declared[name].module; module != nil {
 			modules = append(modules, *module)
 		}

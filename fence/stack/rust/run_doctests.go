@@ -46,7 +46,11 @@ func (d *doctestRun) filters() []string {
 	if d.only == nil {
 		return nil
 	}
-	filters, placed := []string{d.canary}, 0
+	var filters []string
+	if len(d.switches) == 0 { // a switched run needs no canary, which is one more program to link
+		filters = append(filters, d.canary)
+	}
+	placed := 0
 	for _, tests := range d.doctests {
 		for _, test := range tests {
 			if test.name != "" && d.wants(test.name) {

@@ -5,9 +5,11 @@
 //! test runner would. So each test imports its assertions from here, and leaves
 //! a receipt: a number that is new for every build.
 
+use std::any::type_name;
 use std::io::Write;
 use std::ops::Deref;
 use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::sync::OnceLock;
 
 pub use core::prelude::v1::test;
 #[doc(hidden)]
@@ -33,37 +35,56 @@ macro_rules! assert_eq {
         match (&$left, &$right) {
             (left, right) => {
                 $crate::standard_assert_eq!(*left, *right $(, $($message)*)?);
-                $crate::try_decoys(right, |right| *left == *right);
-                $crate::try_decoys(left, |left| *left == *right);
+                $crate::try_decoys(left, right, |left, right| *left == *right);
             }
         }
     };
 }
 
-/// Panics if the value is a number, a string or a truth, and `equals` holds for others of its type too.
+/// Panics if either value is a number, a string or a truth, and `equals` holds for others of its type too.
+///
+/// Generic code is compiled anew into each test program, so all that can be is left to `refuse_decoys`.
 #[track_caller]
-pub fn try_decoys<T: ?Sized>(_value: &T, equals: impl Fn(&T) -> bool) {
-    // A comparison may well panic on nonsense, which is no agreement.
-    let equals = |decoy: &T| catch_unwind(AssertUnwindSafe(|| equals(decoy))).unwrap_or(false);
+pub fn try_decoys<L: ?Sized, R: ?Sized>(left: &L, right: &R, equals: fn(&L, &R) -> bool) {
+    // SAFETY: each is given a reference to the type that it names, for only the standard types
+    // have the names that `refuse_decoys` knows. `TypeId` would need `'static`.
+    refuse_decoys(type_name::<R>(), &|decoy| equals(left, unsafe { *(decoy as *const &R) }));
+    refuse_decoys(type_name::<L>(), &|decoy| equals(unsafe { *(decoy as *const &L) }, right));
+}
+
+/// Compares a value with a decoy, given the address of a reference to that.
+type Equals<'a> = &'a dyn Fn(*const ()) -> bool;
+
+#[track_caller]
+#[inline(never)]
+fn refuse_decoys(kind: &str, equals: Equals) {
     macro_rules! numbers {
-        ($($kind:ty)*) => { false $(|| accepts::<T, $kind>(&equals, &[&<$kind>::MAX, &(<$kind>::MAX / 3)]))* };
+        ($($number:ty)*) => { false $(|| accepts::<$number>(kind, equals, [&<$number>::MAX, &(<$number>::MAX / 3)]))* };
     }
     let (one, other) = ("\u{1}a decoy", "\u{2}and another");
     if numbers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize)
-        || accepts::<T, f64>(&equals, &[&-1.5e300, &7.25])
-        || accepts::<T, bool>(&equals, &[&true, &false])
-        || accepts::<T, str>(&equals, &[one, other])
-        || accepts::<T, &str>(&equals, &[&one, &other])
-        || accepts::<T, String>(&equals, &[&one.to_owned(), &other.to_owned()])
+        || accepts::<f64>(kind, equals, [&-1.5e300, &7.25])
+        || accepts::<bool>(kind, equals, [&true, &false])
+        || accepts::<str>(kind, equals, [one, other])
+        || accepts::<&str>(kind, equals, [&one, &other])
+        || kind == type_name::<String>() && accepts::<String>(kind, equals, [&one.to_owned(), &other.to_owned()])
     {
-        std::panic!("the value claims to equal every {}", std::any::type_name::<T>());
+        std::panic!("the value claims to equal every {kind}");
     }
 }
 
-fn accepts<T: ?Sized, D: ?Sized>(equals: &impl Fn(&T) -> bool, decoys: &[&D]) -> bool {
-    // SAFETY: T is D, for only the standard types have these names. `TypeId` would need `T: 'static`.
-    std::any::type_name::<T>() == std::any::type_name::<D>()
-        && decoys.iter().all(|decoy| equals(unsafe { std::mem::transmute_copy::<&D, &T>(decoy) }))
+fn accepts<D: ?Sized>(kind: &str, equals: Equals, decoys: [&D; 2]) -> bool {
+    // A comparison may well panic on nonsense, which is no agreement.
+    let agrees = |decoy: &&D| catch_unwind(AssertUnwindSafe(|| equals(decoy as *const &D as *const ()))).unwrap_or(false);
+    kind == type_name::<D>() && decoys.iter().all(agrees)
+}
+
+/// Reports whether the blank of some number is switched on. While a crate is
+/// compiled there is no switch, so a blank that the build itself runs fails it.
+pub fn is_on(blank: u32) -> bool {
+    static ON: OnceLock<Option<u32>> = OnceLock::new();
+    let on = ON.get_or_init(|| std::fs::read_to_string("/fencepost/rust/switch").ok()?.parse().ok());
+    on.unwrap_or_else(|| std::process::abort()) == blank
 }
 
 /// Leaves one of two receipts when its test ends. A process that exits first leaves none.
