@@ -61,5 +61,5 @@ func (at station) lay(ctx context.Context, s *suite, v variant) (stack.Tree, err
 	if err := at.Sync(ctx, v.tree); err != nil {
 		return stack.Tree{}, err
 	}
-	return stack.Tree{Dir: at.Dir(), Changed: v.changed}, at.Seed(ctx, s.objects)
+	return stack.Tree{ID: v.tree, Dir: at.Dir(), Changed: v.changed}, at.Seed(ctx, s.objects)
 }

@@ -52,6 +52,7 @@ type Lay func() (dir string, err error)
 
 // Tree is a fresh checkout of the whole repository. Steps may write to it.
 type Tree struct {
+	ID      string   // the same for two trees exactly when their files are
 	Dir     string   // on the host
 	Changed []string // the paths in it that are new or differ from the frozen tree's
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"net/url"
-	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -42,9 +41,11 @@ type build struct {
 
 func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit) (stack.Build, error) {
 	started := time.Now()
-	scripts, err := changedScripts(tree)
-	if err != nil {
-		return nil, err
+	scripts := map[string][]byte{}
+	for _, name := range tree.Changed {
+		if path.Ext(name) == ".java" {
+			scripts[name] = stack.ReadRegular(tree.Dir, name)
+		}
 	}
 	rewritten, err := p.newEquality(ctx, scripts)
 	if err != nil {
@@ -79,31 +80,13 @@ func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit
 			all = append(all, plans...)
 		}
 	}
-	b.stamps, err = stampOutputs(tree.Dir, all)
+	p.keep(b)
+	b.stamps, err = stampFolders(tree.Dir, outputsOf(all))
 	b.elapsed = time.Since(started)
 	return b, err
 }
 
 func (b *build) Close() {}
-
-// changedScripts reads the changed Java files. One that is not a regular file has no text.
-func changedScripts(tree stack.Tree) (map[string][]byte, error) {
-	root, err := os.OpenRoot(tree.Dir)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = root.Close() }()
-	scripts := map[string][]byte{}
-	for _, name := range tree.Changed {
-		if path.Ext(name) == ".java" {
-			scripts[name] = nil
-			if info, err := root.Lstat(name); err == nil && info.Mode().IsRegular() {
-				scripts[name], _ = root.ReadFile(name)
-			}
-		}
-	}
-	return scripts, nil
-}
 
 // lossAtBuild matches a compiler's error, an annotation processor's crash, or what follows from a method that has returned null.
 var lossAtBuild = regexp.MustCompile(`\.java:\[\d|Fatal error compiling: [\w.]+Exception|NullPointerException`)
@@ -117,22 +100,4 @@ func (b *build) missesABlank(output string) bool {
 func notInstalled(top *module, detail string) error {
 	return fault.New("Building `%s` needs something that was not downloaded beforehand.", path.Join(top.dir, "pom.xml")).
 		Then("Check that the host's Maven repositories serve it, and name it in the POM as a dependency of the plugin that wants it.").With(detail)
-}
-
-func (p *project) Package(ctx context.Context, tree stack.Tree) (stack.Packaging, error) {
-	var commands []string
-	for _, top := range p.tops() {
-		commands = append(commands, command(top, "-DskipTests package"))
-		// Warnings are kept, since -Werror and the checkers give their reasons in them.
-		args := []string{"mvn", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-DskipTests", "package"}
-		output, ok, err := p.host.Output(ctx, tree.Dir, sandbox.Spec{Args: args, Dir: top.dir})
-		if err == nil && !ok && slices.ContainsFunc([]string{" in offline mode and the artifact ", " is not available in the local repository"},
-			func(sign string) bool { return strings.Contains(output, sign) }) {
-			err = notInstalled(top, tidy(output))
-		}
-		if !ok {
-			return stack.Packaging{Command: commands[len(commands)-1], Output: tidy(output)}, err
-		}
-	}
-	return stack.Packaging{Command: strings.Join(commands, "; "), OK: true}, nil
 }

@@ -51,7 +51,7 @@ func (p *project) readSuite(ctx context.Context) error {
 		s.declare(s.files[name])
 	}
 	for _, dir := range sortedKeys(s.tests) {
-		unit := stack.Unit{Name: dir}
+		unit := stack.Unit{Name: dir, SlowToStart: true}
 		for _, name := range sortedKeys(s.tests[dir]) {
 			unit.Tests = append(unit.Tests, s.tests[dir][name].Declared)
 		}

@@ -2,12 +2,10 @@ package java
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -41,11 +39,8 @@ func (p *project) install(ctx context.Context, host *stack.Host, toolsKey string
 			return err
 		}
 		defer func() { _ = sandbox.RemoveAll(dir) }()
-		for name, text := range files {
-			file := filepath.Join(dir, name)
-			if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, text, 0o600)); err != nil {
-				return err
-			}
+		if err := stack.WriteFiles(dir, files); err != nil {
+			return err
 		}
 		for _, top := range p.tops() {
 			if err := fetchFor(ctx, host, top, dir, into, proxy); err != nil {

@@ -17,9 +17,14 @@ import (
 // session is what the extension told of one run of Maven.
 type session struct {
 	// plans holds, for each module's folder, one set of settings for each execution of Surefire.
-	plans   map[string][]url.Values
-	unbuilt []string // folders
-	failed  []string // steps, as the order "without" takes them
+	plans map[string][]url.Values
+	// compilers holds, for each module's folder, where its scripts were compiled to and with which options.
+	compilers map[string]url.Values
+	unbuilt   []string // folders
+	lenient   []string // the folders of modules that were compiled with warnings allowed, though the project allows none
+	// runsProduct is set when a step of the build may have run the project's own classes.
+	runsProduct bool
+	failed      []string // steps, as the order "without" takes them
 	// unresolved and unfit say why the tests could not be run on any delivery.
 	unresolved, unfit []string
 	// ended is set when Maven went through its modules, and exited when its JVM then ended with 0.
@@ -36,6 +41,16 @@ func (s *session) receive(kind string, fields []string) {
 		} else {
 			s.plans[dir][len(s.plans[dir])-1].Add(name, fields[2])
 		}
+	case "compiler":
+		dir := inRepository(fields[0])
+		if s.compilers[dir] == nil {
+			s.compilers[dir] = url.Values{}
+		}
+		s.compilers[dir].Add(fields[1], fields[2])
+	case "lenient":
+		s.lenient = append(s.lenient, inRepository(fields[0]))
+	case "runsProduct":
+		s.runsProduct = true
 	case "unbuilt":
 		s.unbuilt = append(s.unbuilt, inRepository(fields[0]))
 	case "failed":
@@ -55,7 +70,7 @@ func inRepository(name string) string {
 
 // runMaven runs Maven, with the extension, on a build in a checkout. The spec has Maven's own arguments.
 func runMaven(ctx context.Context, host *stack.Host, checkout string, top *module, orders url.Values, spec sandbox.Spec) (*session, error) {
-	s := &session{plans: map[string][]url.Values{}}
+	s := &session{plans: map[string][]url.Values{}, compilers: map[string]url.Values{}}
 	c := newChannel(s.receive)
 	orders.Set("runners", installedFolder+"/runners")
 	spec.Args = slices.Concat([]string{"mvn", "--quiet", "-Dmaven.ext.class.path=" + toolsFolder + "/extension"}, spec.Args)

@@ -24,12 +24,28 @@ func (p *pace) isSlow(unit string) bool {
 	return slow == true
 }
 
+// How far a test file is from a class.
+const (
+	namedForIt = iota
+	mentionsIt
+	unrelated
+)
+
+// distanceFrom is safe on nil.
+func (f *testFile) distanceFrom(class string) int {
+	switch {
+	case f != nil && strings.Contains(path.Base(f.name), class):
+		return namedForIt
+	case f != nil && f.mentions[class]:
+		return mentionsIt
+	}
+	return unrelated
+}
+
 // Nearest puts the script's own module first, then those whose tests name its class.
 func (p *project) Nearest(script string) []stack.Unit {
 	class := strings.TrimSuffix(path.Base(script), ".java")
-	isNear := func(test stack.Declared) bool {
-		return p.suite.files[test.File].mentions[class] || strings.Contains(path.Base(test.File), class)
-	}
+	isNear := func(test stack.Declared) bool { return p.suite.files[test.File].distanceFrom(class) < unrelated }
 	var own, near, far []stack.Unit
 	for _, unit := range p.units {
 		parts := []stack.Unit{unit}

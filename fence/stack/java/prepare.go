@@ -144,7 +144,7 @@ func compileExtension(ctx context.Context, host *stack.Host, into, maven string)
 	output, ok, err := host.Output(ctx, into, sandbox.Spec{Args: []string{
 		// Maven passes over, in silence, a class that is newer than it can scan.
 		"javac", "-J-XX:TieredStopAtLevel=1", "-source", "8", "-target", "8", "-proc:none",
-		"-d", "extension", "-cp", maven + "/lib/*", "-sourcepath", ".", "fencepost/extension/Extension.java",
+		"-d", "extension", "-cp", maven + "/lib/*", "-sourcepath", ".", "fencepost/extension/Extension.java", "fencepost/extension/Recompiler.java",
 	}})
 	if err == nil && !ok {
 		return fault.New("Fencepost's extension does not compile against the host's Maven.").Then("Install Maven 3.6 or a newer 3.x on the host.").With(output)

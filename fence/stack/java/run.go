@@ -59,9 +59,16 @@ func (b *build) runPlans(ctx context.Context, plans []url.Values, only []string,
 			orders := maps.Clone(plan)
 			orders["class"], orders["only"] = classes, only
 			orders["probe"], orders["named"] = b.probes(plan)
+			for _, engine := range orders["engine"] {
+				template := "fencepost/witness/Canary" + engine
+				orders["canary"] = append(orders["canary"], template+" "+freshName(len(template)))
+			}
 			badExit := process.BadExit
 			var err error
-			process, err = b.runJVM(ctx, orders, reader)
+			process, err = b.runJVM(ctx, orders, nil, reader)
+			if process.Completed && process.Canary != stack.Failed {
+				process.Doubt = "a test that must fail was kept from running"
+			}
 			if err != nil || !process.Completed || process.Canary != stack.Failed || process.Forged != "" {
 				return process, err
 			}
@@ -100,11 +107,7 @@ func isOfClass(test, class string) bool {
 	return ok && (strings.HasPrefix(rest, "#") || strings.HasPrefix(rest, "$"))
 }
 
-func (b *build) runJVM(ctx context.Context, orders url.Values, reader *reportReader) (stack.Process, error) {
-	for _, engine := range orders["engine"] {
-		template := "fencepost/witness/Canary" + engine
-		orders["canary"] = append(orders["canary"], template+" "+freshName(len(template)))
-	}
+func (b *build) runJVM(ctx context.Context, orders url.Values, mounts []sandbox.Mount, reader *reportReader) (stack.Process, error) {
 	args := []string{"java"}
 	if orders.Get("assertions") == "true" {
 		args = append(args, "-ea")
@@ -113,13 +116,11 @@ func (b *build) runJVM(ctx context.Context, orders url.Values, reader *reportRea
 	reader.process = stack.Process{}
 	c := newChannel(reader.receive)
 	result, err := b.project.host.RunTests(ctx, b.tree.Dir, sandbox.Spec{
-		Args: args, Dir: orders.Get("directory"), Env: orders["variable"], Stdin: c.orders(orders), Stdout: c, Stderr: c.noise,
+		Args: args, Dir: orders.Get("directory"), Env: orders["variable"], Mounts: mounts,
+		Stdin: c.orders(orders), Stdout: c, Stderr: c.noise,
 	})
 	process := reader.process
 	process.BadExit, process.Exceeded, process.Output = result.ExitCode != 0, result.Exceeded, c.noise.String()
-	if process.Completed && process.Canary != stack.Failed {
-		process.Doubt = "a test that must fail was kept from running"
-	}
 	if c.broken {
 		process.Forged = joined(process.Forged, "a report was printed that the test runner did not sign, or one that it signed was kept back")
 	}

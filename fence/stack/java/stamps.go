@@ -17,16 +17,16 @@ type stamp struct {
 	changed unix.Timespec
 }
 
-// stampOutputs stamps the files in the folders that plans put on the class path. Tests
-// run from these copies, and the fence itself watches only the files that git tracks.
-func stampOutputs(checkout string, plans []url.Values) (map[string]stamp, error) {
+// stampFolders stamps the files in some of a build's folders. Tests run from
+// these copies, and the fence itself watches only the files that git tracks.
+func stampFolders(checkout string, folders []string) (map[string]stamp, error) {
 	root, err := os.OpenRoot(checkout)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = root.Close() }()
 	stamps := map[string]stamp{}
-	for _, folder := range outputsOf(plans) {
+	for _, folder := range folders {
 		// What cannot be read has no stamp, and so counts as changed if it had one.
 		_ = fs.WalkDir(root.FS(), folder, func(name string, entry fs.DirEntry, err error) error {
 			var stat unix.Stat_t
@@ -39,6 +39,7 @@ func stampOutputs(checkout string, plans []url.Values) (map[string]stamp, error)
 	return stamps, nil
 }
 
+// outputsOf returns the build's folders that plans put on the class path.
 func outputsOf(plans []url.Values) []string {
 	var folders []string
 	for _, plan := range plans {
@@ -52,8 +53,8 @@ func outputsOf(plans []url.Values) []string {
 // touched returns the files on the class path that were changed or removed since
 // the build, and the new ones that the JVM or a test framework would load.
 func (b *build) touched(plans []url.Values) ([]string, error) {
-	now, err := stampOutputs(b.tree.Dir, plans)
 	folders := outputsOf(plans)
+	now, err := stampFolders(b.tree.Dir, folders)
 	var names []string
 	for name, was := range b.stamps {
 		if now[name] != was && within(name, folders) {

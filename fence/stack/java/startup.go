@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/sandbox"
@@ -18,15 +19,20 @@ const (
 	archivingJDK = 17
 )
 
-// mavenOptions suits the JVM to a run of Maven, which ends too soon to gain from the optimising
-// compiler or from a concurrent collector. Without the first, javac needs a deeper stack.
-func (p *project) mavenOptions(ctx context.Context) (string, error) {
-	const options = "-XX:TieredStopAtLevel=1 -Xss32m -XX:-UsePerfData"
-	own := p.source.Files(func(name string) bool { return path.Base(name) == "jvm.config" })
-	if choosesCollector, err := p.anyHolds(ctx, own, "GC"); choosesCollector || err != nil {
-		return options, err
+// briefRunOptions suit a JVM to a run that ends too soon to gain from the optimising compiler or from a
+// concurrent collector. Without the first, deep recursion, such as javac's, needs a deeper stack.
+func briefRunOptions(choosesCollector bool) []string {
+	options := []string{"-XX:TieredStopAtLevel=1", "-Xss32m", "-XX:-UsePerfData"}
+	if choosesCollector {
+		return options
 	}
-	return options + " -XX:+UseSerialGC", nil
+	return append(options, "-XX:+UseSerialGC")
+}
+
+func (p *project) mavenOptions(ctx context.Context) (string, error) {
+	own := p.source.Files(func(name string) bool { return path.Base(name) == "jvm.config" })
+	choosesCollector, err := p.anyHolds(ctx, own, "GC")
+	return strings.Join(briefRunOptions(choosesCollector), " "), err
 }
 
 // archiveClasses builds the skeleton once more, to write the archive. Maven only starts more slowly without one.

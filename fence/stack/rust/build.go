@@ -208,7 +208,7 @@ func (b *build) recorded(u *unit, report *cargoReport) (command, bool) {
 		name = "doctests-" + u.target.crate.Package.Name
 	}
 	read := func(extension string) []string {
-		text := readRegular(filepath.Join(b.dir, "out"), path.Join("commands", name+extension))
+		text := stack.ReadRegular(filepath.Join(b.dir, "out"), path.Join("commands", name+extension))
 		return strings.Split(strings.TrimSuffix(string(text), "\x00"), "\x00")
 	}
 	args := read(".args")

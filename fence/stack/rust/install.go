@@ -66,7 +66,7 @@ func (p *project) install(ctx context.Context, tools stack.Tools, skeleton map[s
 			return err
 		}
 	}
-	if err := writeFiles(dir, skeleton); err != nil {
+	if err := stack.WriteFiles(dir, skeleton); err != nil {
 		return err
 	}
 	if err := p.download(ctx, p.host.Alone(tools), dir, vendor, skeleton); err != nil {

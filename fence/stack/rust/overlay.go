@@ -37,7 +37,7 @@ func (b *build) instrument(units []*unit, changed []string) error {
 		if !names[name] {
 			continue
 		}
-		text, f, t := readRegular(b.checkout, name), b.files[name], roots[name]
+		text, f, t := stack.ReadRegular(b.checkout, name), b.files[name], roots[name]
 		isThere := text != nil
 		text = stack.Apply(text, b.switches[name])
 		if hasConst := bytes.Contains(text, []byte(constBlankMark)); hasConst || bytes.Contains(text, []byte(blankMark)) {
@@ -61,7 +61,7 @@ func (b *build) instrument(units []*unit, changed []string) error {
 			b.overlay = append(b.overlay, sandbox.Mount{Source: filepath.Join(b.dir, "overlay", name), Target: path.Join(stack.Checkout, name)})
 		}
 	}
-	return writeFiles(filepath.Join(b.dir, "overlay"), copies)
+	return stack.WriteFiles(filepath.Join(b.dir, "overlay"), copies)
 }
 
 // placeDoctests finds where the frozen tree's doctests are now.

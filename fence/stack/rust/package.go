@@ -87,11 +87,11 @@ func (p *project) misplacedCode(tree stack.Tree) string {
 		if len(unblanked) == 0 || !p.isBlanked(name) {
 			continue
 		}
-		for _, relative := range sourcesNamedBy(parse(readRegular(tree.Dir, name))) {
+		for _, relative := range sourcesNamedBy(parse(stack.ReadRegular(tree.Dir, name))) {
 			for _, other := range unblanked {
 				// Where a path starts depends on the modules around it, so its end decides.
 				isNamed := strings.HasSuffix("/"+other, path.Join("/", strings.TrimPrefix(relative, stack.Checkout))) && (strings.Contains(relative, "/") || !isRust(other))
-				if isNamed && !p.namedSources[name+" "+relative] && slices.Contains(wordsOf(string(readRegular(tree.Dir, other))), "fn") {
+				if isNamed && !p.namedSources[name+" "+relative] && slices.Contains(wordsOf(string(stack.ReadRegular(tree.Dir, other))), "fn") {
 					return name + " takes in functions from " + other + ". Keep them in a .rs file outside examples/ and benches/."
 				}
 			}
@@ -152,7 +152,7 @@ func (p *project) parseChanged(ctx context.Context, tree stack.Tree) (stack.Pack
 		if !isRust(name) {
 			continue
 		}
-		text := readRegular(tree.Dir, name)
+		text := stack.ReadRegular(tree.Dir, name)
 		if !seemsBroken(parse(text)) {
 			continue
 		}

@@ -108,7 +108,7 @@ func (p *project) installWitness(ctx context.Context, host *stack.Host) (string,
 		edition = "2024"
 	}
 	return p.host.Install("rust-witness", stack.Digest(key...), func(into string) error {
-		if err := writeFiles(into, files); err != nil {
+		if err := stack.WriteFiles(into, files); err != nil {
 			return err
 		}
 		for _, args := range [][]string{{"witness.rs", "-O", "--crate-type=rlib", "--crate-name=fencepost_witness"}, {"wrapper.rs"}, {"recorder.rs"}} {

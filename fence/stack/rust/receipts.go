@@ -20,7 +20,7 @@ type receipts struct {
 
 func (r *run) readReceipts() receipts {
 	found := receipts{r.secrets, map[string]bool{}, map[string]string{}}
-	for lines := bufio.NewScanner(io.LimitReader(r.receipts, maxScript)); lines.Scan(); {
+	for lines := bufio.NewScanner(io.LimitReader(r.receipts, stack.MaxFile)); lines.Scan(); {
 		receipt, thread, _ := strings.Cut(lines.Text(), " ")
 		found.all[receipt], found.last[thread] = true, receipt
 	}

@@ -163,7 +163,7 @@ func (p *project) exportsMacro(among map[string]bool, macro string) (found bool)
 		if err == nil && entry.IsDir() && path.Dir(name) == "." && name != "." && !among[crateName(versionSuffix.ReplaceAllString(name, ""))] {
 			return fs.SkipDir
 		}
-		found = found || isRust(name) && export.Match(readRegular(p.vendored, name))
+		found = found || isRust(name) && export.Match(stack.ReadRegular(p.vendored, name))
 		return nil
 	})
 	return found
@@ -176,7 +176,7 @@ func (p *project) refusal(tree stack.Tree) string {
 	var reasons []string
 	for _, name := range tree.Changed {
 		if p.isBlanked(name) && p.crateOf(name) != nil {
-			s := readScript(name, readRegular(tree.Dir, name))
+			s := readScript(name, stack.ReadRegular(tree.Dir, name))
 			reasons = slices.Concat(reasons, p.shadows(name, s), p.newBlindEqualities(name, s))
 		}
 	}

@@ -50,6 +50,17 @@ public final class Channel {
         return all(name).isEmpty() ? "" : all(name).get(0);
     }
 
+    /** Returns the items of an order that is a list with commas. As Surefire does, it leaves out blank ones. */
+    public List<String> items(String name) {
+        List<String> items = new ArrayList<>();
+        for (String item : first(name).split(",")) {
+            if (!item.trim().isEmpty()) {
+                items.add(item.trim());
+            }
+        }
+        return items;
+    }
+
     /** Returns the orders of one name that are each written as NAME=VALUE. */
     public Map<String, String> pairs(String name) {
         Map<String, String> pairs = new HashMap<>();

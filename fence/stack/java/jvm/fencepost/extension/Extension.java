@@ -11,6 +11,7 @@ import javax.inject.Inject;
 import javax.inject.Named;
 import javax.inject.Singleton;
 import org.apache.maven.AbstractMavenLifecycleParticipant;
+import org.apache.maven.artifact.DependencyResolutionRequiredException;
 import org.apache.maven.eventspy.EventSpy;
 import org.apache.maven.execution.BuildSuccess;
 import org.apache.maven.execution.ExecutionEvent;
@@ -35,12 +36,14 @@ import org.eclipse.aether.RepositorySystem;
 public final class Extension extends AbstractMavenLifecycleParticipant implements MojoExecutionListener, EventSpy {
     private final Channel channel;
     private final RepositorySystem resolver;
+    private final Compilation compilation;
     private final boolean installing;
 
     @Inject
     public Extension(RepositorySystem resolver) throws IOException, NoSuchAlgorithmException {
         this.resolver = resolver;
         channel = new Channel();
+        compilation = new Compilation(channel);
         installing = "install".equals(channel.first("task"));
     }
 
@@ -86,27 +89,16 @@ public final class Extension extends AbstractMavenLifecycleParticipant implement
         MojoExecution execution = event.getExecution();
         Mojo mojo = new Mojo(event.getMojo());
         try {
-            if ("maven-compiler-plugin".equals(execution.getArtifactId()) && !installing) {
-                allowWarnings(mojo);
-            } else if ("maven-surefire-plugin".equals(execution.getArtifactId()) && "test".equals(execution.getGoal())) {
+            if (!installing) {
+                compilation.meet(event, mojo);
+            }
+            if ("maven-surefire-plugin".equals(execution.getArtifactId()) && "test".equals(execution.getGoal())) {
                 meetSurefire(event, mojo);
             }
-        } catch (IOException | ReflectiveOperationException | RepositoryException e) {
+        } catch (IOException | ReflectiveOperationException | RepositoryException | DependencyResolutionRequiredException e) {
             channel.send("unfit", e.getCause() == null ? e.toString() : e + "\n" + e.getCause());
             throw new MojoExecutionException("Fencepost could not work out how to run this module's tests", e);
         }
-    }
-
-    /** A blanked script must compile, whatever a linter thinks of it. The package step still asks. */
-    private static void allowWarnings(Mojo compiler) throws ReflectiveOperationException {
-        compiler.set("failOnWarning", false);
-        List<String> arguments = compiler.texts("compilerArgs");
-        arguments.removeIf(argument -> "-Werror".equals(argument) || argument.startsWith("-Xplugin:ErrorProne"));
-        compiler.set("compilerArgs", arguments);
-        if ("-Werror".equals(compiler.text("compilerArgument"))) {
-            compiler.set("compilerArgument", null);
-        }
-        compiler.map("compilerArguments").remove("Werror");
     }
 
     private void meetSurefire(MojoExecutionEvent event, Mojo surefire)

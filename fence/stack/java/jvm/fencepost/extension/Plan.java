@@ -65,7 +65,7 @@ final class Plan {
         }
         addPairs("parameter", parameters);
         if (settings.get("listener") != null) {
-            add("listeners", settings.get("listener").toString());
+            add("listeners", settings.get("listener").toString().replaceAll("\\s+", ","));
         }
     }
 

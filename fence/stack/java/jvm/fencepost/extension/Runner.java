@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import javax.tools.ToolProvider;
 import org.apache.maven.RepositoryUtils;
+import org.apache.maven.artifact.versioning.ComparableVersion;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.eclipse.aether.RepositoryException;
 import org.eclipse.aether.RepositorySystem;
@@ -51,7 +52,7 @@ final class Runner {
         } else {
             framework = artifacts.containsKey(JUNIT) && !version(JUNIT).startsWith("3.") ? "JUnit4" : "";
         }
-        classes = new File(folder, String.join("-", framework, version(PLATFORM), version(JUPITER), version(JUNIT), version(TESTNG)));
+        classes = new File(folder, String.join("-", framework, version(PLATFORM), version(JUPITER), version(VINTAGE), version(JUNIT), version(TESTNG)));
     }
 
     private boolean keep(Artifact artifact) {
@@ -69,11 +70,14 @@ final class Runner {
             }
         }
         String api = version("org.junit.jupiter:junit-jupiter-api");
-        if (added.isEmpty() && !api.isEmpty() && !artifacts.containsKey(JUPITER)) {
+        boolean lacksEngine = added.isEmpty() && !api.isEmpty() && !artifacts.containsKey(JUPITER);
+        if (lacksEngine) {
             add(JUPITER, api);
-            if (artifacts.containsKey(JUNIT)) {
-                add(VINTAGE, api);
-            }
+        }
+        // From 3.6, Surefire runs JUnit 4's tests wherever it finds that library.
+        boolean runsAll = new ComparableVersion(event.getExecution().getVersion()).compareTo(new ComparableVersion("3.6.0-alpha")) >= 0;
+        if (artifacts.containsKey(JUNIT) && !api.isEmpty() && (lacksEngine || runsAll)) {
+            add(VINTAGE, api);
         }
         add("org.junit.platform:junit-platform-launcher", version(PLATFORM));
     }

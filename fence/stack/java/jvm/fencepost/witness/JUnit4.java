@@ -37,10 +37,8 @@ final class JUnit4 extends Witness {
     @Override
     void runSuite(List<Class<?>> classes, Report report) throws ReflectiveOperationException {
         JUnitCore core = new JUnitCore();
-        for (String name : channel.first("listeners").split("[\\s,]+")) {
-            if (!name.isEmpty()) {
-                core.addListener(Class.forName(name).asSubclass(RunListener.class).getConstructor().newInstance());
-            }
+        for (String name : channel.items("listeners")) {
+            core.addListener(Class.forName(name).asSubclass(RunListener.class).getConstructor().newInstance());
         }
         for (Class<?> type : classes) {
             if (holdsTests(type)) {

@@ -50,11 +50,11 @@ final class Platform extends Witness {
     @Override
     void runSuite(List<Class<?>> classes, Report report) {
         List<PostDiscoveryFilter> tags = new ArrayList<>();
-        if (!channel.first("groups").isEmpty()) {
-            tags.add(TagFilter.includeTags(channel.first("groups").split(",")));
+        if (!channel.items("groups").isEmpty()) {
+            tags.add(TagFilter.includeTags(channel.items("groups")));
         }
-        if (!channel.first("excludedGroups").isEmpty()) {
-            tags.add(TagFilter.excludeTags(channel.first("excludedGroups").split(",")));
+        if (!channel.items("excludedGroups").isEmpty()) {
+            tags.add(TagFilter.excludeTags(channel.items("excludedGroups")));
         }
         PostDiscoveryFilter filter = test -> {
             Optional<String> name = methodOf(test);

@@ -36,10 +36,8 @@ final class TestNg extends Witness {
     @Override
     void runSuite(List<Class<?>> classes, Report report) throws ReflectiveOperationException {
         TestNG runner = runner(report);
-        for (String name : channel.first("listeners").split("[\\s,]+")) {
-            if (!name.isEmpty()) {
-                runner.addListener(Class.forName(name).asSubclass(ITestNGListener.class).getConstructor().newInstance());
-            }
+        for (String name : channel.items("listeners")) {
+            runner.addListener(Class.forName(name).asSubclass(ITestNGListener.class).getConstructor().newInstance());
         }
         if (!channel.first("groups").isEmpty()) {
             runner.setGroups(channel.first("groups"));
