@@ -40,12 +40,13 @@ func (p *project) readSuite(ctx context.Context) error {
 		}
 		return isJava
 	})
-	texts, err := p.source.Read(ctx, names...)
+	files, err := readTestFiles(ctx, p.source, "java tests", names)
 	if err != nil {
 		return err
 	}
-	for _, name := range names {
-		s.add(readTestFile(name, p.moduleOf(name), texts[name]))
+	for _, f := range files {
+		f.module = p.moduleOf(f.Name)
+		s.add(f)
 	}
 	for _, name := range names {
 		s.declare(s.files[name])
@@ -61,9 +62,11 @@ func (p *project) readSuite(ctx context.Context) error {
 }
 
 func (s *suite) add(f *testFile) {
-	s.files[f.name] = f
-	for _, c := range f.classes {
-		simple := c.name[strings.LastIndexAny(c.name, ".$")+1:]
+	s.files[f.Name] = f
+	named := map[string]*testClass{}
+	for _, c := range f.Classes {
+		c.file, c.outer, named[c.Name] = f, named[c.Outer], c
+		simple := c.Name[strings.LastIndexAny(c.Name, ".$")+1:]
 		s.classes[simple] = append(s.classes[simple], c)
 	}
 }
@@ -73,28 +76,28 @@ func (s *suite) declare(f *testFile) {
 	var digests []string
 	supportAborts := false
 	for _, used := range s.reach(f) {
-		digests, supportAborts = append(digests, used.support), supportAborts || used.supportAborts
+		digests, supportAborts = append(digests, used.Support), supportAborts || used.SupportAborts
 	}
 	support := stack.Digest(digests...)
-	for _, c := range f.classes {
+	for _, c := range f.Classes {
 		lineage := s.lineage(c, nil)
-		if c.isAbstract || slices.ContainsFunc(lineage, func(above *testClass) bool { return above.ownRules }) {
+		if c.IsAbstract || slices.ContainsFunc(lineage, func(above *testClass) bool { return above.OwnRules }) {
 			continue
 		}
-		isTestCase := slices.ContainsFunc(lineage, (*testClass).extendsTestCase) && !f.mentions["RunWith"]
+		isTestCase := slices.ContainsFunc(lineage, (*testClass).extendsTestCase) && !f.Mentions["RunWith"]
 		seen := map[string]*testClass{}
 		for _, above := range lineage {
-			for _, method := range above.methods {
-				if seen[method.name] == nil {
-					seen[method.name] = above
+			for _, method := range above.Methods {
+				if seen[method.Name] == nil {
+					seen[method.Name] = above
 				}
-				if isTestCase && method.style != jupiter {
-					if method.style = ""; method.byName {
-						method.style = vintage
+				if isTestCase && method.Style != jupiter {
+					if method.Style = ""; method.ByName {
+						method.Style = vintage
 					}
 				}
-				if method.style != "" && seen[method.name] == above {
-					method.aborts = method.aborts || supportAborts
+				if method.Style != "" && seen[method.Name] == above {
+					method.Aborts = method.Aborts || supportAborts
 					s.addTest(c, method, support)
 				}
 			}
@@ -103,17 +106,17 @@ func (s *suite) declare(f *testFile) {
 }
 
 func (s *suite) addTest(c *testClass, method testMethod, support string) {
-	unit, name := c.file.module.dir, c.name+"#"+method.name
+	unit, name := c.file.module.dir, c.Name+"#"+method.Name
 	if s.tests[unit] == nil {
 		s.tests[unit] = map[string]declaredTest{}
 	}
-	digest := stack.Digest(s.tests[unit][name].Digest, method.digest, support)
-	s.tests[unit][name] = declaredTest{stack.Declared{Name: name, File: c.file.name, Digest: digest}, method.style, c, method.aborts || s.tests[unit][name].aborts}
+	digest := stack.Digest(s.tests[unit][name].Digest, method.Digest, support)
+	s.tests[unit][name] = declaredTest{stack.Declared{Name: name, File: c.file.Name, Digest: digest}, method.Style, c, method.Aborts || s.tests[unit][name].aborts}
 }
 
 func (c *testClass) extendsTestCase() bool {
 	const testCase = "junit.framework.TestCase"
-	return slices.Contains(c.supers, testCase) || slices.Contains(c.supers, "TestCase") && c.file.resolves(testCase)
+	return slices.Contains(c.Supers, testCase) || slices.Contains(c.Supers, "TestCase") && c.file.resolves(testCase)
 }
 
 // lineage appends a class and then those of its supertypes that are among the tests.
@@ -122,7 +125,7 @@ func (s *suite) lineage(c *testClass, found []*testClass) []*testClass {
 		return found
 	}
 	found = append(found, c)
-	for _, written := range c.supers {
+	for _, written := range c.Supers {
 		if above := s.meant(c.file, written); above != nil {
 			found = s.lineage(above, found)
 		}
@@ -134,12 +137,12 @@ func (s *suite) lineage(c *testClass, found []*testClass) []*testClass {
 func (s *suite) meant(f *testFile, written string) *testClass {
 	var best *testClass
 	for _, c := range s.classes[lastName(written)] {
-		dotted := strings.ReplaceAll(c.name, "$", ".")
-		imported := slices.ContainsFunc(f.imports, func(name string) bool { return lastName(name) == written })
+		dotted := strings.ReplaceAll(c.Name, "$", ".")
+		imported := slices.ContainsFunc(f.Imports, func(name string) bool { return lastName(name) == written })
 		switch {
 		case c.file == f && strings.HasSuffix("."+dotted, "."+written):
 			return c
-		case dotted == written, dotted == f.pkg+written && !imported, f.resolves(dotted) && lastName(written) == written:
+		case dotted == written, dotted == f.Pkg+written && !imported, f.resolves(dotted) && lastName(written) == written:
 			if best == nil || c.file.module == f.module {
 				best = c
 			}
@@ -152,7 +155,7 @@ func (s *suite) meant(f *testFile, written string) *testClass {
 func (s *suite) reach(start *testFile) []*testFile {
 	files, seen := []*testFile{start}, map[*testFile]bool{start: true}
 	for i := 0; i < len(files); i++ {
-		for _, name := range sortedKeys(files[i].mentions) {
+		for _, name := range sortedKeys(files[i].Mentions) {
 			if c := s.meant(files[i], name); c != nil && !seen[c.file] {
 				files, seen[c.file] = append(files, c.file), true
 			}
@@ -164,7 +167,7 @@ func (s *suite) reach(start *testFile) []*testFile {
 // names reports whether some test spells out a class's name.
 func (s *suite) names(class string) bool {
 	for _, f := range s.files {
-		if f.mentions[class[strings.LastIndexAny(class, "./$")+1:]] {
+		if f.Mentions[class[strings.LastIndexAny(class, "./$")+1:]] {
 			return true
 		}
 	}
@@ -175,7 +178,7 @@ func (s *suite) names(class string) bool {
 func (s *suite) wildcards() []string {
 	packages := map[string]bool{"java.lang": true}
 	for _, f := range s.files {
-		for _, imported := range f.imports {
+		for _, imported := range f.Imports {
 			if name, all := strings.CutSuffix(imported, ".*"); all {
 				packages[name] = true
 			}
@@ -188,7 +191,7 @@ func (s *suite) wildcards() []string {
 func (s *suite) fileOf(class string) *testFile {
 	top, _, _ := strings.Cut(class, "$")
 	for _, c := range s.classes[lastName(top)] {
-		if c.name == top {
+		if c.Name == top {
 			return c.file
 		}
 	}

@@ -34,9 +34,9 @@ const (
 // distanceFrom is safe on nil.
 func (f *testFile) distanceFrom(class string) int {
 	switch {
-	case f != nil && strings.Contains(path.Base(f.name), class):
+	case f != nil && strings.Contains(path.Base(f.Name), class):
 		return namedForIt
-	case f != nil && f.mentions[class]:
+	case f != nil && f.Mentions[class]:
 		return mentionsIt
 	}
 	return unrelated

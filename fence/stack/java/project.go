@@ -167,7 +167,7 @@ func (p *project) findHelpers() {
 func (p *project) findNamedData(ctx context.Context) error {
 	byTests, byProduct := map[string]bool{}, map[string]bool{}
 	for _, f := range p.suite.files {
-		f.module.notePaths(byTests, f.literals)
+		f.module.notePaths(byTests, f.Literals)
 	}
 	isCode := func(name string) bool {
 		m := p.moduleOf(name)
@@ -178,9 +178,12 @@ func (p *project) findNamedData(ctx context.Context) error {
 	if !slices.ContainsFunc(sortedKeys(candidates), func(name string) bool { return !p.Classify(name).Role.Fenced() }) {
 		return nil
 	}
-	texts, err := p.source.Read(ctx, p.scripts()...)
-	for name, text := range texts {
-		p.moduleOf(name).notePaths(byProduct, readTestFile(name, nil, text).literals)
+	scripts, err := readTestFiles(ctx, p.source, "java scripts", p.scripts())
+	if err != nil {
+		return err
+	}
+	for _, f := range scripts {
+		p.moduleOf(f.Name).notePaths(byProduct, f.Literals)
 	}
 	for _, m := range p.modules {
 		for _, folder := range m.folders("build/resources/resource/directory") {
@@ -188,7 +191,7 @@ func (p *project) findNamedData(ctx context.Context) error {
 		}
 	}
 	p.namedData = stack.FindNamedData(p.source, byTests, byProduct, isCode)
-	return err
+	return nil
 }
 
 // notePaths takes each literal for a path from the module's folder, where its tests run.

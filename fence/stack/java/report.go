@@ -82,7 +82,7 @@ func (r *reportReader) raises(name string, classes []string) bool {
 		if top, _, _ := strings.Cut(class, "."); !isTestLibrary(class) && top != "java" && top != "jdk" && top != "sun" {
 			file := r.suite.fileOf(class)
 			test, isDeclared := r.declared[name]
-			return file != nil && file.aborts && (!isDeclared || test.aborts || file.isHook())
+			return file != nil && file.Aborts && (!isDeclared || test.aborts || file.isHook())
 		}
 	}
 	return false
@@ -93,7 +93,7 @@ func (r *reportReader) raises(name string, classes []string) bool {
 func (r *reportReader) accountForTheRest(plans []url.Values) {
 	for _, name := range sortedKeys(r.declared) {
 		test := r.declared[name]
-		runs := slices.ContainsFunc(plans, test.isIn) && !r.excluded[name] && !r.excluded[test.class.name]
+		runs := slices.ContainsFunc(plans, test.isIn) && !r.excluded[name] && !r.excluded[test.class.Name]
 		if !runs && !r.seen[name] {
 			r.report(stack.Event{Test: name, Status: stack.Skipped, Declared: true, Output: "The project's settings leave it out."})
 		}
@@ -103,11 +103,11 @@ func (r *reportReader) accountForTheRest(plans []url.Values) {
 // isIn reports whether a plan takes in the test's class and runs tests of its style.
 func (t declaredTest) isIn(plan url.Values) bool {
 	top := t.class
-	for top.outer != nil && !slices.Contains(plan["class"], top.name) {
+	for top.outer != nil && !slices.Contains(plan["class"], top.Name) {
 		top = top.outer
 	}
 	engine := "junit-" + strings.ToLower(t.style)
-	return slices.Contains(plan["class"], top.name) && slices.Contains(plan["engine"], t.style) &&
+	return slices.Contains(plan["class"], top.Name) && slices.Contains(plan["engine"], t.style) &&
 		!slices.Contains(plan["excludeEngine"], engine) && (!plan.Has("includeEngine") || slices.Contains(plan["includeEngine"], engine)) &&
 		(t.style != testNG || !plan.Has("suiteFile"))
 }

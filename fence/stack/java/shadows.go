@@ -62,7 +62,7 @@ func (b *build) shadow(ctx context.Context, fields []string) (string, error) {
 func (b *build) namesake(ctx context.Context, fields []string) (string, error) {
 	class, file, test, other := fields[0], fields[1], b.project.suite.fileOf(fields[2]), fields[3]
 	imported := strings.TrimSuffix(other, lastName(other)) + "*"
-	if test == nil || imported != "java.lang.*" && !slices.Contains(test.imports, imported) || slices.Contains(test.imports, class) {
+	if test == nil || imported != "java.lang.*" && !slices.Contains(test.Imports, imported) || slices.Contains(test.Imports, class) {
 		return "", nil
 	}
 	if isNew, err := b.isNew(ctx, class, file); !isNew {
@@ -73,7 +73,7 @@ func (b *build) namesake(ctx context.Context, fields []string) (string, error) {
 
 func (b *build) divertedAssertion(ctx context.Context, fields []string) (string, error) {
 	class, method, test := fields[0], fields[1], b.project.suite.fileOf(fields[2])
-	if test == nil || slices.Contains(test.ownAssertions, method) {
+	if test == nil || slices.Contains(test.OwnAssertions, method) {
 		return "", nil
 	}
 	if had, err := b.project.anyHolds(ctx, b.project.sourcesOf(class), " "+method+"("); had || err != nil {

@@ -19,6 +19,7 @@ import (
 type switched struct {
 	*build
 	dir      string
+	outputs  []string // the build's folders
 	overlays map[*stack.Emptied][]sandbox.Mount
 	// asBuilt reports whether the tests have left the build's folders alone.
 	asBuilt func() bool
@@ -37,16 +38,15 @@ func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, _ []stack.
 	if blanks = slices.DeleteFunc(slices.Clone(blanks), func(blank *stack.Emptied) bool { return s.compilerOf(blank.Path) == nil }); len(blanks) == 0 {
 		return nil, nil
 	}
-	var outputs []string
 	for _, m := range p.judged() {
-		outputs = append(outputs, m.output)
+		s.outputs = append(s.outputs, m.output)
 	}
-	stamps, err := stampFolders(tree.Dir, outputs)
+	stamps, err := stampFolders(tree.Dir, s.outputs)
 	if err != nil {
 		return nil, err
 	}
 	s.asBuilt = sync.OnceValue(func() bool {
-		now, err := stampFolders(tree.Dir, outputs)
+		now, err := stampFolders(tree.Dir, s.outputs)
 		return err == nil && maps.Equal(now, stamps)
 	})
 	if s.dir, err = os.MkdirTemp(p.host.Scratch, "java-blanks-"); err != nil {
@@ -61,9 +61,7 @@ func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, _ []stack.
 
 func (s *switched) Close() { _ = sandbox.RemoveAll(s.dir) }
 
-func (s *switched) Writes(name string) bool {
-	return slices.ContainsFunc(s.project.judged(), func(m *module) bool { return stack.Within(name, m.output) }) && s.asBuilt()
-}
+func (s *switched) Writes(name string) bool { return within(name, s.outputs) && s.asBuilt() }
 
 func (s *switched) RunWith(ctx context.Context, blank *stack.Emptied, unit stack.Unit, only []string, report func(stack.Event)) (process stack.Process, err error) {
 	session := s.sessions[s.project.modules[unit.Name].top]

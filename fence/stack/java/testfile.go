@@ -1,6 +1,7 @@
 package java
 
 import (
+	"context"
 	"maps"
 	"regexp"
 	"slices"
@@ -27,61 +28,84 @@ var testAnnotations = map[string]string{
 	"org.testng.annotations.Test":                testNG,
 }
 
-// testFile is what the fence needs of a source file among the tests.
+// testFile is what the fence needs of a source file among the tests. Its exported fields are kept between jobs.
 type testFile struct {
-	name, pkg string
-	module    *module
-	imports   []string
-	classes   []*testClass
-	mentions  map[string]bool // the names that could be classes
-	// support is the digest of all that is neither a test nor an import.
-	support string
-	// aborts is set when any of it can skip a test, and supportAborts when that part can.
-	aborts, supportAborts bool
-	literals              []string
-	// ownAssertions are the calls with an assertion's name that it does not aim at a test library.
-	ownAssertions []string
+	Name, Pkg string
+	Imports   []string
+	Classes   []*testClass    // each after the one that it lies in
+	Mentions  map[string]bool // the names that could be classes
+	// Support is the digest of all that is neither a test nor an import.
+	Support string
+	// Aborts is set when any of it can skip a test, and SupportAborts when that part can.
+	Aborts, SupportAborts bool
+	Literals              []string
+	// OwnAssertions are the calls with an assertion's name that it does not aim at a test library.
+	OwnAssertions []string
+
+	module *module
 }
 
 type testClass struct {
-	file       *testFile
-	name       string // as the JVM has it
-	supers     []string
-	isAbstract bool
-	// outer is set for a @Nested class; for another inner class, which never runs, isAbstract is.
+	Name   string // as the JVM has it
+	Supers []string
+	// IsAbstract is also set for an inner class that is not @Nested, which never runs.
+	IsAbstract bool
+	// Outer names the class that an inner one lies in.
+	Outer string
+	// OwnRules is set when a runner or a suite() method decides what its tests are.
+	OwnRules bool
+	Methods  []testMethod
+
+	file  *testFile
 	outer *testClass
-	// ownRules is set when a runner or a suite() method decides what its tests are.
-	ownRules bool
-	methods  []testMethod
 }
 
 // testMethod is any method; only a test has a style.
 type testMethod struct {
-	name, style, digest string
-	// byName is set when it is a test in a subclass of JUnit 3's TestCase.
-	byName bool
-	aborts bool
+	Name, Style, Digest string
+	// ByName is set when it is a test in a subclass of JUnit 3's TestCase.
+	ByName bool
+	Aborts bool
 }
 
-func readTestFile(name string, m *module, text []byte) *testFile {
+// readTestFiles parses those of the files that no earlier job has.
+func readTestFiles(ctx context.Context, source *stack.Source, kind string, names []string) ([]*testFile, error) {
+	keys := make([]string, len(names))
+	for i, name := range names {
+		keys[i] = source.Digest(name)
+	}
+	return stack.Recall(source, kind, keys, func(missing []int, files []*testFile) error {
+		var unread []string
+		for _, i := range missing {
+			unread = append(unread, names[i])
+		}
+		texts, err := source.Read(ctx, unread...)
+		for _, i := range missing {
+			files[i] = readTestFile(names[i], texts[names[i]])
+		}
+		return err
+	})
+}
+
+func readTestFile(name string, text []byte) *testFile {
 	root := parse(text)
-	f := &testFile{name: name, module: m, mentions: map[string]bool{}}
+	f := &testFile{Name: name, Mentions: map[string]bool{}}
 	for _, node := range root.Named() {
 		switch parts := node.Named(); node.Kind() {
 		case "package_declaration":
-			f.pkg = withoutSpaces(parts[len(parts)-1].Text()) + "."
+			f.Pkg = withoutSpaces(parts[len(parts)-1].Text()) + "."
 		case "import_declaration":
 			var words []string
 			for _, part := range parts {
 				words = append(words, withoutSpaces(part.Text()))
 			}
-			f.imports = append(f.imports, strings.Join(words, "."))
+			f.Imports = append(f.Imports, strings.Join(words, "."))
 		}
 	}
 	tests := map[*syntax.Node]bool{}
-	f.readClasses(root, f.pkg, nil, tests)
+	f.readClasses(root, f.Pkg, nil, tests)
 	isNoSupport := func(node *syntax.Node) bool { return tests[node] || node.Kind() == "import_declaration" }
-	f.support, f.aborts, f.supportAborts = stack.Digest(root.Code(isNoSupport)), canAbort(root, nil), canAbort(root, isNoSupport)
+	f.Support, f.Aborts, f.SupportAborts = stack.Digest(root.Code(isNoSupport)), canAbort(root, nil), canAbort(root, isNoSupport)
 	root.Walk(f.readUse)
 	return f
 }
@@ -89,10 +113,10 @@ func readTestFile(name string, m *module, text []byte) *testFile {
 // resolves reports whether the file means a class or a static member by its simple name.
 func (f *testFile) resolves(qualified string) bool {
 	simple := lastName(qualified)
-	if i := slices.IndexFunc(f.imports, func(imported string) bool { return lastName(imported) == simple }); i >= 0 {
-		return f.imports[i] == qualified
+	if i := slices.IndexFunc(f.Imports, func(imported string) bool { return lastName(imported) == simple }); i >= 0 {
+		return f.Imports[i] == qualified
 	}
-	return slices.Contains(f.imports, strings.TrimSuffix(qualified, simple)+"*")
+	return slices.Contains(f.Imports, strings.TrimSuffix(qualified, simple)+"*")
 }
 
 func (f *testFile) readClasses(members *syntax.Node, prefix string, outer *testClass, tests map[*syntax.Node]bool) {
@@ -100,34 +124,34 @@ func (f *testFile) readClasses(members *syntax.Node, prefix string, outer *testC
 		if node.Kind() != "class_declaration" && node.Kind() != "interface_declaration" {
 			continue
 		}
-		c := &testClass{file: f, name: prefix + node.Field("name").Text(), isAbstract: hasModifier(node, "abstract") || hasModifier(node, "private")}
+		c := &testClass{Name: prefix + node.Field("name").Text(), IsAbstract: hasModifier(node, "abstract") || hasModifier(node, "private")}
 		switch {
 		case node.Kind() == "interface_declaration":
-			c.isAbstract = true
+			c.IsAbstract = true
 		case outer != nil && !hasModifier(node, "static"):
-			c.outer = outer
-			c.isAbstract = c.isAbstract || outer.isAbstract || annotation(node, "Nested") == nil
+			c.Outer = outer.Name
+			c.IsAbstract = c.IsAbstract || outer.IsAbstract || annotation(node, "Nested") == nil
 		}
 		for _, clause := range []*syntax.Node{node.Field("superclass"), node.Field("interfaces"), childOfKind(node, "extends_interfaces")} {
 			clause.Walk(func(part *syntax.Node) bool {
 				named := part.Kind() == "type_identifier" || part.Kind() == "scoped_type_identifier"
 				if named {
-					c.supers = append(c.supers, withoutSpaces(part.Text()))
+					c.Supers = append(c.Supers, withoutSpaces(part.Text()))
 				}
 				return !named && part.Kind() != "type_arguments"
 			})
 		}
 		runner := annotation(node, "RunWith")
-		c.ownRules = runner != nil && !plainRunner.MatchString(runner.Text())
+		c.OwnRules = runner != nil && !plainRunner.MatchString(runner.Text())
 		for _, member := range node.Field("body").Named() {
 			if member.Kind() == "method_declaration" {
 				method := f.readMethod(member)
-				c.methods, tests[member] = append(c.methods, method), method.style != "" || method.byName
-				c.ownRules = c.ownRules || method.name == "suite" && hasModifier(member, "static")
+				c.Methods, tests[member] = append(c.Methods, method), method.Style != "" || method.ByName
+				c.OwnRules = c.OwnRules || method.Name == "suite" && hasModifier(member, "static")
 			}
 		}
-		f.classes = append(f.classes, c)
-		f.readClasses(node.Field("body"), c.name+"$", c, tests)
+		f.Classes = append(f.Classes, c)
+		f.readClasses(node.Field("body"), c.Name+"$", c, tests)
 	}
 }
 
@@ -144,17 +168,17 @@ func annotation(declaration *syntax.Node, simpleName string) *syntax.Node {
 }
 
 func (f *testFile) readMethod(node *syntax.Node) testMethod {
-	method := testMethod{name: node.Field("name").Text(), digest: stack.Digest(node.Code(nil)), aborts: canAbort(node, nil)}
+	method := testMethod{Name: node.Field("name").Text(), Digest: stack.Digest(node.Code(nil)), Aborts: canAbort(node, nil)}
 	if hasModifier(node, "static") || hasModifier(node, "private") || node.Field("body") == nil {
 		return method
 	}
 	isVoid := node.Field("type").Kind() == "void_type"
-	method.byName = strings.HasPrefix(method.name, "test") && isVoid && hasModifier(node, "public") && len(node.Field("parameters").Named()) == 0
+	method.ByName = strings.HasPrefix(method.Name, "test") && isVoid && hasModifier(node, "public") && len(node.Field("parameters").Named()) == 0
 	for qualified, style := range testAnnotations {
 		written := annotation(node, lastName(qualified)).Field("name").Text()
 		runs := isVoid != (lastName(qualified) == "TestFactory") && (style == jupiter || hasModifier(node, "public"))
 		if runs && (written == qualified || written == lastName(qualified) && f.resolves(qualified)) {
-			method.style = style
+			method.Style = style
 		}
 	}
 	return method
@@ -173,17 +197,17 @@ func canAbort(code *syntax.Node, omit func(*syntax.Node) bool) (found bool) {
 
 // isHook reports whether a file may be an extension or a listener, which acts on tests that do not name it.
 func (f *testFile) isHook() bool {
-	return !f.holdsTests() && slices.ContainsFunc(f.classes, func(c *testClass) bool { return len(c.supers) > 0 && !c.isAbstract })
+	return !f.holdsTests() && slices.ContainsFunc(f.Classes, func(c *testClass) bool { return len(c.Supers) > 0 && !c.IsAbstract })
 }
 
 func (f *testFile) readUse(node *syntax.Node) bool {
 	switch node.Kind() {
 	case "string_literal":
-		f.literals = append(f.literals, strings.Trim(node.Text(), `"`))
+		f.Literals = append(f.Literals, strings.Trim(node.Text(), `"`))
 	case "identifier", "type_identifier":
 		name := node.Text()
 		if name != "" && name[:1] != strings.ToLower(name[:1]) {
-			f.mentions[name] = true
+			f.Mentions[name] = true
 		}
 	case "method_invocation":
 		f.readCall(node.Field("object").Text(), node.Field("name").Text())
@@ -196,7 +220,7 @@ func (f *testFile) readUse(node *syntax.Node) bool {
 
 func (f *testFile) readCall(receiver, method string) {
 	if slices.Contains(assertions, method) && !f.aimsAtLibrary(receiver, method) {
-		f.ownAssertions = append(f.ownAssertions, method)
+		f.OwnAssertions = append(f.OwnAssertions, method)
 	}
 }
 
@@ -208,11 +232,11 @@ func (f *testFile) aimsAtLibrary(receiver, method string) bool {
 			return isTestLibrary(receiver)
 		}
 	}
-	named := slices.DeleteFunc(slices.Clone(f.imports), func(imported string) bool { return lastName(imported) != name })
+	named := slices.DeleteFunc(slices.Clone(f.Imports), func(imported string) bool { return lastName(imported) != name })
 	if len(named) > 0 {
 		return !slices.ContainsFunc(named, func(imported string) bool { return !isTestLibrary(imported) })
 	}
-	return slices.ContainsFunc(f.imports, func(imported string) bool {
+	return slices.ContainsFunc(f.Imports, func(imported string) bool {
 		return lastName(imported) == "*" && isTestLibrary(imported) && (libraryOf(imported) == "org.mockito") == strings.HasPrefix(method, "verify")
 	})
 }
@@ -221,9 +245,9 @@ func (f *testFile) aimsAtLibrary(receiver, method string) bool {
 var testLike = regexp.MustCompile(`(^|/)(Test[^/]*|[^/]*(Test|Tests|TestCase))\.(java|kt|groovy|scala)$`)
 
 func (f *testFile) holdsTests() bool {
-	return slices.ContainsFunc(f.classes, func(c *testClass) bool {
-		return c.ownRules || len(c.supers) > 0 && testLike.MatchString(f.name) ||
-			slices.ContainsFunc(c.methods, func(m testMethod) bool { return m.style != "" })
+	return slices.ContainsFunc(f.Classes, func(c *testClass) bool {
+		return c.OwnRules || len(c.Supers) > 0 && testLike.MatchString(f.Name) ||
+			slices.ContainsFunc(c.Methods, func(m testMethod) bool { return m.Style != "" })
 	})
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/fencepost/fencepost/fence/stack/syntax"
 )
 
@@ -25,13 +27,27 @@ type scope struct {
 	below   map[int]*scope
 }
 
+// recentScripts holds scripts by their text, as one verdict reads each changed one about
+// ten times. They are never written to. A script takes some fifty times its size in memory.
+var recentScripts, _ = lru.New[string, *script](16) // the size is valid
+
+const maxRecentScript = 128 << 10
+
 func readScript(name string, text []byte) *script {
 	if path.Ext(name) != ".rs" {
 		doc := markdownFile(text)
 		return &script{text: text, top: &scope{}, docs: []*documentation{&doc}}
 	}
-	root := parse(text)
-	return &script{text, root, newScope(item{}, root), documentationOf(root)}
+	s, known := recentScripts.Get(string(text))
+	if !known {
+		text = slices.Clone(text)
+		root := parse(text)
+		s = &script{text, root, newScope(item{}, root), documentationOf(root)}
+	}
+	if !known && len(text) <= maxRecentScript {
+		recentScripts.Add(string(text), s)
+	}
+	return s
 }
 
 func newScope(owner item, container *syntax.Node) *scope {

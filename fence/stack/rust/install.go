@@ -61,7 +61,7 @@ func (p *project) install(ctx context.Context, tools stack.Tools, skeleton map[s
 	}
 	defer func() { _ = sandbox.RemoveAll(dir) }()
 	vendor, out := filepath.Join(into, "cargo"), filepath.Join(into, "out")
-	for _, folder := range []string{vendor, out} {
+	for _, folder := range []string{vendor, out, filepath.Join(out, "target")} {
 		if err := os.Mkdir(folder, 0o700); err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func (p *project) install(ctx context.Context, tools stack.Tools, skeleton map[s
 		return err
 	}
 	tools.Mounts = append(slices.Clone(tools.Mounts), sandbox.Mount{Source: vendor, Target: vendorFolder})
-	return p.compileDependencies(ctx, p.host.Alone(tools), dir, out)
+	return p.compileDependencies(ctx, p.host.Alone(tools), dir, into)
 }
 
 // download copies the dependencies' source, in a sandbox that reaches only the operator's registry.
@@ -134,11 +134,11 @@ func vendorsItself(c *crate, skeleton map[string][]byte) bool {
 
 // compileDependencies fills the folder that every target folder starts as. What
 // fails to compile here is left to each build, which can say why.
-func (p *project) compileDependencies(ctx context.Context, host *stack.Host, dir, out string) error {
+func (p *project) compileDependencies(ctx context.Context, host *stack.Host, dir, into string) error {
 	cargo := func(c *crate, stdout io.Writer, args ...string) (ok bool, err error) {
 		result, err := host.Run(ctx, dir, sandbox.Spec{
 			Args: append([]string{"cargo"}, args...), Dir: c.dir, Env: buildEnv, Stdout: stdout, Stderr: io.Discard,
-			Mounts: []sandbox.Mount{{Source: out, Target: outFolder, Writable: true}},
+			Mounts: p.buildMounts(into),
 		})
 		return result.ExitCode == 0, err
 	}
@@ -167,7 +167,7 @@ func (p *project) compileDependencies(ctx context.Context, host *stack.Host, dir
 		}
 		// Cargo goes by modification times, and would take a stub for any older source.
 		if ok, err := cargo(c, io.Discard, clean...); err != nil || !ok {
-			return errors.Join(err, sandbox.RemoveAll(filepath.Join(out, "target")))
+			return errors.Join(err, sandbox.RemoveAll(filepath.Join(into, "out", "target")))
 		}
 	}
 	return nil

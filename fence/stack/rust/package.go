@@ -30,7 +30,7 @@ func (p *project) Package(ctx context.Context, tree stack.Tree) (stack.Packaging
 			command := "cargo " + step[0]
 			output, ok, err := p.host.Output(ctx, tree.Dir, sandbox.Spec{
 				Args: slices.Concat([]string{"cargo"}, step, []string{"--quiet"}, p.featureOptions(c)),
-				Dir:  c.dir, Env: buildEnv, Mounts: []sandbox.Mount{outMount(dir)},
+				Dir:  c.dir, Env: buildEnv, Mounts: p.buildMounts(dir),
 			})
 			if err != nil || !ok {
 				return stack.Packaging{Command: command + " -p " + c.Package.Name, Output: output}, err
@@ -44,7 +44,7 @@ func (p *project) Package(ctx context.Context, tree stack.Tree) (stack.Packaging
 		report := newCargoReport(c.workspace.dir)
 		_, err := p.host.Run(ctx, tree.Dir, sandbox.Spec{
 			Args: append([]string{"cargo", "build", "--message-format=json"}, p.featureOptions(c)...),
-			Dir:  c.dir, Env: buildEnv, Mounts: []sandbox.Mount{outMount(dir)}, Stdout: report, Stderr: report.stderr,
+			Dir:  c.dir, Env: buildEnv, Mounts: p.buildMounts(dir), Stdout: report, Stderr: report.stderr,
 		})
 		// Nothing shows that the host can build its dependencies, so only errors in its own source count.
 		if err != nil || slices.ContainsFunc(c.targets, func(t *target) bool { return report.failedRoots[t.root] }) {
@@ -87,7 +87,7 @@ func (p *project) misplacedCode(tree stack.Tree) string {
 		if len(unblanked) == 0 || !p.isBlanked(name) {
 			continue
 		}
-		for _, relative := range sourcesNamedBy(parse(stack.ReadRegular(tree.Dir, name))) {
+		for _, relative := range sourcesNamedBy(readScript(name, stack.ReadRegular(tree.Dir, name)).root) {
 			for _, other := range unblanked {
 				// Where a path starts depends on the modules around it, so its end decides.
 				isNamed := strings.HasSuffix("/"+other, path.Join("/", strings.TrimPrefix(relative, stack.Checkout))) && (strings.Contains(relative, "/") || !isRust(other))
@@ -153,7 +153,7 @@ func (p *project) parseChanged(ctx context.Context, tree stack.Tree) (stack.Pack
 			continue
 		}
 		text := stack.ReadRegular(tree.Dir, name)
-		if !seemsBroken(parse(text)) {
+		if !seemsBroken(readScript(name, text).root) {
 			continue
 		}
 		// A function's body may hold all that a file may, and a fragment for `include!` too.

@@ -55,7 +55,7 @@ func (p *project) Prepare(ctx context.Context, _ stack.Lay) (err error) {
 	if err != nil {
 		return err
 	}
-	key := []string{p.toolchain.version}
+	key := []string{filepath.Base(p.witnessDir)}
 	for _, name := range slices.Sorted(maps.Keys(skeleton)) {
 		key = append(key, name, string(skeleton[name]))
 	}

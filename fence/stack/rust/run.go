@@ -64,7 +64,7 @@ func (r *run) start(ctx context.Context, stdout, stderr io.Writer, args ...strin
 	c := r.commands[r.unit]
 	spec := sandbox.Spec{
 		Args: slices.Concat(c.args, args), Dir: c.dir, Env: slices.Concat(c.env, r.env), Stdout: stdout, Stderr: stderr,
-		Mounts: slices.Concat(r.mounts(), r.more, []sandbox.Mount{{Source: r.receipts.Name(), Target: receiptsFile, Writable: true}}),
+		Mounts: slices.Concat(r.buildMounts(r.dir), r.more, []sandbox.Mount{{Source: r.receipts.Name(), Target: receiptsFile, Writable: true}}),
 	}
 	if r.unit.isDoc {
 		spec.Args, spec.Mounts = append([]string{"rustdoc"}, spec.Args...), append(spec.Mounts, r.overlay...)

@@ -2,6 +2,7 @@ package rust
 
 import (
 	"context"
+	"iter"
 	"os"
 	"os/exec"
 	"path"
@@ -56,6 +57,20 @@ func toolchainAt(ctx context.Context, root string) (toolchain, bool) {
 	return toolchain{root, found[2], found[1], version}, true
 }
 
+// installedToolchains yields each one's name and root, the operator's default first.
+func installedToolchains(ctx context.Context) iter.Seq2[string, string] {
+	return func(yield func(name, root string) bool) {
+		if usual := ask(ctx, "rustc", "--print", "sysroot"); filepath.IsAbs(usual) && !yield(filepath.Base(usual), usual) {
+			return
+		}
+		for _, line := range toolchainLine.FindAllStringSubmatch(ask(ctx, "rustup", "toolchain", "list", "--verbose"), -1) {
+			if !yield(line[1], line[2]) {
+				return
+			}
+		}
+	}
+}
+
 // chooseToolchain takes the one that the repository pins, else the operator's
 // default, unless the packages need a newer one that is also installed.
 func (p *project) chooseToolchain(ctx context.Context) (toolchain, error) {
@@ -69,15 +84,10 @@ func (p *project) chooseToolchain(ctx context.Context) (toolchain, error) {
 			needed, by = release, "`"+path.Join(c.dir, "Cargo.toml")+"`"
 		}
 	}
-	usual := ask(ctx, "rustc", "--print", "sysroot")
-	installed := append([][]string{{"", filepath.Base(usual), usual}}, toolchainLine.FindAllStringSubmatch(ask(ctx, "rustup", "toolchain", "list", "--verbose"), -1)...)
 	var have []string
-	for _, entry := range installed {
-		if !filepath.IsAbs(entry[2]) {
-			continue
-		}
-		if t, ok := toolchainAt(ctx, entry[2]); ok {
-			if t.atLeast(needed) && t.serves(entry[1], channel) {
+	for name, root := range installedToolchains(ctx) {
+		if t, ok := toolchainAt(ctx, root); ok {
+			if t.atLeast(needed) && t.serves(name, channel) {
 				return t, nil
 			}
 			have = append(have, t.release)
