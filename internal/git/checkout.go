@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
@@ -23,10 +22,11 @@ type Checkout struct {
 	// These two lie outside dir, and so out of the sandbox's reach.
 	index, plainFolder string
 
-	tree    string
-	listing Listing
-	folders map[string]bool // the tree's, with "."
-	laid    *laid           // nil until the first Sync
+	tree     string
+	listing  Listing
+	folders  map[string]bool // the tree's, with "."
+	openings *openings       // nil where stamps show every write
+	laid     *laid           // nil until the first Sync
 }
 
 // laid is what the host has put in a checkout, and the marks that it left on disk.
@@ -50,7 +50,14 @@ func (s Shelf) Checkout() (*Checkout, error) {
 		return nil, err
 	}
 	in := func(name string) string { return filepath.Join(p.home, name) }
-	return &Checkout{repo: s.Repo, place: p, dir: in("tree"), index: in("index"), plainFolder: in("plain")}, nil
+	c := &Checkout{repo: s.Repo, place: p, dir: in("tree"), index: in("index"), plainFolder: in("plain")}
+	if !p.kept && !stampsEveryWrite(p.home) {
+		if c.openings, err = newOpenings(); err != nil {
+			p.leave()
+			return nil, err
+		}
+	}
+	return c, nil
 }
 
 // Close gives the checkout back, with nothing in it that the host did not write.
@@ -58,7 +65,10 @@ func (c *Checkout) Close() {
 	if c.place.kept && c.laid != nil && c.sweep() == nil {
 		c.place.leaveNotes(c.laid)
 	}
-	c.laid = nil
+	if c.openings != nil {
+		c.openings.close()
+	}
+	c.laid, c.openings = nil, nil
 	c.place.leave()
 }
 
@@ -68,6 +78,9 @@ func (c *Checkout) Dir() string { return c.dir }
 // Sync makes the folder hold exactly tree, rewriting only what differs.
 func (c *Checkout) Sync(ctx context.Context, tree string) error {
 	if err := c.adopt(); err != nil {
+		return err
+	}
+	if _, err := c.voidOpened(); err != nil {
 		return err
 	}
 	if err := c.load(ctx, tree); err != nil {
@@ -85,6 +98,11 @@ func (c *Checkout) Sync(ctx context.Context, tree string) error {
 		}
 		var err error
 		if c.laid.Folders[name], err = stampAt(filepath.Join(c.dir, name)); err != nil {
+			return err
+		}
+	}
+	if c.openings != nil {
+		if err := c.openings.watch(c.dir, c.folders); err != nil {
 			return err
 		}
 	}
@@ -195,38 +213,4 @@ func (c *Checkout) onIndex(ctx context.Context, paths []string, args ...string) 
 	_ = os.Remove(c.index + ".lock") // a git that was cancelled leaves it
 	_, err := c.repo.run(ctx, call{args: args, dir: c.dir, env: []string{"GIT_INDEX_FILE=" + c.index, "GIT_WORK_TREE=" + c.dir}, stdin: nulJoined(paths)})
 	return err
-}
-
-// Traces is what has been done to a checkout since its last Sync.
-type Traces struct {
-	Touched []string // the tree's files that were written or removed, even if put back since
-	Moved   []string // the tree's folders that were renamed, even if back again
-	Created []string // files and links that the tree does not hold
-}
-
-// Traces compares the folder with what the host wrote there.
-func (c *Checkout) Traces() (Traces, error) {
-	var traces Traces
-	unseen := maps.Clone(c.laid.Files)
-	err := walk(c.dir, func(name string, info fs.FileInfo) error {
-		switch now := stampOf(info); {
-		case name == ".":
-		case strings.EqualFold(info.Name(), ".git") || c.listing[name].Mode == Submodule:
-			return fs.SkipDir
-		case info.IsDir():
-			// Writing in a folder sets both of its times alike; renaming it sets only one.
-			if c.folders[name] && now != c.laid.Folders[name] && now.Changed != info.ModTime().UnixNano() {
-				traces.Moved = append(traces.Moved, name)
-			}
-		case c.laid.Files[name].Stamp == now:
-			delete(unseen, name)
-		case c.listing[name].Mode == Absent:
-			traces.Created = append(traces.Created, name)
-		}
-		return nil
-	})
-	traces.Touched = slices.Sorted(maps.Keys(unseen))
-	slices.Sort(traces.Moved)
-	slices.Sort(traces.Created)
-	return traces, err
 }

@@ -127,3 +127,31 @@ func TestTracesSeeAWriteThatWasUndone(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAWriteThroughAMemoryMapIsSeenOnTmpfs(t *testing.T) {
+	user := testbed.NewRepo(t)
+	commit := user.Commit(testbed.Files{"tests/a": "strict", "tests/b": "only read"})
+	scratch := must(os.MkdirTemp("/dev/shm", "fencepost-test-"))
+	defer func() { _ = os.RemoveAll(scratch) }()
+	repo := must(must(git.OpenLocal(t.Context(), user.Dir)).Borrow(t.Context(), t.TempDir()))
+	checkout := borrow(t, git.Shelf{Repo: repo, Dir: filepath.Join(scratch, "kept"), Scratch: scratch}, commit)
+	defer checkout.Close()
+
+	name := filepath.Join(checkout.Dir(), "tests", "a")
+	file := must(os.OpenFile(name, os.O_RDWR, 0))
+	page := must(syscall.Mmap(int(file.Fd()), 0, 6, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED))
+	copy(page, strings.ToUpper(string(page)))
+	if err := errors.Join(syscall.Munmap(page), file.Close()); err != nil {
+		t.Fatal(err)
+	}
+	must(os.ReadFile(filepath.Join(checkout.Dir(), "tests", "b")))
+	if touched := must(checkout.Traces()).Touched; !slices.Equal(touched, []string{"tests/a"}) {
+		t.Errorf("the touched files are %v", touched)
+	}
+	if err := checkout.Sync(t.Context(), commit); err != nil || string(must(os.ReadFile(name))) != "strict" {
+		t.Errorf("the file was not laid again (%v)", err)
+	}
+	if touched := must(checkout.Traces()).Touched; len(touched) > 0 {
+		t.Errorf("the host's own writing touched %v", touched)
+	}
+}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -16,9 +17,36 @@ func changeTime(stat *syscall.Stat_t) int64 { return stat.Ctim.Nano() }
 func stampsEveryWrite(dir string) bool {
 	const zfs = 0x2fc12fc1
 	var system unix.Statfs_t
-	return unix.Statfs(dir, &system) == nil && slices.Contains([]uint32{
-		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, zfs,
-	}, uint32(system.Type))
+	if unix.Statfs(dir, &system) != nil {
+		return false
+	}
+	if uint32(system.Type) == unix.OVERLAYFS_SUPER_MAGIC {
+		return stampsMappedWrite(dir) // it does not say what lies below it
+	}
+	return slices.Contains([]uint32{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, zfs}, uint32(system.Type))
+}
+
+// stampsMappedWrite tries the write that is likeliest to go unseen: to a mapped page that has been read first.
+func stampsMappedWrite(dir string) bool {
+	file, err := os.CreateTemp(dir, "probe-")
+	if err != nil {
+		return false
+	}
+	defer func() { _, _ = file.Close(), os.Remove(file.Name()) }()
+	if file.Truncate(1) != nil {
+		return false
+	}
+	page, err := unix.Mmap(int(file.Fd()), 0, 1, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
+		return false
+	}
+	read := page[0]
+	before, unstamped := stampAt(file.Name())
+	err = errors.Join(unstamped, awaitTick(dir))
+	page[0] = read + 1
+	unmapped := unix.Munmap(page)
+	after, unstamped := stampAt(file.Name())
+	return errors.Join(err, unmapped, unstamped) == nil && after != before
 }
 
 // traitsOf returns what can be set on a folder besides its times: its mode, its
