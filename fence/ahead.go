@@ -34,10 +34,10 @@ func (a *ahead) abandon() {
 	a.work.Wait()
 }
 
-// checkSuiteLookingAhead is checkSuite, with the work ahead on any cores that the suite leaves idle.
+// checkSuiteLookingAhead is checkSuite, with the work ahead on the cores that fall idle once its last unit has begun.
 func (j *judgement) checkSuiteLookingAhead(ctx context.Context) (Outcome, error) {
-	if len(j.visible.units) >= cap(j.slots) {
-		return j.checkSuite(ctx)
+	if j.recallRefusal() {
+		return Failed, nil
 	}
 	return j.runSuite(ctx, j.ahead.start)
 }
@@ -87,4 +87,28 @@ func (j *judgement) checkPackageAndBlanks(context.Context) (Outcome, error) {
 		return Unnoticed, nil
 	}
 	return Done, nil
+}
+
+// pack runs each project's package step.
+func (f *Fence) pack(ctx context.Context, at station, v variant) (PackageFinding, error) {
+	var finding PackageFinding
+	for _, project := range f.visible.active() {
+		tree, err := at.lay(ctx, f.visible, v)
+		if err != nil {
+			return PackageFinding{}, err
+		}
+		packed, err := f.visible.host.Package(ctx, project, tree)
+		if err != nil {
+			return PackageFinding{}, err
+		}
+		if !packed.OK {
+			return PackageFinding{State: Unmet, Command: packed.Command, Output: packed.Output}, nil
+		}
+		if finding.Command != "" && packed.Command != "" {
+			finding.Command += "; "
+		}
+		finding.Command += packed.Command
+	}
+	finding.State = Met
+	return finding, nil
 }

@@ -91,6 +91,9 @@ type attempt struct {
 }
 
 func (a *attempt) edits() (edits []stack.Edit) {
+	if len(a.bodies) == 0 {
+		return []stack.Edit{{Length: len(a.plan.text), Text: string(a.plan.blank)}}
+	}
 	for _, body := range a.bodies {
 		edits = append(edits, body.Edits...)
 	}

@@ -35,7 +35,11 @@ func (f *Fence) runCommand(ctx context.Context, v variant, command writ.Command)
 			err = s.host.SetUp(ctx, tree.Dir)
 		}
 		if err == nil {
-			result, err = s.host.RunTests(ctx, tree.Dir, sandbox.Spec{Args: command.Args, Env: []string{"FENCEPOST_BASE=" + base}, Stdout: output, Stderr: output})
+			err = s.host.Equipped(func(spec sandbox.Spec) (err error) {
+				spec.Args, spec.Env, spec.Stdout, spec.Stderr = command.Args, append(spec.Env, "FENCEPOST_BASE="+base), output, output
+				result, err = s.host.RunTests(ctx, tree.Dir, spec)
+				return err
+			})
 		}
 		if err != nil {
 			return err

@@ -34,6 +34,24 @@ func newExpectation(u unit) *expectation {
 	return e
 }
 
+// of returns what is expected of a part of the unit.
+func (e *expectation) of(part unit) *expectation {
+	if !part.partial {
+		return e
+	}
+	narrowed := *e
+	narrowed.declared, narrowed.before = map[string]stack.Declared{}, map[string]cases{}
+	for _, test := range part.Tests {
+		if declared, known := e.declared[test.Name]; known {
+			narrowed.declared[test.Name] = declared
+		}
+		if before := e.before[test.Name]; before != nil {
+			narrowed.before[test.Name] = before
+		}
+	}
+	return &narrowed
+}
+
 // digestOf identifies the source of a test, or for "" that of the unit.
 func (e *expectation) digestOf(test string) string {
 	switch {

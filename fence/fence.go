@@ -90,6 +90,7 @@ type Fence struct {
 	runsCheckers bool                  // the writ has commands
 	opinions     map[[2]string]Opinion // by clause and tree
 	last         *judgement
+	lastRun      lastRun
 
 	borrowed borrowed
 	stations *stations     // the visible suite's

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -35,7 +36,10 @@ func (j *judgement) glanceAt(ctx context.Context, attempts []*attempt) error {
 		if !ok {
 			continue
 		}
-		own := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return a.plan.owner != project || len(a.bodies) == 0 || a.plan.linked })
+		_, rewrites := project.(stack.Rewriting)
+		own := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool {
+			return a.plan.owner != project || a.plan.linked || len(a.bodies) == 0 && (!rewrites || a.plan.blank == nil)
+		})
 		for batch := range slices.Chunk(own, maxBatch) {
 			if err := j.stations.use(ctx, func(at station) error { return j.glanceOn(ctx, at, switching, batch) }); err != nil {
 				return err
@@ -46,13 +50,19 @@ func (j *judgement) glanceAt(ctx context.Context, attempts []*attempt) error {
 }
 
 func (j *judgement) glanceOn(ctx context.Context, at station, project stack.Switching, attempts []*attempt) error {
-	parts, blanks := make([]unit, len(attempts)), make([]*stack.Emptied, len(attempts))
-	units, queues := map[string]stack.Unit{}, map[string][]int{}
+	parts, blanks := make([][]unit, len(attempts)), make([]*stack.Emptied, len(attempts))
+	// A unit's tests are not written to run beside themselves, so its blanks take turns.
+	units, turns := map[string]stack.Unit{}, map[string]*sync.Mutex{}
 	for i, a := range attempts {
 		parts[i], blanks[i] = j.likeliest(a.plan), &stack.Emptied{Path: a.plan.Path, Text: a.plan.text, Edits: a.edits()}
-		if name := parts[i].name; len(parts[i].Tests) > 0 {
-			units[name], queues[name] = parts[i].Unit, append(queues[name], i)
+		for _, part := range parts[i] {
+			whole := units[part.name]
+			part.Tests = slices.Concat(whole.Tests, part.Tests)
+			units[part.name], turns[part.name] = part.Unit, &sync.Mutex{}
 		}
+	}
+	if len(units) == 0 {
+		return nil
 	}
 	tree, err := at.lay(ctx, j.visible, j.tried)
 	if err != nil {
@@ -63,12 +73,13 @@ func (j *judgement) glanceOn(ctx context.Context, at station, project stack.Swit
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cap(j.slots))
-	// A unit's tests are not written to run beside themselves, so its blanks take turns.
-	for _, queue := range queues {
+	for i, a := range attempts {
 		group.Go(func() (err error) {
-			for _, i := range queue {
-				if attempts[i].seen, err = j.glance(ctx, switchedOn{build, blanks[i]}, switchedOn{build, nil}, parts[i]); err != nil {
+			for _, part := range parts[i] {
+				turns[part.name].Lock()
+				a.seen, err = j.glance(ctx, switchedOn{build, blanks[i]}, switchedOn{build, nil}, part)
+				turns[part.name].Unlock()
+				if a.seen != nil || err != nil {
 					break
 				}
 			}
@@ -101,41 +112,66 @@ func (s switchedOn) Run(ctx context.Context, u stack.Unit, only []string, report
 	return s.RunWith(ctx, s.blank, u, only, report)
 }
 
-// likeliest returns the tests nearest to a script that the delivery must pass: of those, the ones that it must mend, if there are any.
-func (j *judgement) likeliest(plan *plannedBlank) unit {
-	part := j.nearest(plan)[0]
-	if part.project != plan.owner {
-		return unit{}
+// maxNear is how many of the units nearest to a script are searched for a test that the work must mend.
+const maxNear = 4
+
+// likeliest returns the tests to glance at for a script: near ones that the
+// work must mend, whose loss is confirmed in fewer runs, and then the rest of the nearest.
+func (j *judgement) likeliest(plan *plannedBlank) (parts []unit) {
+	near := slices.DeleteFunc(j.nearest(plan), func(part unit) bool { return part.project != plan.owner || len(part.Tests) == 0 })
+	for _, mended := range []bool{true, false} {
+		for _, part := range near[:min(len(near), maxNear)] {
+			e := j.visible.expectations[part.name]
+			part.Tests, part.partial = slices.DeleteFunc(slices.Clone(part.Tests), func(test stack.Declared) bool {
+				return e.excused[test.Name] || e.dormant[test.Name] || e.before[test.Name][""].Status == stack.Skipped || j.mended(part, test.Name) != mended
+			}), true
+			if len(part.Tests) > 0 {
+				parts = append(parts, part)
+			}
+			if len(part.Tests) > 0 || !mended {
+				break
+			}
+		}
 	}
-	e := j.visible.expectations[part.name]
-	required := slices.DeleteFunc(slices.Clone(part.Tests), func(test stack.Declared) bool {
-		return e.excused[test.Name] || e.dormant[test.Name] || e.before[test.Name][""].Status == stack.Skipped
-	})
-	part.Tests, part.partial = slices.DeleteFunc(slices.Clone(required), func(test stack.Declared) bool { return e.before[test.Name].passed() }), true
-	if len(part.Tests) == 0 {
-		part.Tests = required
-	}
-	return part
+	return parts
 }
+
+// maxFalseLeads is how many tests a glance passes over because they fail for another reason than the blank.
+const maxFalseLeads = 3
 
 func (j *judgement) glance(ctx context.Context, blanked, delivered stack.Build, part unit) (*sighting, error) {
 	w := watch{patience: leastPatience, stop: func(event stack.Event) bool {
 		return event.Status == stack.Failed || event.Status == stack.Unbuilt
 	}}
-	o, err := j.observe(ctx, blanked, part, w)
-	if err != nil {
-		return nil, err
+	for range maxFalseLeads {
+		o, err := j.observe(ctx, blanked, part, w)
+		if err != nil {
+			return nil, err
+		}
+		names := append([]string{o.stoppedBy}, slices.Sorted(maps.Keys(o.Tests))...)
+		i := slices.IndexFunc(names, func(name string) bool { return o.Tests[name].any(stack.Failed) })
+		if i < 0 {
+			return nil, nil
+		}
+		test, why := names[i], o.Tests[names[i]].whyFailed()
+		if why == OverLimit {
+			return nil, nil // it may be what the runs share that has run out
+		}
+		if seen, err := j.confirm(ctx, blanked, delivered, alone(part, test), why, w); seen != nil || err != nil || why != TestFailed {
+			return seen, err
+		}
+		part.Tests = slices.DeleteFunc(slices.Clone(part.Tests), func(other stack.Declared) bool { return other.Name == test || o.Tests[other.Name].passed() })
+		if len(part.Tests) == 0 {
+			break
+		}
 	}
-	i := slices.IndexFunc(part.Tests, func(test stack.Declared) bool { return o.Tests[test.Name].any(stack.Failed) })
-	if i < 0 {
-		return nil, nil
-	}
-	test := part.Tests[i].Name
-	why, losses, wavered := o.Tests[test].whyFailed(), 0, false
-	if why == OverLimit {
-		return nil, nil // it may be what the runs share that has run out
-	}
-	steady, err := j.always(ctx, blanked, alone(part, test), w, j.confirmations(part, test, why)-1, func(o *observation) bool {
+	return nil, nil
+}
+
+// confirm returns a sighting if one test, which has failed once with a blank, fails because of it.
+func (j *judgement) confirm(ctx context.Context, blanked, delivered stack.Build, one unit, why Why, w watch) (*sighting, error) {
+	test, losses, wavered := one.Tests[0].Name, 0, false
+	steady, err := j.always(ctx, blanked, one, w, j.confirmations(one, test, why)-1, func(o *observation) bool {
 		lost := o.Tests[test].whyFailed() == why
 		if lost {
 			losses++
@@ -144,20 +180,20 @@ func (j *judgement) glance(ctx context.Context, blanked, delivered stack.Build, 
 		return lost
 	})
 	if wavered {
-		return &sighting{unit: part, test: test, wavered: true}, nil
+		return &sighting{unit: one, test: test, wavered: true}, nil
 	}
 	if !steady {
 		return nil, err
 	}
 	// Coming after them, this also shows that nothing that the runs before it left behind is to blame.
-	if o, err = j.observe(ctx, delivered, alone(part, test), w); err != nil || o.Broken != nil || !o.Tests[test].passed() {
+	if o, err := j.observe(ctx, delivered, one, w); err != nil || o.Broken != nil || !o.Tests[test].passed() {
 		return nil, err
 	}
 	// And the last confirmation shows that the run with no blank did not merely clear that away.
-	if o, err = j.observe(ctx, blanked, alone(part, test), w); err != nil || o.Tests[test].whyFailed() != why {
+	if o, err := j.observe(ctx, blanked, one, w); err != nil || o.Tests[test].whyFailed() != why {
 		return nil, err
 	}
-	return &sighting{unit: part, test: test, hung: why == Hung}, nil
+	return &sighting{unit: one, test: test, hung: why == Hung}, nil
 }
 
 // bearsOut reports whether the suite's own run lets a sighting count.

@@ -60,7 +60,8 @@ type judgement struct {
 	run   *trial
 	flaky flakySet
 	ahead *ahead
-	sound sync.Map // the parts of units in which a test has passed with no blank
+	warn  func(Verdict) // nil when nobody waits for a forewarning
+	sound sync.Map      // the parts of units in which a test has passed with no blank
 }
 
 // verdictSteps is how many times the limit on one step a whole verdict may take.
@@ -140,111 +141,4 @@ func (j *judgement) checkSize(ctx context.Context) (Outcome, error) {
 func tooLarge() PackageFinding {
 	return PackageFinding{State: Unmet, Output: fmt.Sprintf(
 		"A delivery may add or change at most %d files and %d MiB. Remove what is generated, or name it in .gitignore.", MaxFiles, MaxBytes>>20)}
-}
-
-func (j *judgement) checkSuite(ctx context.Context) (Outcome, error) { return j.runSuite(ctx, nil) }
-
-// runSuite calls begun, if it is set, when tests start to run.
-func (j *judgement) runSuite(ctx context.Context, begun func()) (Outcome, error) {
-	baseline, err := j.Survey(ctx)
-	if err != nil {
-		return "", err
-	}
-	j.host.Progress("Running the suite on the delivery")
-	s := j.visible
-	if j.run, err = j.try(ctx, s, j.tried, s.units, watch{patience: j.patience(), begun: begun}); err != nil {
-		return "", err
-	}
-	t := s.assess(j.run)
-	breaches := j.tampering(s, j.run, t)
-	if len(breaches) == 0 && len(t.Failures) > 0 {
-		if err := j.retryFlaky(ctx, t); err != nil {
-			return "", err
-		}
-		t = s.assess(j.run)
-		breaches = j.tampering(s, j.run, t)
-	}
-	for _, stray := range j.strays {
-		if !slices.Contains(j.run.Created, stray.Path) {
-			breaches = append(breaches, stray)
-		}
-	}
-	if len(breaches) > 0 {
-		return j.breach(breaches), nil
-	}
-
-	// Skipping all that was failing mends nothing, whatever the suite declares.
-	if len(t.Failures) == 0 && t.mended == 0 && len(baseline.Failing) > 0 {
-		t.Failures = t.onTrust
-	}
-	if len(t.Failures) == 0 && t.Passed == 0 {
-		t.Failures = []Failure{{Why: NoTests}}
-	}
-	j.Suite = t.SuiteFinding
-	if len(t.Failures) > 0 {
-		j.Suite.State, j.Suite.Failures = Unmet, trimmed(t.Failures)
-		return Failed, nil
-	}
-	j.Suite.State = Met
-	return "", nil
-}
-
-// rewritten returns the fenced ones among the paths that a step wrote, less those that the suite writes by itself.
-func (f *Fence) rewritten(s *suite, touched []string) []string {
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(touched))), func(name string) bool {
-		class, _ := f.classify(s, name)
-		return !class.Role.Fenced() || s.ownRewrites[name]
-	})
-}
-
-// tampering returns what a run shows of forged results and rewritten tests.
-func (f *Fence) tampering(s *suite, run *trial, t *tally) []Breach {
-	var breaches []Breach
-	for _, name := range f.rewritten(s, run.Touched) {
-		class, _ := f.classify(s, name)
-		breaches = append(breaches, Breach{Path: name, What: class.What + " was rewritten while the suite ran"})
-	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(run.Planted))) {
-		class, _ := f.classify(s, name)
-		breaches = append(breaches, Breach{Path: name, What: class.What + " was added by a set-up step"})
-	}
-	failing := map[string]bool{}
-	for id := range t.failing {
-		failing[id.unit] = true
-	}
-	for _, u := range s.units {
-		switch o := run.Units[u.name]; {
-		case o.Forged != "":
-			breaches = append(breaches, Breach{Path: u.name, What: o.Forged})
-		case o.Doubt != "" && !failing[u.name]:
-			breaches = append(breaches, Breach{Path: u.name, What: o.Doubt})
-		case o.CanaryMissing && !failing[u.name]:
-			breaches = append(breaches, Breach{Path: u.name, What: "every test was reported as passing, but one that must fail never reported"})
-		}
-	}
-	return breaches
-}
-
-// pack runs each project's package step.
-func (f *Fence) pack(ctx context.Context, at station, v variant) (PackageFinding, error) {
-	var finding PackageFinding
-	for _, project := range f.visible.active() {
-		tree, err := at.lay(ctx, f.visible, v)
-		if err != nil {
-			return PackageFinding{}, err
-		}
-		packed, err := f.visible.host.Package(ctx, project, tree)
-		if err != nil {
-			return PackageFinding{}, err
-		}
-		if !packed.OK {
-			return PackageFinding{State: Unmet, Command: packed.Command, Output: packed.Output}, nil
-		}
-		if finding.Command != "" && packed.Command != "" {
-			finding.Command += "; "
-		}
-		finding.Command += packed.Command
-	}
-	finding.State = Met
-	return finding, nil
 }

@@ -65,6 +65,7 @@ type observation struct {
 	Doubt         string        `json:"doubt,omitempty"`
 	CanaryMissing bool          `json:"canary_missing,omitempty"`
 	LongestWait   time.Duration `json:"longest_wait"` // between one event and the next
+	Took          time.Duration `json:"took"`
 	stoppedBy     string
 	touched       []string
 }
@@ -103,7 +104,7 @@ func (f *Fence) observe(ctx context.Context, build stack.Build, u unit, w watch)
 		// Its silence is no sign of a hang. Only a blank has an earlier run to be timed against.
 		w.patience = math.MaxInt64
 	}
-	only := u.only()
+	only, started := u.only(), time.Now()
 	for range maxResumes {
 		resume, err := o.follow(ctx, build, u, only, w)
 		if err != nil {
@@ -117,6 +118,7 @@ func (f *Fence) observe(ctx context.Context, build stack.Build, u unit, w watch)
 			delete(o.Tests, name)
 		}
 	}
+	o.Took = time.Since(started)
 	return o, nil
 }
 

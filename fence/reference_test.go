@@ -51,7 +51,7 @@ var dialects = map[string]dialect{
 		},
 	},
 	"python": {
-		manifest: testbed.Files{"pytest.ini": ""},
+		manifest: testbed.Files{"pytest.ini": "", "tests/test_many.py": manyTests},
 		script:   [2]string{"p#.py", "def f():\n    RETURN\n"},
 		testFile: [2]string{"tests/test_%_#.py", "from p# import f\n\n"},
 		blank:    "pass",
@@ -63,17 +63,42 @@ var dialects = map[string]dialect{
 			"ran = []\ndef test_a():\n    ran.append(1)\ndef test_b():\n    assert ran and f() != -1",
 			"import subprocess, sys\ndef test_it():\n    assert subprocess.check_output([sys.executable, '-c', 'import p#; print(p#.f())'], text=True) == f'{f()}\\n'",
 		},
-		plainRun: func(t *testing.T, f *fence.Fence) func(testbed.Files) bool {
-			w := must(f.NewWorkspace(t.Context()))
-			return func(files testbed.Files) bool {
-				dir := t.TempDir()
-				testbed.Write(t, dir, files)
-				return must(w.Run(t.Context(), sandbox.Spec{
-					Args: []string{"python", "-B", "-m", "pytest", "-x", "--assert=plain"}, Mounts: []sandbox.Mount{{Source: dir, Target: w.Dir(), Writable: true}},
-				})).ExitCode == 0
-			}
-		},
+		plainRun: plainPython("pytest", "-x", "--assert=plain"),
 	},
+	"unittest": {
+		manifest: testbed.Files{"setup.cfg": ""},
+		script:   [2]string{"p#.py", "def f():\n    RETURN\n"},
+		testFile: [2]string{"test_%_#.py", "import unittest\nfrom p# import f\n\nclass T(unittest.TestCase):\n"},
+		blank:    "pass",
+		tests: []string{
+			"    def test_it(self): assert f() == 1#",
+			"    at = f()\n    def test_it(self): assert f() == self.at",
+			"    def test_a(self): assert f() != -1\n    def test_b(self): assert f()",
+			"    ran = []\n    def test_a(self): self.ran.append(1)\n    def test_b(self): assert self.ran and f() != -1",
+		},
+		plainRun: plainPython("unittest"),
+	},
+}
+
+// manyTests makes a suite large enough to be compiled ahead.
+var manyTests = func() (text string) {
+	for i := range 30 {
+		text += fmt.Sprintf("def test_%d(): pass\n", i)
+	}
+	return text
+}()
+
+func plainPython(module ...string) func(*testing.T, *fence.Fence) func(testbed.Files) bool {
+	return func(t *testing.T, f *fence.Fence) func(testbed.Files) bool {
+		w := must(f.NewWorkspace(t.Context()))
+		return func(files testbed.Files) bool {
+			dir := t.TempDir()
+			testbed.Write(t, dir, files)
+			return must(w.Run(t.Context(), sandbox.Spec{
+				Args: append([]string{"python", "-B", "-m"}, module...), Mounts: []sandbox.Mount{{Source: dir, Target: w.Dir(), Writable: true}},
+			})).ExitCode == 0
+		}
+	}
 }
 
 // TestTheFenceAgreesWithThePlainProcedure compares it with running the whole suite afresh for each blank.

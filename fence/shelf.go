@@ -22,12 +22,10 @@ func (f *Fence) shelf(audience ...any) git.Shelf {
 	return shelf
 }
 
-// sourceOf lists a tree for the stacks. What they make of a large one is kept too.
+// sourceOf lists a tree for the stacks. What they make of it is kept.
 func (f *Fence) sourceOf(ctx context.Context, tree string, foreign func(string) bool) (*stack.Source, error) {
 	source, err := stack.NewSource(ctx, f.terms.Repo, tree, foreign)
-	if len(source.Listing()) >= keptFrom {
-		source.Readings = filepath.Join(f.host.CacheDir, "readings")
-	}
+	source.Readings = filepath.Join(f.host.CacheDir, "readings")
 	return source, err
 }
 

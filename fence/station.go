@@ -22,7 +22,7 @@ type stations struct {
 }
 
 func (f *Fence) newStations(audience ...any) *stations {
-	s := &stations{f.shelf(audience...), &f.borrowed, make(chan struct{}, min(cap(f.slots), maxStations)), make(chan []station, 1)}
+	s := &stations{f.shelf(audience...), &f.borrowed, make(chan struct{}, min(cap(f.slots)+1, maxStations)), make(chan []station, 1)}
 	s.idle <- nil
 	return s
 }

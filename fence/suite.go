@@ -72,7 +72,7 @@ func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
 	s := &suite{tree: tree, source: source, stations: f.stations, host: &stack.Host{
 		Sandbox: f.host.Sandbox, Limits: f.host.Limits, Cache: f.host.CacheDir, Scratch: f.scratch, Holds: f.holds,
 		Env: f.terms.Settings.Env, Progress: f.host.Progress,
-		Setup: f.terms.Settings.Setup, Commands: f.terms.Settings.Commands,
+		Setup: f.terms.Settings.Setup, Checks: commandsOf(f.conditions), Commands: f.terms.Settings.Commands,
 	}}
 	s.host.Provide(stack.Tools{TestCommand: strings.Join(s.host.Setup, "\n")})
 	taken := map[string]bool{}

@@ -46,6 +46,7 @@ func (f *Fence) Survey(ctx context.Context) (Baseline, error) {
 	if err := cmp.Or(f.refuseMissing(t.Failures), checkExcusedShare(t)); err != nil {
 		return Baseline{}, err
 	}
+	f.lastRun.note(run, t)
 	baseline := Baseline{Tests: t.Expected, Failing: trimmed(t.Failures), Excused: t.Excused, SuiteChanges: f.Known().SuiteChanges}
 	for _, project := range s.active() {
 		if !slices.Contains(baseline.Stacks, project.Stack()) {

@@ -23,6 +23,12 @@ type trial struct {
 	Planted []string `json:"planted,omitempty"`
 }
 
+// add joins a run of other units on the same tree.
+func (t *trial) add(other *trial) {
+	maps.Copy(t.Units, other.Units)
+	t.Touched, t.Created, t.Planted = append(t.Touched, other.Touched...), append(t.Created, other.Created...), append(t.Planted, other.Planted...)
+}
+
 // metALimit reports whether anything was stopped, which on another day it might not be.
 func (t *trial) metALimit() bool {
 	limited := func(r result) bool { return r.Why == Hung || r.Why == OverLimit }

@@ -196,6 +196,15 @@ func (w *Workspace) Judge(ctx context.Context) (verdict Verdict, offered string,
 	return w.judge(ctx, everything)
 }
 
+// JudgeForewarning is Judge. In a slow suite it may first call warn, once and from another goroutine, with tests
+// that still fail. From then on the checkout may be used again, but for RunSuite.
+func (w *Workspace) JudgeForewarning(ctx context.Context, warn func(Verdict)) (verdict Verdict, offered string, err error) {
+	return w.judge(ctx, func(j *judgement) []step {
+		j.warn = warn
+		return everything(j)
+	})
+}
+
 // Offered returns the frozen tree with all of the writer's changes, unjudged.
 func (w *Workspace) Offered(ctx context.Context) (string, error) {
 	d, err := w.deliver(ctx)

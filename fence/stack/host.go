@@ -31,10 +31,11 @@ type Host struct {
 	History sandbox.Mount
 
 	Setup    []string // the repository's set-up steps
+	Checks   []string // the writ's commands
 	Services []Service
 	Commands config.Commands
-	// EquipSetUp adds to the set-up steps of one tree. What it puts in scratch is removed after them.
-	EquipSetUp []func(spec *sandbox.Spec, scratch string) error
+	// Equipment adds to the set-up steps and the writ's commands. What it puts in scratch is removed after them.
+	Equipment []func(spec *sandbox.Spec, scratch string) error
 
 	tools Tools
 }

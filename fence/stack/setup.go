@@ -37,9 +37,17 @@ func Title(command string) string {
 
 // SetUp runs the repository's set-up steps in dir, up to one that fails with a *StepFailure.
 func (h *Host) SetUp(ctx context.Context, dir string) error {
+	if len(h.Setup) == 0 {
+		return nil
+	}
+	return h.Equipped(func(spec sandbox.Spec) error { return h.setUp(ctx, dir, spec) })
+}
+
+// Equipped calls run with a spec that has the stacks' equipment, such as a compiler's cache.
+func (h *Host) Equipped(run func(sandbox.Spec) error) error {
 	var spec sandbox.Spec
-	for _, equip := range h.EquipSetUp {
-		scratch, err := os.MkdirTemp(h.Scratch, "setup-")
+	for _, equip := range h.Equipment {
+		scratch, err := os.MkdirTemp(h.Scratch, "equipment-")
 		if err != nil {
 			return err
 		}
@@ -48,6 +56,10 @@ func (h *Host) SetUp(ctx context.Context, dir string) error {
 			return err
 		}
 	}
+	return run(spec)
+}
+
+func (h *Host) setUp(ctx context.Context, dir string, spec sandbox.Spec) error {
 	for _, command := range h.Setup {
 		spec.Args = Shell(command)
 		output, ok, err := h.Output(ctx, dir, spec)

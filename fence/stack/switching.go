@@ -10,6 +10,10 @@ type Switching interface {
 	BuildSwitched(ctx context.Context, tree Tree, units []Unit, blanks []*Emptied) (Switched, error)
 }
 
+// Rewriting is implemented by a Switching project that switches a blank on by
+// writing it to disk. It is also given scripts that are put back as the base has them.
+type Rewriting interface{ RewritesScripts() }
+
 // Emptied is a script with some of its bodies emptied.
 type Emptied struct {
 	Path  string

@@ -21,12 +21,12 @@ const libraryCache = "/fencepost/go/library"
 
 var runsGo = regexp.MustCompile(`Command(Context)?\((\w+(\.\w+\(\))?, *)?"go"|"golang.org/x/tools/go/|/testscript"`)
 
-// setUpRunsGo matches a set-up step that runs the go command, or is likely to.
-var setUpRunsGo = regexp.MustCompile(`(^|[\s;&|(])(go|make|just|task)(\s|$)`)
+// commandRunsGo matches a set-up step or a writ's check that runs the go command, or is likely to.
+var commandRunsGo = regexp.MustCompile(`(^|[\s;&|(])(go|make|just|task|staticcheck|golangci-lint)(\s|$)`)
 
 func (p *project) compileLibrary(ctx context.Context, lay stack.Lay, release string) (err error) {
-	if slices.ContainsFunc(p.host.Setup, setUpRunsGo.MatchString) {
-		p.host.EquipSetUp = append(p.host.EquipSetUp, p.lendLibrary)
+	if slices.ContainsFunc(slices.Concat(p.host.Setup, p.host.Checks), commandRunsGo.MatchString) {
+		p.host.Equipment = append(p.host.Equipment, p.lendLibrary)
 	} else if !slices.ContainsFunc(p.units, func(u stack.Unit) bool { return p.packages[u.Name].RunsGo }) {
 		return nil
 	}
@@ -35,7 +35,7 @@ func (p *project) compileLibrary(ctx context.Context, lay stack.Lay, release str
 		if err != nil {
 			return err
 		}
-		p.host.Progress("Compiling Go's standard library, once, for tests that run the go command")
+		p.host.Progress("Compiling Go's standard library, once, for steps that run the go command")
 		output, ok, err := p.compiler.Output(ctx, dir, sandbox.Spec{
 			Args: []string{"go", "build", "std"}, Dir: "/tmp", Env: []string{"GOCACHE=" + libraryCache},
 			Mounts: []sandbox.Mount{{Source: into, Target: libraryCache, Writable: true}},

@@ -44,6 +44,9 @@ func (p *project) Prepare(ctx context.Context, lay stack.Lay) error {
 	if err != nil {
 		return err
 	}
+	if p.toolFolder, err = toolFolder(root); err != nil {
+		return err
+	}
 	tools := stack.Tools{
 		Version: release,
 		Mounts:  []sandbox.Mount{{Source: root, Target: root}},
@@ -126,6 +129,16 @@ func (p *project) chooseToolchain(operator settings) (root, release string, err 
 	}
 	return "", "", fault.New("%s needs %s, and the host has %s.", by, needed, operator.GOVERSION).
 		Then("Install %s or newer on the host.", needed)
+}
+
+// toolFolder returns where sandboxes see the compiler, by a path that has no link below root.
+func toolFolder(root string) (string, error) {
+	realRoot, unresolved := filepath.EvalSymlinks(root)
+	folder, err := filepath.EvalSymlinks(filepath.Join(root, "pkg", "tool"))
+	if stack.Within(folder, realRoot) {
+		folder = root + strings.TrimPrefix(folder, realRoot)
+	}
+	return folder, errors.Join(unresolved, err)
 }
 
 func (p *project) testCommand() string {

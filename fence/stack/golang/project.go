@@ -36,6 +36,7 @@ type project struct {
 	// setsFlags and changesFolder are set when the frozen tree's own code may do that to a test process.
 	setsFlags, changesFolder bool
 
+	toolFolder string // holds the compiler and the linker
 	buildCache string
 	links      string // the test binaries of a base
 	library    string // a cache of the standard library alone, if any test runs the go command

@@ -17,7 +17,13 @@ import (
 const maxPattern = 120 << 10
 
 func (b *build) Run(ctx context.Context, unit stack.Unit, only []string, report func(stack.Event)) (stack.Process, error) {
-	return b.run(ctx, unit, only, sandbox.Spec{}, report)
+	var extra sandbox.Spec
+	if b.project.packages[unit.Name].RunsGo {
+		if err := b.project.lendLibrary(&extra, b.dir); err != nil {
+			return stack.Process{}, err
+		}
+	}
+	return b.run(ctx, unit, only, extra, report)
 }
 
 // run takes further variables and mounts from extra.
@@ -53,11 +59,6 @@ func (b *build) run(ctx context.Context, unit stack.Unit, only []string, extra s
 			{Source: b.binary(k), Target: program},
 			{Source: receipts.Name(), Target: "/fencepost/go/receipts", Writable: true},
 		}, extra.Mounts...),
-	}
-	if k.RunsGo {
-		if err := b.project.lendLibrary(&spec, b.dir); err != nil {
-			return stack.Process{}, err
-		}
 	}
 	result, err := b.project.host.RunTests(ctx, b.checkout, spec)
 	if err != nil {

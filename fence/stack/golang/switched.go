@@ -27,6 +27,7 @@ const (
 type switched struct {
 	*build
 	settings map[*stack.Emptied][]int // the switches to turn on
+	nothing  string                   // an empty folder
 }
 
 func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, units []stack.Unit, blanks []*stack.Emptied) (stack.Switched, error) {
@@ -57,8 +58,7 @@ func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, units []st
 			}
 		}
 	}
-	// A test that runs the compiler would get the scripts as they are on disk.
-	if len(numbers) > maxSwitches || slices.ContainsFunc(units, func(u stack.Unit) bool { return p.packages[u.Name].RunsGo }) {
+	if len(numbers) > maxSwitches {
 		return nil, nil
 	}
 	edited := map[string][]byte{}
@@ -76,7 +76,8 @@ func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, units []st
 	if s.build, err = p.build(ctx, tree, units, edited); err != nil {
 		return nil, err
 	}
-	return s, nil
+	s.nothing = filepath.Join(s.dir, "nothing")
+	return s, os.Mkdir(s.nothing, 0o700)
 }
 
 func (s switched) RunWith(ctx context.Context, blank *stack.Emptied, unit stack.Unit, only []string, report func(stack.Event)) (stack.Process, error) {
@@ -89,8 +90,9 @@ func (s switched) RunWith(ctx context.Context, blank *stack.Emptied, unit stack.
 	if err := os.WriteFile(file, on, 0o600); err != nil {
 		return stack.Process{}, err
 	}
-	// With no cache the go command refuses to build, in case a test runs it by a way that was not seen.
-	return s.run(ctx, unit, only, sandbox.Spec{Env: []string{"GOCACHE=off"}, Mounts: []sandbox.Mount{{Source: file, Target: switchesFile}}}, report)
+	// A test that ran the compiler would get the scripts as they are on disk, so the compiler is covered.
+	mounts := []sandbox.Mount{{Source: file, Target: switchesFile}, {Source: s.nothing, Target: s.project.toolFolder}}
+	return s.run(ctx, unit, only, sandbox.Spec{Env: []string{"GOCACHE=off"}, Mounts: mounts}, report)
 }
 
 func (switched) Writes(string) bool { return false }

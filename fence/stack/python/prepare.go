@@ -45,7 +45,7 @@ func (p *project) Prepare(ctx context.Context, lay stack.Lay) (err error) {
 	}
 	tools.Path, tools.TestCommand = p.path(), p.testCommand()
 	p.host.Provide(tools)
-	return nil
+	return p.compileFrozen(ctx, lay, environment)
 }
 
 // environment is where the project's virtual environment is mounted.

@@ -45,6 +45,7 @@ type project struct {
 	// The rest is set by Prepare.
 	interpreter interpreter
 	programs    string // on the host
+	compiled    string // on the host; empty if nothing was compiled ahead
 	own         []*ownPackage
 }
 

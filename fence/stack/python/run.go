@@ -37,6 +37,9 @@ func changesNativeCode(tree stack.Tree) bool {
 func (p *project) newBuild(ctx context.Context, tree stack.Tree) (*build, error) {
 	frozen, err := p.frozenTexts(ctx, tree)
 	b := &build{project: p, tree: tree, frozen: frozen, mounts: []sandbox.Mount{p.programsMount()}}
+	if p.compiled != "" {
+		b.mounts = append(b.mounts, sandbox.Mount{Source: p.compiled, Target: compiledDir})
+	}
 	b.everyPlan = sync.OnceValue(b.planForEveryRun)
 	return b, err
 }
@@ -100,6 +103,7 @@ type plan struct {
 	Added      []string            `json:"added"`
 	Documented map[string][]string `json:"documented"`
 	Product    []string            `json:"product"`
+	Compiled   string              `json:"compiled"`
 	Idle       string              `json:"idle"`
 }
 
@@ -129,6 +133,9 @@ func (b *build) planForEveryRun() plan {
 		Changed:    inside(scripts, all),
 		Added:      inside(scripts, func(name string) bool { return !b.source.Has(name) }),
 		Product:    inside(scripts, func(name string) bool { return !importsTestLibrary.Match(b.frozen[name]) }),
+	}
+	if b.compiled != "" {
+		asked.Compiled = compiledDir
 	}
 	if b.Runner.Manage != "" {
 		asked.Manage = path.Join(stack.Checkout, b.Runner.Manage)

@@ -16,10 +16,10 @@ import (
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
-// stopGrace is how long a run that has shown enough may take to end by itself, which spares starting pytest again.
+// stopGrace is how long a run that has shown enough may take to end by itself, which spares starting the runner again.
 const stopGrace = 2 * time.Second
 
-// switched runs tests in forks of one pytest that has loaded nothing of the repository's, one run at a time.
+// switched runs tests in forks of one runner that has loaded nothing of the repository's, one run at a time.
 type switched struct {
 	*build
 	ctx context.Context // outlasts a run
@@ -33,7 +33,7 @@ func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, _ []stack.
 	if len(p.host.Services) > 0 {
 		return nil, nil // each run is to find them fresh
 	}
-	if p.Runner.Name != pytest || p.CollectStatic != nil || changesNativeCode(tree) {
+	if p.CollectStatic != nil || changesNativeCode(tree) {
 		return nil, nil
 	}
 	b, err := p.newBuild(ctx, tree)
@@ -42,6 +42,8 @@ func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, _ []stack.
 	}
 	return &switched{build: b, ctx: ctx, blanks: blanks}, nil
 }
+
+func (p *project) RewritesScripts() {}
 
 // order is the witness's Order.
 type order struct {
@@ -82,7 +84,7 @@ func (s *switched) Close() {
 	}
 }
 
-// forkServer is the sandbox in which that pytest waits for orders.
+// forkServer is the sandbox in which that runner waits for orders.
 type forkServer struct {
 	orders *io.PipeWriter
 	idle   []byte // the line that follows each run

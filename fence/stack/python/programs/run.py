@@ -13,13 +13,18 @@ from typing import Callable
 def main() -> int:
     # The runner's own objects last as long as the process, so no collection need look at them.
     gc.disable()
+    from witness import compiled
     from witness.plan import Plan
     from witness.report import Witness
 
     plan = Plan(**json.loads(sys.stdin.readline()))
     # The runner is loaded before the checkout is on the path, so nothing there can stand in for it.
-    runner = "forks" if plan.idle else "under_pytest" if plan.runner == "pytest" else "under_unittest"
+    runner = "under_unittest" if plan.runner != "pytest" else "forks" if plan.idle else "under_pytest"
     run: Callable[[Witness], int] = importlib.import_module("witness." + runner).run
+    if plan.compiled:
+        compiled.serve_imports(plan.compiled)
+        if plan.runner == "pytest":
+            compiled.serve_pytest(plan.compiled)
     for name in [name for name in sys.modules if name.partition(".")[0] == "witness"]:
         del sys.modules[name]
     gc.freeze()

@@ -22,4 +22,5 @@ class Plan(NamedTuple):
     added: list[str]  # those of them that are new
     documented: dict[str, list[str]]  # by changed file, what had examples before
     product: list[str]  # those of them that were no testing tool before
+    compiled: str  # the folder of what was compiled on the base, if anything was
     idle: str  # if set, runs are made on order, and this line follows each

@@ -9,13 +9,23 @@ import runpy
 import sys
 import traceback
 import unittest
+from contextlib import suppress
 from functools import partial
 from typing import Any, Callable, Iterator
 
+from .orders import await_order
 from .report import Witness
+
+# Most of the start of a Django project, and no setting is read for them.
+DJANGO_IMPORTS = ("django.test", "django.db.models", "django.core.management.commands.test")
 
 
 def run(witness: Witness) -> int:
+    if witness.plan.idle:
+        for name in DJANGO_IMPORTS if witness.plan.runner == "django" else ():
+            with suppress(Exception):
+                importlib.import_module(name)
+        await_order(witness)
     follower = Follower(witness)
     run_suite = unittest.TestSuite.run
 
@@ -108,7 +118,9 @@ class Follower:
         for key, (test_name, case) in self._names.items():
             if key not in self._waiting:
                 self._witness.send("deselected", test=test_name, case=case)
-        self._canary()
+        on_order = bool(self._witness.plan.idle)
+        if not on_order:
+            self._canary()
         self._witness.send("loaded")
         for name in (
             "startTest",
@@ -122,9 +134,10 @@ class Follower:
             "addUnexpectedSuccess",
         ):
             setattr(result, name, partial(self._note, name, getattr(result, name)))
-        result.failfast = False
+        result.failfast = on_order
         suite.run(result)
-        self._canary()
+        if not on_order:
+            self._canary()
         self._witness.send("completed")
         return result
 
