@@ -19,7 +19,7 @@ func (j *run) judgesEarlierWorkFirst() bool {
 func (j *run) carriedRound(ctx context.Context) error {
 	j.observer.Progress("Round 1: judging the work so far")
 	round := record.Round{Number: 1, Carried: true}
-	tree, err := j.settle(ctx, &round, nil)
+	tree, err := j.settle(ctx, &round, nil, nil)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,9 @@ type memory struct {
 // remember returns the memory as it stands.
 func (j *run) remember() (_ []byte, err error) {
 	kept := j.memory
-	if j.harness != nil { // a job that only judges has none
+	if j.headStart != nil {
+		kept.Conversation = j.headStart.conversation
+	} else if j.harness != nil { // a job that only judges has none
 		if kept.Conversation, err = j.harness.Memory(); err != nil {
 			return nil, err
 		}

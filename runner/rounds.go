@@ -14,6 +14,7 @@ import (
 // rounds goes on until a verdict, a review, a conflict, a remedy or a bound ends the job.
 // The record and the memory alone say which step is next, so a job can be taken up between any two.
 func (j *run) rounds(ctx context.Context) (record.Ending, error) {
+	defer j.stopHeadStart()
 	for j.Ending == nil {
 		step := j.writersRound
 		switch n := len(j.record.Rounds); {
@@ -29,10 +30,12 @@ func (j *run) rounds(ctx context.Context) (record.Ending, error) {
 	return j.conclude(ctx, *j.Ending)
 }
 
+func atWork(round int) string { return fmt.Sprintf("Round %d: the writer is at work", round) }
+
 // writersRound is a writer's turn, and the host's check of it.
 func (j *run) writersRound(ctx context.Context) error {
 	number := len(j.record.Rounds) + 1
-	in, err := j.turn(ctx, workspace{j.workspace, j}, number, fmt.Sprintf("Round %d: the writer is at work", number))
+	in, err := j.turn(ctx, workspace{j.workspace, j}, number, atWork(number))
 	if err != nil {
 		return err
 	}
@@ -45,7 +48,10 @@ func (j *run) writersRound(ctx context.Context) error {
 		}
 	}
 	round := record.Round{Number: number, Account: in.Account, Transcript: in.Transcript}
-	tree, err := j.settle(ctx, &round, in.Conflict)
+	tree, err := j.settle(ctx, &round, in.Conflict, j.forewarned(ctx, round, in))
+	if err == nil {
+		err = j.weighHeadStart(ctx, round.Verdict, tree)
+	}
 	if err != nil {
 		return err
 	}
@@ -64,7 +70,9 @@ func (j *run) writersRound(ctx context.Context) error {
 		j.Feedback = templates.RoundFeedback(round.Unconfirmed, j.Feedback, j.record.OpenFindings())
 	}
 	round.Strikes, j.Strikes = j.Strikes, nil
-	j.Ending = j.endingAfter(round, tree, in.CutShort)
+	if j.headStart == nil { // or there was room for the next round when it began
+		j.Ending = j.endingAfter(round, tree, in.CutShort)
+	}
 	return j.endRound(ctx, round, tree)
 }
 

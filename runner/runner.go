@@ -59,6 +59,7 @@ type run struct {
 	workspace *fence.Workspace
 	brief     string
 	lastDraft draftTrial
+	headStart *headStart
 }
 
 // Run sees a job to its ending, which the record always has. The error is the

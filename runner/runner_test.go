@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -108,8 +109,18 @@ var commitReady = model.Commit("Wrote Add.")
 func TestFailuresGoBackToTheSameConversation(t *testing.T) {
 	server := scripted(t, command(adding("$1 * $2")), commitReady, command(adding(sum)), model.Do(model.Tool("run_suite", model.Args{})), commitReady)
 	tr := newTrial(t, server.Holder(model.Messages))
+	var suiteRuns atomic.Int32
+	tr.observer.Progress = func(line string) {
+		if line == "Running the suite on the delivery" {
+			suiteRuns.Add(1)
+		}
+	}
 	rec := tr.run(t.Context(), t, fence.Failed, fence.Done, fence.Done)
 
+	// The writer asked for three. A verdict takes over a run that failed, and never one that passed.
+	if suiteRuns.Load() != 4 {
+		t.Errorf("the suite ran %d times", suiteRuns.Load())
+	}
 	requests := server.Requests()
 	if brief := requests[0].Messages[0].String(); !strings.Contains(brief, "Add returns the sum.") || !strings.Contains(brief, "Prefer short names.") {
 		t.Errorf("the brief lacks the statement or the guidance:\n%s", brief)

@@ -17,7 +17,7 @@ import (
 const maxPatch = 128 << 10
 
 // settle fills in the host's side of a round, and returns the tree that was offered.
-func (j *run) settle(ctx context.Context, round *record.Round, dispute *record.Dispute) (tree string, err error) {
+func (j *run) settle(ctx context.Context, round *record.Round, dispute *record.Dispute, warn func(fence.Verdict)) (tree string, err error) {
 	if dispute != nil {
 		if err := j.hear(ctx, round, *dispute); err != nil {
 			return "", err
@@ -27,7 +27,7 @@ func (j *run) settle(ctx context.Context, round *record.Round, dispute *record.D
 		round.Outcome = record.Conflict
 		tree, err = j.workspace.Offered(ctx)
 	} else {
-		round.Verdict, tree, err = j.verdict(ctx)
+		round.Verdict, tree, err = j.verdict(ctx, warn)
 		round.Outcome = round.Verdict.Outcome
 	}
 	if err != nil {
@@ -61,11 +61,11 @@ func firstLines(text string, maxBytes int) string {
 var statementEdited = fence.Breach{Path: "statement", What: "the statement was edited during the job"}
 
 // verdict adds to the fence's own what only the runner knows.
-func (j *run) verdict(ctx context.Context) (*fence.Verdict, string, error) {
+func (j *run) verdict(ctx context.Context, warn func(fence.Verdict)) (*fence.Verdict, string, error) {
 	if j.Halt != nil {
 		return j.Halt, j.Halt.Tree, nil
 	}
-	verdict, tree, err := j.workspace.Judge(ctx)
+	verdict, tree, err := j.workspace.JudgeForewarning(ctx, warn)
 	if err != nil || verdict.Outcome != fence.Done {
 		return &verdict, tree, err
 	}

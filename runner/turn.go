@@ -64,7 +64,7 @@ func (j *run) converse(ctx context.Context, holder harness.Harness, ws harness.W
 func (j *run) turn(ctx context.Context, ws harness.Workspace, number int, doing string) (handIn, error) {
 	if j.HandedIn == nil {
 		j.observer.Progress(doing)
-		in, err := j.converse(ctx, j.harness, ws, harness.Turn{Round: number, Brief: j.brief, Feedback: j.Feedback})
+		in, err := j.nextTurn(ctx, ws, number)
 		if err != nil {
 			return in, err
 		}
@@ -76,6 +76,13 @@ func (j *run) turn(ctx context.Context, ws harness.Workspace, number int, doing 
 	in := *j.HandedIn
 	j.HandedIn = nil
 	return in, nil
+}
+
+func (j *run) nextTurn(ctx context.Context, ws harness.Workspace, number int) (handIn, error) {
+	if j.headStart != nil {
+		return j.finishHeadStart()
+	}
+	return j.converse(ctx, j.harness, ws, harness.Turn{Round: number, Brief: j.brief, Feedback: j.Feedback})
 }
 
 // keep puts a turn that has been paid for in the observer's hands, before the host takes its time to judge it.

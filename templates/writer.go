@@ -77,6 +77,11 @@ func Feedback(verdict fence.Verdict) string {
 	return form{limit: maxFeedbackBytes}.render("feedback", verdictView(verdict))
 }
 
+// EarlyFeedback tells a writer of tests that still fail, while the rest of the suite runs.
+func EarlyFeedback(early fence.Verdict) string {
+	return form{limit: maxFeedbackBytes}.render("early feedback", verdictView(early))
+}
+
 // RoundFeedback adds to the feedback on a round why its conflict does not stand, and the findings that are still to be answered.
 func RoundFeedback(unconfirmed *record.Unconfirmed, feedback string, open []record.Finding) string {
 	return form{}.render("round feedback", map[string]any{"Unconfirmed": unconfirmed, "Feedback": feedback, "Open": open})
