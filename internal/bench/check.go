@@ -23,7 +23,8 @@ func checkTrials() (trials []trial) {
 		slow, large := usual, workload{language: l, packages: 400, scripts: 40}
 		slow.endToEnd = true
 		add("check", false, checkTrial{workload: usual, what: "check, 40 packages, 8 scripts", tag: right, toBare: atMost(1.25), toPlain: atLeast(4)})
-		add("failing", false, checkTrial{workload: usual, what: "a round that still fails", tag: wrong, toBare: atMost(0.5), once: true})
+		trials = append(trials, trial{name: "feedback-" + strings.ToLower(l.name), measure: usual.measureFeedback})
+		add("unkind-failing", true, checkTrial{workload: usual, what: "the whole verdict on a delivery that fails", tag: wrong, once: true})
 		add("unkind-unnoticed", l != golang, checkTrial{workload: usual, what: "a script that nothing notices", tag: unnoticed, once: true})
 		add("unkind-hang", l != golang, checkTrial{workload: usual, what: "a blank that hangs", tag: hanging, once: true})
 		add("unkind-slow", l != golang, checkTrial{workload: slow, what: "a script that only a 3 s test notices", tag: right, once: true})

@@ -25,6 +25,7 @@ type bench struct {
 	scratch   string
 	seed      uint64
 	runs      int
+	real      string // a list of real commits
 	sites     map[workload]*site
 }
 
@@ -40,16 +41,17 @@ func trials() []trial {
 		{name: "sandbox", measure: measureSandbox},
 		{name: "webhooks-mixed", measure: measureMixedWebhooks},
 		{name: "webhooks-stored", measure: measureStoredWebhooks},
+		{name: "real", long: true, measure: measureReal},
 		{name: "calls", measure: measureCalls},
 	})
 }
 
 // choose returns the trials whose names begin with one of the comma-separated prefixes.
-func choose(prefixes string) ([]trial, error) {
+func (b *bench) choose(prefixes string) ([]trial, error) {
 	all := trials()
 	switch prefixes {
 	case "all":
-		return all, nil
+		return slices.DeleteFunc(all, func(t trial) bool { return t.name == "real" && b.real == "" }), nil
 	case "":
 		return slices.DeleteFunc(all, func(t trial) bool { return t.long }), nil
 	}
@@ -78,6 +80,7 @@ func main() {
 	rows := flag.String("rows", "", "`all`, or the beginnings of some of these names, with commas between: "+names(trials()))
 	flag.Uint64Var(&b.seed, "seed", 1, "what the generated repositories are made from")
 	flag.IntVar(&b.runs, "runs", 3, "how many runs a median is taken of")
+	flag.StringVar(&b.real, "real", "", "a `file` that lists commits of real repositories, for the row of that name")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -88,7 +91,7 @@ func main() {
 
 // run fails when a row cannot be measured, and not when it misses its target.
 func (b *bench) run(ctx context.Context, prefixes string) error {
-	chosen, err := choose(prefixes)
+	chosen, err := b.choose(prefixes)
 	if err != nil {
 		return err
 	}
