@@ -60,13 +60,7 @@ func (w *world) callsOfAJob(ctx context.Context, s *server, failing int) (calls 
 	if _, err := repo.As("maintainer").OpenIssue("Give the answer", "The tests know it.", "fencepost"); err != nil {
 		return 0, err
 	}
-	if err := await(ctx, "the job is over", func() (bool, error) {
-		if err := w.hub.Flush(ctx); err != nil {
-			return false, err
-		}
-		metrics, err := s.metrics()
-		return !strings.Contains(metrics, "\nfencepost_tasks{"), err
-	}); err != nil {
+	if _, err := w.settle(ctx, s); err != nil {
 		return 0, err
 	}
 	pulls := repo.Pulls()

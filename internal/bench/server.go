@@ -31,7 +31,8 @@ type world struct {
 const operatorSettings = `holders:
   default: { harness: command, command: [sh, writer.sh] }
 reviewer: none
-app: { id: %d, private_key_file: key.pem, webhook_secret_file: secret, api_url: %q }
+app: { id: %d, private_key_file: key.pem, webhook_secret_file: secret, api_url: %q, client_id: %q, client_secret_file: client-secret }
+public_url: %s
 accounts: [%s]
 listen: 127.0.0.1:0
 server: { metrics_listen: "127.0.0.1:0" }
@@ -49,8 +50,8 @@ func (b *bench) newWorld() (_ *world, err error) {
 	if w.repo, err = w.hub.CreateRepo(hub.RepoOptions{Files: hub.Files{"README.md": "A mill.\n"}}); err == nil {
 		app := w.hub.App()
 		err = errors.Join(os.Symlink(filepath.Join(b.kept, "node", "node_modules"), filepath.Join(w.dir, "node_modules")), writeFiles(w.dir, map[string]string{
-			"key.pem": string(app.PrivateKey), "secret": app.WebhookSecret, "probot.mjs": probotApp,
-			"config.yaml": fmt.Sprintf(operatorSettings, app.ID, w.hub.APIURL(), w.repo.Owner()),
+			"key.pem": string(app.PrivateKey), "secret": app.WebhookSecret, "client-secret": app.ClientSecret, "probot.mjs": probotApp,
+			"config.yaml": fmt.Sprintf(operatorSettings, app.ID, w.hub.APIURL(), app.ClientID, publicURL, w.repo.Owner()),
 		}))
 	}
 	if err != nil {
@@ -78,6 +79,10 @@ func (w *world) startFencepost(ctx context.Context) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
+	return w.serve(ctx, program, home)
+}
+
+func (w *world) serve(ctx context.Context, program, home string) (*server, error) {
 	return start(shell{w.dir, []string{"FENCEPOST_HOME=" + home, "TMPDIR=" + w.scratch}}.command(ctx, program, "serve", "--json", "--config", "config.yaml"))
 }
 

@@ -1,8 +1,11 @@
 package store
 
 import (
+	"fmt"
 	"log/slog"
+	"maps"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -60,6 +63,31 @@ func BenchmarkDeliveryToWork(b *testing.B) {
 				b.Fatal(err)
 			}
 			<-done
+		}
+	})
+}
+
+// BenchmarkEveryday is read by `make bench`.
+func BenchmarkEveryday(b *testing.B) {
+	benchBoth(b, func(b *testing.B, s *Store) {
+		stored := 0
+		for _, jobs := range []int{10_000, 100_000} {
+			addEndedJobs(b, s, stored+1, jobs)
+			if stored = jobs; s.backend.shared() { // as PostgreSQL's autovacuum would
+				if _, err := s.db.ExecContext(b.Context(), `ANALYZE`); err != nil {
+					b.Fatal(err)
+				}
+			}
+			asked := everyday(b.Context(), s)
+			for _, name := range slices.Sorted(maps.Keys(asked)) {
+				b.Run(fmt.Sprintf("%s/jobs=%d", name, jobs), func(b *testing.B) {
+					for b.Loop() {
+						if err := asked[name](); err != nil {
+							b.Fatal(err)
+						}
+					}
+				})
+			}
 		}
 	})
 }
