@@ -102,7 +102,7 @@ func copyAll(ctx context.Context, from, to, catalogue *Store) (rows int, err err
 				return fault.New("The database %s is not empty.", to.name).Then("Set `database` to a new one, and start no server on it until the restore is done.")
 			}
 		}
-		if rows, err = copyTasks(ctx, from, snapshot, to, tx); err != nil {
+		if rows, err = copyTasks(ctx, from, snapshot, tx); err != nil {
 			return err
 		}
 		for _, t := range tables {
@@ -143,21 +143,19 @@ func (t table) copy(ctx context.Context, from, to *sql.Tx) (n int, err error) {
 	return n, err
 }
 
-func copyTasks(ctx context.Context, from *Store, snapshot *sql.Tx, to *Store, tx *sql.Tx) (n int, err error) {
+func copyTasks(ctx context.Context, from *Store, snapshot, tx *sql.Tx) (n int, err error) {
 	page := river.NewJobListParams().First(500).
 		States(rivertype.JobStateRunning, rivertype.JobStateAvailable, rivertype.JobStateRetryable, rivertype.JobStateScheduled)
 	for {
-		list, err := from.inserter.JobListTx(ctx, snapshot, page)
+		list, err := from.lister.JobListTx(ctx, snapshot, page)
 		if err != nil || len(list.Jobs) == 0 {
 			return n, err
 		}
 		tasks := make([]Task, len(list.Jobs))
 		for i, row := range list.Jobs {
-			if tasks[i], err = taskOf(row); err != nil {
-				return n, err
-			}
+			tasks[i] = taskOf(row)
 		}
-		if err := to.enqueue(ctx, tx, tasks); err != nil {
+		if err := enqueue(ctx, tx, tasks); err != nil {
 			return n, err
 		}
 		n, page = n+len(tasks), page.After(list.LastCursor)

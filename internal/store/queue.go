@@ -5,8 +5,8 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"slices"
 
-	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 )
 
@@ -23,30 +23,32 @@ type Task struct {
 	begun bool // a process had it in hand, so it goes before those that are new
 }
 
-// encodedPayload is a payload that is JSON already.
-type encodedPayload string
+// encodedArgs is a payload as River stores it.
+type encodedArgs string
 
 func (t Task) encoded() (Task, error) {
-	if _, done := t.Payload.(encodedPayload); done {
+	if _, done := t.Payload.(encodedArgs); done {
 		return t, nil
 	}
 	payload, err := json.Marshal(t.Payload)
-	t.Payload = encodedPayload(payload)
+	if err != nil {
+		return t, err
+	}
+	args, err := json.Marshal(taskArgs{string(payload)})
+	t.Payload = encodedArgs(args)
 	return t, err
 }
 
 // taskArgs holds the payload as a string, since PostgreSQL's JSON takes no NUL and a user's text may have one.
 type taskArgs struct {
-	Payload encodedPayload `json:"payload"`
+	Payload string `json:"payload"`
 }
 
 func (taskArgs) Kind() string { return "task" }
 
 // taskOf returns the task that a row of River's stands for.
-func taskOf(row *rivertype.JobRow) (Task, error) {
-	var args taskArgs
-	err := json.Unmarshal(row.EncodedArgs, &args)
-	return Task{Queue: row.Queue, Payload: args.Payload, begun: row.State == rivertype.JobStateRunning}, err
+func taskOf(row *rivertype.JobRow) Task {
+	return Task{Queue: row.Queue, Payload: encodedArgs(row.EncodedArgs), begun: row.State == rivertype.JobStateRunning}
 }
 
 // Enqueue adds tasks that follow from no change.
@@ -54,24 +56,29 @@ func (s *Store) Enqueue(ctx context.Context, tasks ...Task) error {
 	return s.commit(ctx, tasks, func(*sql.Tx) error { return nil })
 }
 
-func (s *Store) enqueue(ctx context.Context, tx *sql.Tx, tasks []Task) error {
-	if len(tasks) == 0 {
-		return nil
-	}
-	rows := make([]river.InsertManyParams, len(tasks))
-	for i, task := range tasks {
-		task, err := task.encoded()
-		if err != nil {
+// enqueue writes River's rows itself. River's own insert sends them through SQLite's JSON functions, which
+// was half of a delivery's commit, and drops a wake-up that follows closely on another.
+func enqueue(ctx context.Context, tx *sql.Tx, tasks []Task) error {
+	for some := range slices.Chunk(tasks, largestBatch) {
+		query := []byte(`INSERT INTO river_job (kind, max_attempts, queue, priority, args) VALUES `)
+		args := []any{taskArgs{}.Kind(), maxAttempts}
+		for _, task := range some {
+			task, err := task.encoded()
+			if err != nil {
+				return err
+			}
+			priority := 2
+			if task.begun {
+				priority = 1
+			}
+			args = append(args, task.Queue, string(task.Payload.(encodedArgs)))
+			query = fmt.Appendf(query, "($1, $2, $%d, %d, $%d),", len(args)-1, priority, len(args))
+		}
+		if _, err := tx.ExecContext(ctx, string(query[:len(query)-1]), args...); err != nil {
 			return err
 		}
-		options := &river.InsertOpts{Queue: task.Queue, MaxAttempts: maxAttempts, Priority: 2}
-		if task.begun {
-			options.Priority = 1
-		}
-		rows[i] = river.InsertManyParams{Args: taskArgs{task.Payload.(encodedPayload)}, InsertOpts: options}
 	}
-	_, err := s.inserter.InsertManyFastTx(ctx, tx, rows)
-	return err
+	return nil
 }
 
 // Backlog counts a queue's tasks in one of River's states.

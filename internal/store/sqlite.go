@@ -51,9 +51,10 @@ func openSQLite(path string) (*sqlite, error) {
 	db, err := connectSQLite(path, 1, url.Values{
 		"_foreign_keys": {"on"},
 		"_journal_mode": {"WAL"},
-		"_pragma":       {"journal_size_limit(16777216)"}, // the log shrinks again after a large commit
-		"_synchronous":  {"FULL"},                         // an answered delivery survives a power cut
-		"_txlock":       {"immediate"},
+		// Each checkpoint holds up a commit, so there are few. The log shrinks again after a large commit.
+		"_pragma":      {"wal_autocheckpoint(4000)", "journal_size_limit(33554432)"},
+		"_synchronous": {"FULL"}, // an answered delivery survives a power cut
+		"_txlock":      {"immediate"},
 	})
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"strings"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
@@ -13,6 +14,9 @@ const (
 	// longestKept leaves out the statements that have a list written into them, and seldom come twice.
 	longestKept = 8 << 10
 )
+
+// opaqueLimits changes no result. SQLite plans a statement anew each time its LIMIT is bound, unless that is an expression.
+var opaqueLimits = strings.NewReplacer("LIMIT ?", "LIMIT +?", "LIMIT $", "LIMIT +$")
 
 // reusing opens connections that keep their prepared statements. SQLite takes
 // longer to parse one of River's than to run it, and its driver keeps none.
@@ -54,7 +58,7 @@ func (c *reusingConn) PrepareContext(ctx context.Context, query string) (driver.
 		c.idle.Remove(query)
 		return reusedStmt{kept, c, query}, nil
 	}
-	stmt, err := c.preparingConn.PrepareContext(ctx, query)
+	stmt, err := c.preparingConn.PrepareContext(ctx, opaqueLimits.Replace(query))
 	if err != nil || len(query) > longestKept {
 		return stmt, err
 	}

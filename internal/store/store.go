@@ -49,13 +49,13 @@ type backend interface {
 
 // Store is an open database. Several processes may hold the same one.
 type Store struct {
-	name     string
-	db       *sql.DB
-	reads    *sql.DB
-	backend  backend
-	inserter *river.Client[*sql.Tx]
-	intake   batcher
-	lease    atomic.Pointer[lease] // set while this process works the queue
+	name    string
+	db      *sql.DB
+	reads   *sql.DB
+	backend backend
+	lister  *river.Client[*sql.Tx]
+	intake  batcher
+	lease   atomic.Pointer[lease] // set while this process works the queue
 }
 
 // IsURL reports whether database names a server rather than a file.
@@ -99,18 +99,13 @@ func open(ctx context.Context, database string) (_ *Store, err error) {
 	}
 	s.db, s.reads = s.backend.pools()
 	if err = s.migrate(ctx); err == nil {
-		s.inserter, err = river.NewClient(silent{s.backend}, &river.Config{})
+		s.lister, err = river.NewClient[*sql.Tx](s.backend, &river.Config{})
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
-
-// silent leaves wake-ups to the backend. River drops those that follow closely on another.
-type silent struct{ riverdriver.Driver[*sql.Tx] }
-
-func (silent) SupportsListenNotify() bool { return false }
 
 // Close closes the database.
 func (s *Store) Close() error { return s.backend.close() }
@@ -138,7 +133,7 @@ func (s *Store) transact(ctx context.Context, change func(*sql.Tx) ([]Task, erro
 	if err != nil {
 		return err
 	}
-	if err := s.enqueue(ctx, tx, tasks); err != nil {
+	if err := enqueue(ctx, tx, tasks); err != nil {
 		return err
 	}
 	if err := tx.Commit(); err != nil {

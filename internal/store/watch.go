@@ -32,7 +32,7 @@ type try struct {
 
 func (w *watch) look(ctx context.Context) error {
 	// Tasks first: the lease of any task in this list is then in the next, unless it has ended.
-	running, err := w.store.inserter.JobList(ctx, river.NewJobListParams().States(rivertype.JobStateRunning).First(mostRunning))
+	running, err := w.store.lister.JobList(ctx, river.NewJobListParams().States(rivertype.JobStateRunning).First(mostRunning))
 	var live []string
 	if err == nil {
 		live, err = w.liveLeases(ctx)
@@ -101,15 +101,11 @@ func (w *watch) liveLeases(ctx context.Context) (live []string, err error) {
 
 // rescue queues a task again under a new ID, so that its last holder cannot mark it done.
 func (w *watch) rescue(ctx context.Context, row *rivertype.JobRow) error {
-	task, err := taskOf(row)
-	if err != nil {
-		return err
-	}
 	return w.store.transact(ctx, func(tx *sql.Tx) ([]Task, error) {
 		taken, err := column[int64](ctx, tx, `DELETE FROM river_job WHERE id = $1 AND state = 'running' AND attempt = $2 RETURNING id`, row.ID, row.Attempt)
 		if len(taken) == 0 {
 			return nil, err
 		}
-		return []Task{task}, err
+		return []Task{taskOf(row)}, err
 	})
 }
