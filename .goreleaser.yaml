@@ -39,7 +39,7 @@ nfpms:
       GitHub App that checks a coding model's work
       Label an issue, and a coding model works on it in a sandbox. The required
       check passes only when the host itself has seen the tests pass.
-    dependencies: ["bubblewrap (>= 0.8.0)", "git (>= 1:2.38)", ca-certificates, passwd]
+    dependencies: ["bubblewrap (>= 0.6.1)", "git (>= 1:2.38)", ca-certificates, passwd]
     suggests: [golang-go, python3-pip, npm, cargo, maven, default-jdk-headless]
     scripts:
       postinstall: packaging/deb/postinst

@@ -29,11 +29,12 @@ test: tools
 	CGO_CFLAGS=-O1 QUICK_BUILD="$(QUICK_BUILD)" go test -race -vet=off $(QUICK_BUILD) -p=$$((2 * $$(nproc))) -count=1 -timeout=30m ./...
 
 # ROWS=check,webhooks picks rows by the beginnings of their names, and ROWS=all adds the long ones. Also SEED=N and RUNS=N.
+# REAL=FILE lists the commits for ROWS=real.
 bench: build
 	@scripts/need npm socat rg:ripgrep
 	@scripts/tools/python
 	@scripts/bench-peers
-	@go run ./internal/bench -rows='$(ROWS)' -seed=$(or $(SEED),1) -runs=$(or $(RUNS),3)
+	@go run ./internal/bench -rows='$(ROWS)' -real='$(REAL)' -seed=$(or $(SEED),1) -runs=$(or $(RUNS),3)
 
 # The tests of internal/endurance at full size. SEED=N picks other kills and failures.
 endurance: basics
