@@ -70,7 +70,7 @@ func insertInactive(ctx context.Context, tx *sql.Tx, job IssueJob) error {
 func (s *Store) HasJudged(ctx context.Context, repository int64) (bool, error) {
 	var has bool
 	err := s.reads.QueryRowContext(ctx, `
-		SELECT EXISTS (SELECT 1 FROM marks WHERE repository = $1) OR EXISTS (SELECT 1 FROM pull_notes WHERE repository = $1)`, repository).Scan(&has)
+		SELECT `+hasMarks+` OR (SELECT MIN(pull) FROM pull_notes WHERE repository = $1) IS NOT NULL`, repository).Scan(&has)
 	return has, err
 }
 

@@ -40,9 +40,12 @@ func (s *Store) Marks(ctx context.Context, repository int64, commits ...string) 
 	return all, nil
 }
 
+// hasMarks goes by the index. Given EXISTS, PostgreSQL counts on an early match, and reads every row if there is none.
+const hasMarks = `(SELECT MIN(sha) FROM marks WHERE repository = $1) IS NOT NULL`
+
 // HasMarks reports whether any commit of the repository is marked.
 func (s *Store) HasMarks(ctx context.Context, repository int64) (bool, error) {
 	var has bool
-	err := s.reads.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM marks WHERE repository = $1)`, repository).Scan(&has)
+	err := s.reads.QueryRowContext(ctx, `SELECT `+hasMarks, repository).Scan(&has)
 	return has, err
 }
