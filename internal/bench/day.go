@@ -59,7 +59,7 @@ func (w *world) events(page *string) []happening {
 	var head string
 	judged := func() hub.Pull { return w.repo.PullFrom(fmt.Sprint("fencepost/issue-", issue)) }
 	push := func(branch string) (err error) {
-		head, err = person.Commit(hub.Commit{Branch: branch, Files: hub.Files{"NOTES.md": branch}})
+		head, err = person.Commit(hub.Commit{Branch: branch, Files: hub.Files{branch + ".md": "Notes.\n"}})
 		return err
 	}
 	return []happening{
