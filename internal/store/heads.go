@@ -8,21 +8,16 @@ import (
 
 // AddNote appends the App's own JSON to a pull request's notes, unless there is one of that name.
 func (s *Store) AddNote(ctx context.Context, repository int64, pull int, name string, body []byte) error {
-	return s.commit(ctx, nil, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `
-			INSERT INTO pull_notes (repository, pull, name, position, body)
-			VALUES ($1, $2, $3, (SELECT COUNT(*) FROM pull_notes WHERE repository = $1 AND pull = $2), $4)
-			ON CONFLICT DO NOTHING`, repository, pull, name, string(body))
-		return err
-	})
+	return s.exec(ctx, `
+		INSERT INTO pull_notes (repository, pull, name, position, body)
+		VALUES ($1, $2, $3, (SELECT COUNT(*) FROM pull_notes WHERE repository = $1 AND pull = $2), $4)
+		ON CONFLICT DO NOTHING`, repository, pull, name, string(body))
 }
 
 // Notes returns a pull request's notes, the oldest first.
 func (s *Store) Notes(ctx context.Context, repository int64, pull int) ([][]byte, error) {
-	return collect(ctx, s.reads, scanBody, `SELECT body FROM pull_notes WHERE repository = $1 AND pull = $2 ORDER BY position, name`, repository, pull)
+	return column[[]byte](ctx, s.reads, `SELECT body FROM pull_notes WHERE repository = $1 AND pull = $2 ORDER BY position, name`, repository, pull)
 }
-
-func scanBody(rows *sql.Rows, body *[]byte) error { return rows.Scan(body) }
 
 // Standing is how a commit stands under one pull request's terms. Body is the App's own JSON, and nil removes it.
 type Standing struct {
@@ -76,7 +71,7 @@ func (s *Store) HasJudged(ctx context.Context, repository int64) (bool, error) {
 
 // Standings returns the bodies of a commit's standings.
 func (s *Store) Standings(ctx context.Context, repository int64, commit string) ([][]byte, error) {
-	return collect(ctx, s.reads, scanBody, `SELECT body FROM standings WHERE repository = $1 AND sha = $2 ORDER BY pull`, repository, commit)
+	return column[[]byte](ctx, s.reads, `SELECT body FROM standings WHERE repository = $1 AND sha = $2 ORDER BY pull`, repository, commit)
 }
 
 // JobsOfPull returns the jobs that have had a pull request, the newest first. Given an issue, it returns those that had none.

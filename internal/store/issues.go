@@ -62,6 +62,12 @@ func (s *Store) ActiveOn(ctx context.Context, repository int64, number int) (*Is
 	return first(s.issueJobs(ctx, numbered+` AND active`, repository, number))
 }
 
+// JobsOn returns, in no order, every job on the issue with that number, or on the issue whose pull request has it.
+func (s *Store) JobsOn(ctx context.Context, repository int64, number int) ([]IssueJob, error) {
+	return s.issueJobs(ctx, `repository = $1 AND issue =
+		COALESCE((SELECT MAX(issue) FROM issue_jobs WHERE repository = $1 AND pull = $2), $2)`, repository, number)
+}
+
 // Active returns every active job.
 func (s *Store) Active(ctx context.Context) ([]IssueJob, error) {
 	return s.issueJobs(ctx, `active`)

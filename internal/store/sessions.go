@@ -29,8 +29,5 @@ func (s *Store) Session(ctx context.Context, id string) (sealed string, err erro
 
 // EndSession removes a session.
 func (s *Store) EndSession(ctx context.Context, id string) error {
-	return s.commit(ctx, nil, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM sessions WHERE id = $1`, id)
-		return err
-	})
+	return s.exec(ctx, `DELETE FROM sessions WHERE id = $1`, id)
 }
