@@ -36,10 +36,11 @@ bench: build
 	@scripts/bench-peers
 	@go run ./internal/bench -rows='$(ROWS)' -real='$(REAL)' -seed=$(or $(SEED),1) -runs=$(or $(RUNS),3)
 
-# The tests of internal/endurance at full size. SEED=N picks other kills and failures.
+# The tests of internal/endurance at full size. SEED=N picks other kills and failures; KILLS, SHARED and IN_A_ROW set the sizes.
 endurance: basics
 	@scripts/tools/services
-	go test ./internal/endurance -v -count=1 -parallel=1 -timeout=3h -seed=$(or $(SEED),1) -kills=200 -shared-jobs=200 -jobs-in-a-row=1000
+	go test ./internal/endurance -v -count=1 -parallel=1 -timeout=3h -seed=$(or $(SEED),1) \
+		-kills=$(or $(KILLS),200) -shared-jobs=$(or $(SHARED),200) -jobs-in-a-row=$(or $(IN_A_ROW),1000)
 
 # TIME=10m gives each target that long.
 fuzz:
