@@ -73,6 +73,10 @@ func (j *judgement) trySuite(ctx context.Context, idle func()) (*trial, error) {
 			return j.trySuspectsBeside(ctx, suspects, idle)
 		}
 	}
+	// A build of so few units keeps about one core busy. But where the runner is slow to start, what follows may build on it.
+	if len(s.units) <= cap(j.slots) && !slices.ContainsFunc(s.units, func(u unit) bool { return u.SlowToStart }) {
+		idle()
+	}
 	return j.tryUnits(ctx, s.units, idle)
 }
 
