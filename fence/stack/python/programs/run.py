@@ -17,7 +17,10 @@ def main() -> int:
     from witness.plan import Plan
     from witness.report import Witness
 
-    plan = Plan(**json.loads(sys.stdin.readline()))
+    # Standard input becomes the runner's and the tests', and is empty.
+    orders = open(os.dup(0), "rb")  # noqa: SIM115
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    plan = Plan(**json.loads(orders.readline()))
     # The runner is loaded before the checkout is on the path, so nothing there can stand in for it.
     runner = "under_unittest" if plan.runner != "pytest" else "forks" if plan.idle else "under_pytest"
     run: Callable[[Witness], int] = importlib.import_module("witness." + runner).run
@@ -32,7 +35,7 @@ def main() -> int:
     sys.path[0] = os.getcwd()
     if plan.settings:
         os.environ.setdefault("DJANGO_SETTINGS_MODULE", plan.settings)
-    return run(Witness(plan))
+    return run(Witness(plan, orders))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
-"""Has pytest wait for orders once it has started, and before it reads a conftest.py."""
+"""Has pytest wait for orders once it has started, and before it loads anything of the project's."""
 
 from __future__ import annotations
 
 import contextlib
 import importlib
 import os
+import sys
 from typing import Any
 
 import pytest
@@ -28,16 +29,36 @@ class Forks(Plugin):
         for name in LATE_IMPORTS:
             with contextlib.suppress(ImportError):
                 importlib.import_module(name)
+        # Starting a session is half of a short run. With pytest alone at work, the forks can share that too.
+        self._late = not (
+            early_config.pluginmanager.list_plugin_distinfo()
+            or early_config.known_args_namespace.plugins
+            or os.environ.get("PYTEST_PLUGINS")
+            or any(file.endswith("/conftest.py") for file in self._witness.plan.suite)
+        )
+        if not self._late:
+            self._await_order()
+        yield from super().pytest_load_initial_conftests(early_config, args)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection(self) -> Wrapper:
+        if self._late:
+            # A setting can name a module, as `filterwarnings` does, and then no blank in it would take effect.
+            if any(getattr(module, "__file__", None) in self._witness.plan.changed for module in list(sys.modules.values())):
+                os._exit(0)
+            self._await_order()
+        yield
+
+    def _await_order(self) -> None:
         order = await_order(self._witness)
         files = {os.path.normpath(os.path.join(self._witness.plan.root, name.partition("::")[0])) for name in order.only}
         self._unwanted = set(self._witness.plan.files) - files
-        yield from super().pytest_load_initial_conftests(early_config, args)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: Any) -> Wrapper:
         neutralising = super().pytest_cmdline_main(config)
         next(neutralising)
-        config.option.maxfail, config.option.tbstyle = 1, "native"
+        config.option.maxfail, config.option.tbstyle, config.option.no_header = 1, "native", True
         yield
 
     @pytest.hookimpl(tryfirst=True)

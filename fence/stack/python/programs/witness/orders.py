@@ -10,7 +10,6 @@ import gc
 import glob
 import json
 import os
-import sys
 from typing import NamedTuple
 
 from .report import Witness
@@ -26,13 +25,13 @@ def await_order(witness: Witness) -> Order:
     """Returns only in a fork, whose report it has begun."""
     gc.freeze()
     fresh = _surroundings()
-    for line in sys.stdin:
+    for line in witness.orders:
         order = Order(**json.loads(line))
         for file, text in order.write.items():
             _replace(file, base64.b64decode(text))
         fork = os.fork()
         if fork == 0:
-            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+            witness.orders.close()
             witness.begin(order.key, order.only)
             return order
         os.waitpid(fork, 0)

@@ -8,7 +8,7 @@ import sys
 import unittest
 from hashlib import sha256
 from types import FrameType
-from typing import Any
+from typing import Any, BinaryIO
 
 from .canary import lenient_assertion
 from .equality import Equality
@@ -21,8 +21,9 @@ MAX_OUTPUT = 4000
 class Witness:
     """The part of a run that is the same under every runner."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, orders: BinaryIO) -> None:
         self.plan = plan
+        self.orders = orders  # what the host sends after the plan
         self.intrusion = Intrusion(plan)
         self._equality = Equality(plan)
         self.begin(plan.key, plan.only)
