@@ -3,9 +3,10 @@ ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 GOVULNCHECK := golang.org/x/vuln/cmd/govulncheck@v1.10.0
 TOOLS := $(wildcard scripts/tools/*)
 
-# The tests' build leaves out debugging data, and the race detector in generated code: SQLite and the providers' SDKs.
-QUICK_BUILD := -gcflags=all=-dwarf=false '-gcflags=modernc.org/...=-dwarf=false -race=false' \
-	$(foreach sdk,openai anthropics,'-gcflags=github.com/$(sdk)/...=-dwarf=false -race=false -N -l') \
+# Optimising the providers' generated SDKs would be a third of the tests' build, and checking SQLite's pointers a tenth of their run.
+# Give no package -race=false: the linker may take its copy of sync.Map's generic code for all, and races are then reported falsely.
+QUICK_BUILD := -gcflags=all=-dwarf=false '-gcflags=modernc.org/...=-dwarf=false -d=checkptr=0' \
+	$(foreach sdk,openai anthropics,'-gcflags=github.com/$(sdk)/...=-dwarf=false -N -l') \
 	'-toolexec=env GOGC=400'
 
 .PHONY: build demo basics tools test bench endurance fuzz lint audit cross-compilers packages
