@@ -10,6 +10,7 @@ import (
 	"embed"
 	"fmt"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/fencepost/fencepost/internal/record"
@@ -18,7 +19,9 @@ import (
 //go:embed text/*.tmpl
 var files embed.FS
 
-var parsed = template.Must(template.New("").Funcs(form{}.funcs()).ParseFS(files, "text/*.tmpl"))
+var parsed = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(form{}.funcs()).ParseFS(files, "text/*.tmpl"))
+})
 
 // maxGitHubBytes leaves room under GitHub's 65,535 for a notice or a marker that the App appends.
 const maxGitHubBytes = 60_000
@@ -52,7 +55,7 @@ func (f form) render(name string, data any) string { return f.fit(f.execute(name
 // execute panics if the template fails, which only a mistake in this package can cause.
 func (f form) execute(name string, data any) string {
 	var out strings.Builder
-	if err := template.Must(parsed.Clone()).Funcs(f.funcs()).ExecuteTemplate(&out, name, data); err != nil {
+	if err := template.Must(parsed().Clone()).Funcs(f.funcs()).ExecuteTemplate(&out, name, data); err != nil {
 		panic(err)
 	}
 	return out.String()

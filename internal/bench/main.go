@@ -37,7 +37,7 @@ type trial struct {
 }
 
 func trials() []trial {
-	return slices.Concat(checkTrials(), borrowedTrials(), storedTrials(), []trial{
+	return slices.Concat(checkTrials(), borrowedTrials(), storedTrials(), tokenTrials(), []trial{
 		{name: "sandbox", measure: measureSandbox},
 		{name: "webhooks-mixed", measure: measureMixedWebhooks},
 		{name: "webhooks-stored", measure: measureStoredWebhooks},

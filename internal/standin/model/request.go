@@ -35,9 +35,9 @@ type Request struct {
 
 // prefix is the prompt up to the end of one of its blocks.
 type prefix struct {
-	digest    [sha256.Size]byte
-	tokens    int64
-	cacheable bool
+	digest        [sha256.Size]byte
+	bytes, tokens int64
+	cacheable     bool
 }
 
 // Last returns the newest message.
@@ -45,6 +45,17 @@ func (r Request) Last() Message { return r.Messages[len(r.Messages)-1] }
 
 // Replies counts the model's messages.
 func (r Request) Replies() int { return len(r.Messages) / 2 }
+
+// Repeats returns the bytes of the prompt, and how many of them begin the earlier request's too. It goes by whole
+// blocks, in the order in which a provider caches them, and leaves out the marks for the cache.
+func (r Request) Repeats(earlier Request) (repeated, all int64) {
+	for i, p := range r.prefixes[:min(len(r.prefixes), len(earlier.prefixes))] {
+		if p.digest == earlier.prefixes[i].digest {
+			repeated = p.bytes
+		}
+	}
+	return repeated, r.whole().bytes
+}
 
 func tokens(text string) int64 { return int64(len(text)+3) / 4 }
 
@@ -59,7 +70,7 @@ func (r *Request) whole() prefix {
 // extend adds a block to the prompt.
 func (r *Request) extend(block any, cacheable bool) {
 	before, text := r.whole(), encode(block)
-	r.prefixes = append(r.prefixes, prefix{sha256.Sum256(append(before.digest[:], text...)), before.tokens + tokens(text), cacheable})
+	r.prefixes = append(r.prefixes, prefix{sha256.Sum256(append(before.digest[:], text...)), before.bytes + int64(len(text)), before.tokens + tokens(text), cacheable})
 }
 
 // sign ties thinking to the prompt that led to it, as the providers do.
