@@ -29,6 +29,9 @@ type Outside struct {
 	Prototype bool `json:"prototype,omitempty"`
 }
 
+// Queued is the comment on a job that cannot start at once.
+func Queued(ahead int) string { return github("").render("queued", ahead) }
+
 // Unpushed returns what is added to a round's comment when GitHub refused its commit.
 func Unpushed() string { return "\n" + github("").render("unpushed", nil) }
 

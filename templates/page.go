@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync"
 	text "text/template"
 	"time"
 
@@ -24,27 +25,29 @@ var pageFiles embed.FS
 var PageAssets, _ = fs.Sub(pageFiles, "pages/assets")
 
 // No function here returns markup, so html/template escapes every string on a page.
-var pages = template.Must(template.New("").Funcs(template.FuncMap{
-	"say":      say,
-	"headline": headline,
-	"prose":    prose,
-	"line":     line,
-	"lines":    lines,
+var pages = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"say":      say,
+		"headline": headline,
+		"prose":    prose,
+		"line":     line,
+		"lines":    lines,
 
-	"number":   number,
-	"tokens":   humanize.Comma,
-	"count":    count,
-	"dollars":  dollars,
-	"duration": duration,
-	"ago":      humanize.Time,
-	"utc":      func(t time.Time) time.Time { return t.UTC() },
-	"signal":   signal,
-	"flat":     flatClauses,
-	"first":    form{}.first,
-	"more":     func(n int, list any) int { return max(0, reflect.ValueOf(list).Len()-n) },
-	"toolCall": parseCall,
-	"asset":    assetPath,
-}).ParseFS(pageFiles, "pages/*.html"))
+		"number":   number,
+		"tokens":   humanize.Comma,
+		"count":    count,
+		"dollars":  dollars,
+		"duration": duration,
+		"ago":      humanize.Time,
+		"utc":      func(t time.Time) time.Time { return t.UTC() },
+		"signal":   signal,
+		"flat":     flatClauses,
+		"first":    form{}.first,
+		"more":     func(n int, list any) int { return max(0, reflect.ValueOf(list).Len()-n) },
+		"toolCall": parseCall,
+		"asset":    assetPath,
+	}).ParseFS(pageFiles, "pages/*.html"))
+})
 
 // Site is what every page knows of its server and its reader.
 type Site struct {
@@ -54,7 +57,7 @@ type Site struct {
 
 func renderPage(name string, data any) ([]byte, error) {
 	var page bytes.Buffer
-	err := pages.ExecuteTemplate(&page, name, data)
+	err := pages().ExecuteTemplate(&page, name, data)
 	return page.Bytes(), err
 }
 
@@ -94,16 +97,18 @@ type span struct {
 const codeMark = "\x00"
 
 // phrases are the text templates, so that a page says what a comment says, in the same words.
-var phrases = text.Must(parsed.Clone()).Funcs(text.FuncMap{
-	"code":  func(name string) string { return codeMark + line(name) + codeMark },
-	"prose": sentence,
-	"label": func(string) string { return "" },
+var phrases = sync.OnceValue(func() *text.Template {
+	return text.Must(parsed().Clone()).Funcs(text.FuncMap{
+		"code":  func(name string) string { return codeMark + line(name) + codeMark },
+		"prose": sentence,
+		"label": func(string) string { return "" },
+	})
 })
 
 // say renders one of the text templates that make a phrase.
 func say(name string, data any) (spans []span, err error) {
 	var phrase strings.Builder
-	err = phrases.ExecuteTemplate(&phrase, name, data)
+	err = phrases().ExecuteTemplate(&phrase, name, data)
 	for i, part := range strings.Split(strings.TrimSpace(phrase.String()), codeMark) {
 		if i%2 == 1 {
 			spans = append(spans, span{part, true})

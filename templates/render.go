@@ -19,6 +19,7 @@ import (
 //go:embed text/*.tmpl
 var files embed.FS
 
+// parsed waits for its first use, as this program also starts each sandbox's stage, which words nothing.
 var parsed = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(form{}.funcs()).ParseFS(files, "text/*.tmpl"))
 })

@@ -7,11 +7,16 @@ import (
 	"github.com/fencepost/fencepost/internal/record"
 )
 
+// jobless is the form for a result that no record holds.
+var jobless = form{plain: true, rest: "`--json` shows the rest."}
+
 // VerdictText words a verdict that belongs to no job.
 func VerdictText(verdict fence.Verdict) string {
-	f := form{plain: true, rest: "`--json` shows the rest."}
-	return f.render("verdict text", verdictView(verdict))
+	return jobless.render("verdict text", verdictView(verdict))
 }
+
+// VerificationText words the result of `fencepost manifest verify`.
+func VerificationText(result any) string { return jobless.render("verification text", result) }
 
 // RoundText words round n, or returns "" if the record has no such round.
 func RoundText(rec record.Record, n int) string {
