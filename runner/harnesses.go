@@ -51,9 +51,6 @@ func AsReviewer(name string, err error) error {
 
 // CheckHolder reports what would stop a job under a holder before it began, such as a missing key or program.
 func CheckHolder(holder config.Holder) error {
-	h, err := newHarness(harness.Setup{Holder: holder, Role: harness.Writer, Meter: gateway.NewMeter(0), Progress: func(string) {}})
-	if err == nil {
-		h.Close()
-	}
+	_, err := newHarness(harness.Setup{Holder: holder, Role: harness.Writer, Meter: gateway.NewMeter(0), Progress: func(string) {}})
 	return err
 }

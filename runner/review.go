@@ -69,7 +69,6 @@ func (j *run) read(ctx context.Context, round record.Round) (handIn, error) {
 	if err != nil {
 		return handIn{}, err
 	}
-	defer reviewer.Close()
 	data := templates.ReviewBriefData{Wanted: j.wanted, Baseline: j.record.Start.Baseline, Verdict: verdict, Patch: patch, Open: j.record.OpenFindings()}
 	if len(j.record.Reviews) == 0 && j.From != nil {
 		data.Open = j.From.Earlier.OpenFindings()

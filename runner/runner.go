@@ -113,9 +113,6 @@ func (j *run) work(ctx context.Context, host fence.Host) (record.Ending, error) 
 }
 
 func (j *run) close() {
-	if j.harness != nil {
-		j.harness.Close()
-	}
 	if j.fence != nil {
 		j.fence.Close()
 	}

@@ -24,3 +24,14 @@ func TestAFailuresLineGivesItsCauseAndNotItsPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestFeedbackOnAPanicHasOnlyTheRepositorysFrames(t *testing.T) {
+	const cause, frame = "panic: assignment to entry in nil map\n\ngoroutine 7 [running]:\n", "a.f(...)\n\t/checkout/a.go:3\n"
+	output := cause + "testing.tRunner.func1()\n\t/go/src/testing/testing.go:1977 +0x349\npanic({0x55a8c0?, 0x6cae70?})\n\truntime/panic.go:860 +0x13a\n" +
+		frame + "created by testing.(*T).Run in goroutine 6\n\t/go/src/testing/testing.go:2101 +0x4c5"
+	verdict := fence.Verdict{Outcome: fence.Failed}
+	verdict.Suite.Failures = []fence.Failure{{Test: "TestA", Output: output}}
+	if text := templates.Feedback(verdict); !strings.Contains(text, cause+frame+"```") {
+		t.Errorf("got:\n%s", text)
+	}
+}

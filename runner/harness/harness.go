@@ -52,8 +52,6 @@ type Harness interface {
 	Memory() ([]byte, error)
 	// Recall goes on from a Memory, which may come from another machine.
 	Recall(memory []byte) error
-	// Close removes what the harness keeps on disk.
-	Close()
 }
 
 // Turn is what the host tells the holder.

@@ -40,5 +40,3 @@ func (a *agent) Recall(data []byte) error {
 	}
 	return nil
 }
-
-func (a *agent) Close() {}

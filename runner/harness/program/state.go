@@ -109,6 +109,3 @@ func pack(dir fs.FS, keep string) ([]byte, error) {
 	}
 	return packed.Bytes(), nil
 }
-
-// Close implements harness.Harness. Nothing is on disk between runs.
-func (s *State) Close() {}
