@@ -30,6 +30,10 @@ func (p *project) newBuild(tree stack.Tree) *build {
 }
 
 func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit) (stack.Build, error) {
+	return p.build(ctx, tree, units)
+}
+
+func (p *project) build(ctx context.Context, tree stack.Tree, units []stack.Unit) (*build, error) {
 	b := p.newBuild(tree)
 	for _, unit := range units {
 		s := p.suites[unit.Name]
@@ -88,6 +92,8 @@ func (k *pkg) step(script, line string) sandbox.Spec {
 		},
 	}
 }
+
+func (p *project) needsBuild(s *suite) bool { return len(s.runner.builds) > 0 || len(p.unbuilt(s)) > 0 }
 
 // unbuilt returns, in order, the packages to build before a suite because its
 // tests import what their build scripts make.

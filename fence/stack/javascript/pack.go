@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -83,7 +82,7 @@ func (p *project) compile(ctx context.Context, tree stack.Tree) (output string, 
 		Args:   []string{"node", "--experimental-vm-modules", "--no-warnings", witnessFolder + "/compiles.cjs"},
 		Path:   p.testedRoots()[0].path,
 		Stdin:  bytes.NewReader(input),
-		Mounts: []sandbox.Mount{{Source: filepath.Join(p.witness, "witness"), Target: witnessFolder}},
+		Mounts: []sandbox.Mount{p.witness},
 	})
 }
 

@@ -20,10 +20,11 @@ import (
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
-// Where things appear inside a sandbox. The witness knows the first two as well.
+// Where things appear inside a sandbox. The witness knows the first three as well.
 const (
 	witnessFolder  = "/fencepost/javascript/witness"
 	eventsPipe     = "/fencepost/javascript/events"
+	ordersPipe     = "/fencepost/javascript/orders"
 	cacheFolder    = "/fencepost/javascript/cache"
 	downloadFolder = "/fencepost/javascript/downloads"
 	managersFolder = "/fencepost/javascript/managers"
@@ -63,11 +64,12 @@ func (p *project) Prepare(ctx context.Context, _ stack.Lay) error {
 			return err
 		}
 	}
-	var err error
-	if p.witness, err = os.MkdirTemp(p.host.Scratch, "witness-"); err != nil {
+	dir, err := os.MkdirTemp(p.host.Scratch, "witness-")
+	if err != nil {
 		return err
 	}
-	return os.CopyFS(p.witness, witness)
+	p.witness = sandbox.Mount{Source: filepath.Join(dir, "witness"), Target: witnessFolder}
+	return os.CopyFS(dir, witness)
 }
 
 func (p *project) testedRoots() []*pkg {

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/fencepost/fencepost/fence/stack"
+	"github.com/fencepost/fencepost/internal/sandbox"
 )
 
 // Stack is JavaScript and TypeScript.
@@ -32,11 +33,12 @@ type project struct {
 	// fenced holds the files that only their contents or their use show to be fenced.
 	fenced map[string]stack.Class
 
-	witness string // the folder on the host that holds it
+	witness sandbox.Mount
 }
 
 // suite is one start of a runner in one package.
 type suite struct {
+	unit   string
 	pkg    *pkg
 	runner invocation
 	files  []*testFile
@@ -104,7 +106,7 @@ func (p *project) findSuites() {
 				unit.Tests = append(unit.Tests, file.declare(k.dir, runner.filtersByName())...)
 			}
 			k.root.tested = true
-			p.units, p.suites[unit.Name] = append(p.units, unit), &suite{k, runner, own[k]}
+			p.units, p.suites[unit.Name] = append(p.units, unit), &suite{unit.Name, k, runner, own[k]}
 		}
 	}
 }

@@ -2,10 +2,12 @@ package javascript
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,8 +36,12 @@ type results struct {
 	forged   string
 }
 
-func newResults(b *build, s *suite, only []string, report func(stack.Event) bool) *results {
-	r := &results{build: b, suite: s, report: report, byFile: map[[2]string]*fileRun{}}
+func newResults(ctx context.Context, b *build, s *suite, only []string, report func(stack.Event)) *results {
+	r := &results{build: b, suite: s, byFile: map[[2]string]*fileRun{}}
+	r.report = func(event stack.Event) bool {
+		report(event)
+		return ctx.Err() == nil
+	}
 	if only != nil {
 		r.only = map[string]bool{}
 		for _, name := range only {
@@ -45,14 +51,33 @@ func newResults(b *build, s *suite, only []string, report func(stack.Event) bool
 	return r
 }
 
-func (r *results) wantedFiles() []string {
-	var files []string
-	for _, file := range r.suite.files {
-		if r.only[relative(r.suite.pkg.dir, file.path)] || slices.ContainsFunc(file.tests, func(d declaration) bool { return r.only[d.name(r.suite.pkg.dir, file.path)] }) {
-			files = append(files, file.path)
+func (r *results) wantedFiles() []*testFile {
+	return slices.DeleteFunc(slices.Clone(r.suite.files), func(file *testFile) bool {
+		return !r.only[relative(r.suite.pkg.dir, file.path)] && len(r.wantedIn(file)) == 0
+	})
+}
+
+func (r *results) wantedIn(file *testFile) []declaration {
+	return slices.DeleteFunc(slices.Clone(file.tests), func(d declaration) bool { return r.only != nil && !r.only[d.name(r.suite.pkg.dir, file.path)] })
+}
+
+// maxPattern keeps a pattern of names far below the kernel's limit on one argument.
+const maxPattern = 16 << 10
+
+// patternFor returns a regular expression that the names of a file's wanted tests match, or "" to run them all.
+func (r *results) patternFor(file *testFile) string {
+	var titles []string
+	for _, d := range r.wantedIn(file) {
+		if len(d.titles) == 0 {
+			return ""
 		}
+		titles = append(titles, regexp.QuoteMeta(d.titles[len(d.titles)-1]))
 	}
-	return files
+	pattern := "(" + strings.Join(titles, "|") + ")"
+	if len(titles) == len(file.tests) || len(pattern) > maxPattern || strings.Contains(pattern, "\x00") || r.suite.runner.filtersByName() {
+		return ""
+	}
+	return pattern
 }
 
 func (r *results) take(m message) {

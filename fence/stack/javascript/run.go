@@ -18,37 +18,40 @@ func (b *build) Run(ctx context.Context, unit stack.Unit, only []string, report 
 		return stack.Process{Unbuilt: true, Output: output}, nil
 	}
 	s := b.project.suites[unit.Name]
-	results := newResults(b, s, only, func(event stack.Event) bool {
-		report(event)
-		return ctx.Err() == nil
-	})
+	results := newResults(ctx, b, s, only, report)
 	var files []string
-	if only != nil {
-		if files = results.wantedFiles(); len(files) > maxFilesNamed {
-			files = nil
+	if wanted := results.wantedFiles(); only != nil && len(wanted) <= maxFilesNamed {
+		for _, file := range wanted {
+			files = append(files, file.path)
 		}
 	}
-	cache := filepath.Join(b.dir, stack.Digest(unit.Name))
-	if err := os.MkdirAll(cache, 0o700); err != nil {
-		return stack.Process{}, err
-	}
-	channel, err := openChannel(b.dir, results.take)
+	result, output, err := b.start(ctx, s, s.runner.command(s.pkg.dir, files), results.take, nil)
 	if err != nil {
 		return stack.Process{}, err
 	}
-	output := sandbox.NewCapture(stack.MaxStepOutput)
-	spec := s.pkg.step("test", s.runner.command(s.pkg.dir, files))
-	spec.Stdout, spec.Stderr = output, output
+	return results.finish(result, b.doubts[unit.Name]+output), nil
+}
+
+// start runs a suite's runner, as line says, and gives take what the witness sends.
+func (b *build) start(ctx context.Context, s *suite, line string, take func(message), mounts []sandbox.Mount) (_ sandbox.Result, output string, err error) {
+	cache := filepath.Join(b.dir, stack.Digest(s.unit))
+	if err := os.MkdirAll(cache, 0o700); err != nil {
+		return sandbox.Result{}, "", err
+	}
+	channel, err := openChannel(b.dir, take)
+	if err != nil {
+		return sandbox.Result{}, "", err
+	}
+	defer channel.close()
+	capture := sandbox.NewCapture(stack.MaxStepOutput)
+	spec := s.pkg.step("test", line)
+	spec.Stdout, spec.Stderr = capture, capture
 	spec.Env = append(spec.Env, "NODE_COMPILE_CACHE="+cacheFolder+"/node")
-	spec.Mounts = []sandbox.Mount{
-		{Source: filepath.Join(b.project.witness, "witness"), Target: witnessFolder},
+	spec.Mounts = append([]sandbox.Mount{
+		b.project.witness,
 		{Source: channel.path, Target: eventsPipe},
 		{Source: cache, Target: cacheFolder, Writable: true},
-	}
+	}, mounts...)
 	result, err := b.project.host.RunTests(ctx, b.checkout, spec)
-	channel.close()
-	if err != nil {
-		return stack.Process{}, err
-	}
-	return results.finish(result, b.doubts[unit.Name]+output.String()), nil
+	return result, capture.String(), err
 }

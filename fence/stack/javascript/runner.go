@@ -176,24 +176,29 @@ func (r invocation) selects(file string, paths []word) bool {
 
 var nodeFindsByItself = regexp.MustCompile(`(^|/)(test/.*|test|test-[^/]+|[^/]+[._-]test)\.[cm]?js$`)
 
+// narrowed returns the script's options and, if the runner can be kept to files, the words that name them.
+func (r invocation) narrowed(dir string, files []string) (options, chosen []word) {
+	options, paths := r.sorted()
+	// What a script builds first may be the tests themselves, under other names.
+	if len(files) == 0 || len(r.builds) > 0 || strings.Contains(r.program.setting, "cd ") || slices.ContainsFunc(paths, r.followsOption) ||
+		slices.ContainsFunc(files, func(file string) bool { return !r.selects(relative(dir, file), paths) }) {
+		return options, nil
+	}
+	for _, file := range files {
+		if file = path.Join(stack.Checkout, file); r.kind == jest {
+			file = regexp.QuoteMeta(file)
+		}
+		chosen = append(chosen, literal(file)...)
+	}
+	return slices.DeleteFunc(options, func(w word) bool { return slices.Contains(paths, w) }), chosen
+}
+
+const witnessNode = `export NODE_OPTIONS="--require=` + witnessFolder + `/node-preload.cjs --test-reporter=` + witnessFolder + `/node-reporter.cjs $NODE_OPTIONS"; `
+
 // command returns the shell text that starts the runner in dir, on files if
 // there are any and it can be narrowed to them.
 func (r invocation) command(dir string, files []string) string {
-	options, paths := r.sorted()
-	// What a script builds first may be the tests themselves, under other names.
-	narrow := len(files) > 0 && len(r.builds) == 0 && !strings.Contains(r.program.setting, "cd ") &&
-		!slices.ContainsFunc(files, func(file string) bool { return !r.selects(relative(dir, file), paths) }) &&
-		!slices.ContainsFunc(paths, func(w word) bool { return r.followsOption(w) })
-	var chosen []word
-	if narrow {
-		options = slices.DeleteFunc(options, func(w word) bool { return slices.Contains(paths, w) })
-		for _, file := range files {
-			if file = path.Join(stack.Checkout, file); r.kind == jest {
-				file = regexp.QuoteMeta(file)
-			}
-			chosen = append(chosen, literal(file)...)
-		}
-	}
+	options, chosen := r.narrowed(dir, files)
 	c := r.program
 	switch r.kind {
 	case jest:
@@ -203,10 +208,26 @@ func (r invocation) command(dir string, files []string) string {
 		c.words = slices.Concat(c.words, literal("run"), chosen, options, literal("--no-coverage", "--bail=0", "--passWithNoTests",
 			"--reporter="+witnessFolder+"/vitest-reporter.mjs"))
 	default:
-		c.setting += `export NODE_OPTIONS="--require=` + witnessFolder + `/node-preload.cjs --test-reporter=` + witnessFolder + `/node-reporter.cjs $NODE_OPTIONS"; `
+		c.setting += witnessNode
 		c.words = slices.Concat(c.words, literal("--test"), options, chosen)
 	}
 	return c.line()
+}
+
+// nodeOnFile returns the shell text that has node:test run those of one file's tests that match a pattern, if it can.
+func (r invocation) nodeOnFile(dir, file, pattern string) (string, bool) {
+	options, chosen := r.narrowed(dir, []string{file})
+	if pattern != "" {
+		options = append(options, literal("--test-name-pattern="+pattern)...)
+	}
+	c := r.program
+	if c.setting += witnessNode; slices.Equal(c.values(), []string{"node"}) {
+		c.setting += "export NODE_TEST_CONTEXT=child-v8; " // as `node --test` would start it
+	} else {
+		options = append(literal("--test"), options...)
+	}
+	c.words = slices.Concat(c.words, options, chosen)
+	return c.line(), chosen != nil
 }
 
 // followsOption reports whether a path may be the value of the option before it.

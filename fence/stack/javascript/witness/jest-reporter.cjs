@@ -2,7 +2,10 @@
 'use strict';
 
 const { session, describe } = require('./channel.cjs');
-const { projectOf } = require('./jest-runner.cjs');
+const { projectOf, runOnOrders } = require('./jest-runner.cjs');
+const { takesOrders } = require('./orders.cjs');
+
+if (takesOrders) runOnOrders();
 
 module.exports = class Reporter {
   #send = session();

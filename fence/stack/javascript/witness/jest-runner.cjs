@@ -5,6 +5,7 @@
 const { createRequire } = require('node:module');
 const { session, describe } = require('./channel.cjs');
 const { assertionsFail, watch, refuseWildcards } = require('./guard.cjs');
+const { serve } = require('./orders.cjs');
 
 // Strict package managers let each package see only its own dependencies.
 const fromConfig = ['jest', '@jest/core', 'jest-config'].reduce(
@@ -13,6 +14,23 @@ const fromConfig = ['jest', '@jest/core', 'jest-config'].reduce(
 );
 const exported = fromConfig('jest-circus/runner');
 const circus = exported.default ?? exported;
+
+/** @type {string | undefined} of the names of the tests that the present order asks for */
+let testNamePattern;
+
+/** Has Jest, once it has found the test files, run in its own process those that the host orders. */
+function runOnOrders() {
+  const runner = fromConfig('jest-runner');
+  const { prototype } = runner.default ?? runner;
+  const { runTests } = prototype;
+  prototype.runTests = function (/** @type {any[]} */ tests, /** @type {unknown[]} */ ...rest) {
+    return serve(({ file, pattern }) => {
+      testNamePattern = pattern;
+      const chosen = tests.filter((test) => test.path === file);
+      return runTests.call(this, chosen, ...rest.slice(0, -1), { serial: true });
+    });
+  };
+}
 
 /**
  * @param {any} globalConfig
@@ -115,10 +133,11 @@ module.exports = async function run(globalConfig, config, environment, runtime, 
     observe(event);
     return handled;
   };
-  const result = await circus(globalConfig, config, environment, runtime, file, ...rest);
+  const result = await circus(testNamePattern ? { ...globalConfig, testNamePattern } : globalConfig, config, environment, runtime, file, ...rest);
   // Of a file that failed as a whole, the reporter tells.
   if (!result.testExecError) send('end');
   return result;
 };
 
 module.exports.projectOf = projectOf;
+module.exports.runOnOrders = runOnOrders;

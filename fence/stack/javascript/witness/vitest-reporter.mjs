@@ -1,6 +1,7 @@
 // Vitest's reporter. It runs in the main process, apart from the delivered code.
 import { fileURLToPath } from 'node:url';
 import channel from './channel.cjs';
+import orders from './orders.cjs';
 
 const { session, describe } = channel;
 const setupFile = fileURLToPath(new URL('vitest-setup.mjs', import.meta.url));
@@ -10,6 +11,17 @@ const statuses = { run: 'running', pass: 'passed', fail: 'failed', skip: 'skippe
 
 /** @param {any} task */
 const errorsOf = (task) => (task.result?.errors ?? []).map(describe).join('\n');
+
+/**
+ * @param {any} vitest
+ * @param {string} script whose compiled form is out of date
+ */
+function forget(vitest, script) {
+  (vitest.watcher ?? vitest).invalidates.add(script);
+  if (vitest.invalidateFile) return vitest.invalidateFile(script);
+  // Vitest 2 and older.
+  for (const { server } of vitest.projects) server.moduleGraph.onFileChange(script);
+}
 
 export default class Reporter {
   #send = session();
@@ -31,6 +43,24 @@ export default class Reporter {
       config.setupFiles = [setupFile, ...config.setupFiles];
       config.sequence.setupFiles = 'list';
     }
+    if (orders.takesOrders) this.#runOnOrders(vitest);
+  }
+
+  /**
+   * Has Vitest, once it has found the test files, run those that the host orders.
+   * @param {any} vitest
+   */
+  #runOnOrders(vitest) {
+    const { runFiles, state } = vitest;
+    vitest.runFiles = (/** @type {any[]} */ specifications) =>
+      orders.serve(async ({ file, pattern, rewritten = [] }) => {
+        for (const script of rewritten) forget(vitest, script);
+        for (const earlier of [this.#files, state.filesMap, state.idMap]) earlier.clear();
+        delete vitest.configOverride.testNamePattern;
+        if (pattern) vitest.configOverride.testNamePattern = new RegExp(pattern);
+        const chosen = specifications.filter((specification) => (specification.moduleId ?? specification[1]) === file);
+        await runFiles.call(vitest, chosen, false);
+      });
   }
 
   /** @param {[id: string, ...unknown[]][]} updates */
