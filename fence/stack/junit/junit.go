@@ -13,8 +13,6 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/net/html/charset"
-
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/sandbox"
 )
@@ -53,8 +51,8 @@ type reader struct {
 }
 
 func (r *reader) parse(report io.Reader) error {
-	decoder := xml.NewDecoder(printable{report})
-	decoder.CharsetReader = charset.NewReaderLabel
+	decoder := xml.NewDecoder(wellFormedText(report))
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	for seen := false; ; seen = seen || len(r.open) > 0 {
 		token, err := decoder.Token()
 		switch {
@@ -69,19 +67,6 @@ func (r *reader) parse(report io.Reader) error {
 			return err
 		}
 	}
-}
-
-// printable blanks the control characters that XML forbids and that runners copy from a test's output.
-type printable struct{ io.Reader }
-
-func (p printable) Read(buffer []byte) (int, error) {
-	n, err := p.Reader.Read(buffer)
-	for i, b := range buffer[:n] {
-		if b < ' ' && b != '\t' && b != '\n' && b != '\r' {
-			buffer[i] = ' '
-		}
-	}
-	return n, err
 }
 
 func (r *reader) take(token xml.Token) error {

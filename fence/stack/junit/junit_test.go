@@ -83,6 +83,8 @@ func TestDialects(t *testing.T) {
 			"passed Add.Sums; declared skipped Add.DISABLED_Big; skipped Add.Slow"},
 		"a failure outside any test": {`<testsuite name="s"><error message="set-up"/><testcase name="t"><failure/><skipped/></testcase></testsuite>`,
 			"failed s set-up; failed s.t"},
+		"output that XML forbids":       {"<testsuite><testcase name='t'><failure message='&#27;[1m&#x1B;&#10;&#65;'>&amp;\xff\uffff</failure></testcase></testsuite>", "failed t [1m A &\ufffd"},
+		"UTF-16":                        {"\xff\xfe" + strings.Join(strings.Split("<?xml version='1.0' encoding='utf-16'?><testsuite><testcase name='t'/></testsuite>", ""), "\x00") + "\x00", "passed t"},
 		"a byte order mark and colours": {"\ufeff<testsuite>\r\n<testcase name='t'><failure>\x1b[31mred</failure></testcase></testsuite>", "failed t [31mred"},
 		"Latin-1":                       {"<?xml version='1.0' encoding='ISO-8859-1'?><testsuite><testcase name='caf\xe9'/></testsuite>", "passed café"},
 	} {
