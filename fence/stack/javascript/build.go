@@ -101,8 +101,8 @@ func (p *project) unbuilt(s *suite) []*pkg {
 	owners := []*pkg{s.pkg}
 	importsOutput := map[*pkg]bool{}
 	for _, file := range s.files {
-		owners = append(owners, p.packageOf(file.path))
-		for _, module := range p.imports.imported[file.path] {
+		owners = append(owners, p.packageOf(file.Path))
+		for _, module := range p.imports.imported[file.Path] {
 			if k := p.packageOf(module + "/index"); k != nil && k.root == s.pkg.root {
 				top, _, _ := strings.Cut(relative(k.dir, module), "/")
 				if module == k.dir && p.lacksEntry(k) || slices.Contains(k.outputFolders(), top) && !p.folders[k.file(top)] {

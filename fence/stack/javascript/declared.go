@@ -12,33 +12,33 @@ import (
 
 // testFile is what a file's source says of its tests.
 type testFile struct {
-	path         string
-	tests        []declaration
-	usesNodeTest bool
-	maySkip      bool
-	digest       string
+	Path         string
+	Tests        []declaration
+	UsesNodeTest bool
+	MaySkip      bool
+	Digest       string
 }
 
 // declaration is a test that is sure to be registered under its titles, or a
-// group: the tests within a block that only running it can name, each of which
+// Group: the tests within a block that only running it can name, each of which
 // is reported as a case of the group.
 type declaration struct {
-	titles  []string
-	group   bool
-	repeat  int // how many earlier tests have the same titles
-	digest  string
-	maySkip bool
+	Titles  []string
+	Group   bool
+	Repeat  int // how many earlier tests have the same titles
+	Digest  string
+	MaySkip bool
 }
 
 const separator = " > "
 
 // name is the test's name in the unit of the package in dir.
 func (d declaration) name(dir, file string) string {
-	name := strings.Join(slices.Concat([]string{relative(dir, file)}, d.titles), separator)
-	if d.group && len(d.titles) > 0 {
+	name := strings.Join(slices.Concat([]string{relative(dir, file)}, d.Titles), separator)
+	if d.Group && len(d.Titles) > 0 {
 		return name + separator + "*"
 	}
-	return numbered(name, d.repeat)
+	return numbered(name, d.Repeat)
 }
 
 func numbered(name string, repeat int) string {
@@ -49,16 +49,16 @@ func numbered(name string, repeat int) string {
 }
 
 func (f *testFile) declare(dir string, filtered bool) []stack.Declared {
-	declared := make([]stack.Declared, len(f.tests))
-	for i, d := range f.tests {
-		declared[i] = stack.Declared{Name: d.name(dir, f.path), File: f.path, Digest: d.digest, MaySkip: d.maySkip || filtered}
+	declared := make([]stack.Declared, len(f.Tests))
+	for i, d := range f.Tests {
+		declared[i] = stack.Declared{Name: d.name(dir, f.Path), File: f.Path, Digest: d.Digest, MaySkip: d.MaySkip || filtered}
 	}
 	return declared
 }
 
 // asOneTest declares a file in which no test could be made out.
 func (f *testFile) asOneTest() *testFile {
-	f.tests = []declaration{{group: true, digest: f.digest, maySkip: f.maySkip}}
+	f.Tests = []declaration{{Group: true, Digest: f.Digest, MaySkip: f.MaySkip}}
 	return f
 }
 
@@ -113,24 +113,24 @@ func readTestFile(name string, text []byte) *testFile {
 	r := fileReader{bindings: map[string][]*fragment{}, foreign: map[string]bool{}, groups: map[string]int{}, repeats: map[string]int{}}
 	r.focuses = whole.names["only"] || whole.names["fit"] || whole.names["fdescribe"]
 	r.block(root, nil, nil)
-	file := &testFile{path: name, digest: whole.digest, maySkip: r.skips(whole), usesNodeTest: slices.Contains(specifiers(text), "node:test")}
+	file := &testFile{Path: name, Digest: whole.digest, MaySkip: r.skips(whole), UsesNodeTest: slices.Contains(specifiers(text), "node:test")}
 	for i, d := range r.found {
 		var digests []string
 		for _, used := range r.closure(r.uses[i]) {
-			digests, d.maySkip = append(digests, used.digest), d.maySkip || r.skips(used)
+			digests, d.MaySkip = append(digests, used.digest), d.MaySkip || r.skips(used)
 		}
-		d.digest = stack.Digest(slices.Sorted(slices.Values(digests))...)
-		file.tests = append(file.tests, d)
+		d.Digest = stack.Digest(slices.Sorted(slices.Values(digests))...)
+		file.Tests = append(file.Tests, d)
 	}
 	// A script that tests itself in passing, or merely calls something named `test`, is source.
 	if !hasTestName(name) && !stack.HasPart(name, testFolders...) && !r.isAllTests(root) {
-		file.tests = nil
+		file.Tests = nil
 	}
 	return file
 }
 
 func (r *fileReader) isAllTests(root *syntax.Node) bool {
-	return slices.ContainsFunc(r.found, func(d declaration) bool { return !d.group }) &&
+	return slices.ContainsFunc(r.found, func(d declaration) bool { return !d.Group }) &&
 		!slices.ContainsFunc(root.Named(), func(statement *syntax.Node) bool { return statement.Kind() == "export_statement" })
 }
 
@@ -256,7 +256,7 @@ func (r *fileReader) plainCall(statement *syntax.Node, titles []string, shared [
 	titles = append(slices.Clip(titles), title)
 	if slices.Contains(testFunctions, name) {
 		key := strings.Join(titles, separator)
-		r.add(declaration{titles: titles, repeat: r.repeats[key]}, append(slices.Clip(shared), fragmentOf(call)))
+		r.add(declaration{Titles: titles, Repeat: r.repeats[key]}, append(slices.Clip(shared), fragmentOf(call)))
 		r.repeats[key]++
 		return true
 	}
@@ -281,7 +281,7 @@ func (r *fileReader) addGroup(titles []string, shared []*fragment, code *syntax.
 	key := strings.Join(titles, separator)
 	if _, known := r.groups[key]; !known {
 		r.groups[key] = len(r.found)
-		r.add(declaration{titles: titles, group: true}, slices.Clone(shared))
+		r.add(declaration{Titles: titles, Group: true}, slices.Clone(shared))
 	}
 	r.uses[r.groups[key]] = append(r.uses[r.groups[key]], fragmentOf(code))
 }

@@ -29,14 +29,14 @@ type fileRun struct {
 
 func newFileRun(r *results, file *testFile, project string) *fileRun {
 	f := &fileRun{
-		results: r, file: file, own: r.build.project.Classify(file.path).Role.Fenced(),
+		results: r, file: file, own: r.build.project.Classify(file.Path).Role.Fenced(),
 		plain: map[string]declaration{}, groups: map[string]declaration{}, settled: map[string]int{}, status: map[string]stack.Status{},
 	}
 	if project != "" {
 		f.label = "[" + project + "]"
 	}
-	for _, d := range file.tests {
-		if d.group {
+	for _, d := range file.Tests {
+		if d.Group {
 			f.groups[f.nameOf(d)] = d
 		} else {
 			f.plain[f.nameOf(d)] = d
@@ -45,7 +45,7 @@ func newFileRun(r *results, file *testFile, project string) *fileRun {
 	return f
 }
 
-func (f *fileRun) nameOf(d declaration) string { return d.name(f.results.suite.pkg.dir, f.file.path) }
+func (f *fileRun) nameOf(d declaration) string { return d.name(f.results.suite.pkg.dir, f.file.Path) }
 
 func (f *fileRun) take(m message) {
 	switch status := stack.Status(m.Status); {
@@ -73,7 +73,7 @@ func (f *fileRun) test(m message, status stack.Status) {
 	event := stack.Event{Test: name, Case: f.label + subtest, Status: status, Output: m.Text}
 	if _, plain := f.plain[name]; !plain && status == stack.Skipped {
 		_, group := f.groups[name]
-		event.Declared = !group && f.file.maySkip
+		event.Declared = !group && f.file.MaySkip
 	}
 	f.running = slices.DeleteFunc(f.running, func(e stack.Event) bool { return e.Test == event.Test && e.Case == event.Case })
 	if status == stack.Running {
@@ -96,11 +96,11 @@ func (f *fileRun) place(titles []string) (name, subtest string) {
 		if n < len(titles) {
 			rest = numbered(strings.Join(titles[n:], separator), repeat)
 		}
-		plain := f.nameOf(declaration{titles: titles[:n], repeat: f.settled[strings.Join(titles[:n], separator)]})
+		plain := f.nameOf(declaration{Titles: titles[:n], Repeat: f.settled[strings.Join(titles[:n], separator)]})
 		if _, declared := f.plain[plain]; declared && (rest == "" || f.results.suite.runner.kind == nodeTest) {
 			return plain, rest
 		}
-		group := f.nameOf(declaration{titles: titles[:n], group: true})
+		group := f.nameOf(declaration{Titles: titles[:n], Group: true})
 		if _, declared := f.groups[group]; declared || n == 0 {
 			return group, rest
 		}
@@ -113,9 +113,9 @@ func (f *fileRun) end() {
 		return
 	}
 	f.ended = true
-	for _, d := range f.file.tests {
+	for _, d := range f.file.Tests {
 		switch name := f.nameOf(d); {
-		case !d.group:
+		case !d.Group:
 		case f.status[name] == "" || f.status[name] == stack.Skipped:
 			f.emit(stack.Event{Test: name, Case: f.label, Status: stack.Skipped, Declared: true})
 		default:
@@ -127,8 +127,8 @@ func (f *fileRun) end() {
 // unsettled returns the declared tests that have no result. A group has none until the file ends.
 func (f *fileRun) unsettled() []string {
 	var names []string
-	for _, d := range f.file.tests {
-		if name := f.nameOf(d); f.status[name] == "" || d.group && !f.ended {
+	for _, d := range f.file.Tests {
+		if name := f.nameOf(d); f.status[name] == "" || d.Group && !f.ended {
 			names = append(names, name)
 		}
 	}
@@ -136,14 +136,14 @@ func (f *fileRun) unsettled() []string {
 }
 
 func (f *fileRun) lacksTests() bool {
-	return slices.ContainsFunc(f.file.tests, func(d declaration) bool { return f.status[f.nameOf(d)] == "" })
+	return slices.ContainsFunc(f.file.Tests, func(d declaration) bool { return f.status[f.nameOf(d)] == "" })
 }
 
 // fail is for a file that did not load, or that failed outside its tests.
 func (f *fileRun) fail(why string) {
 	names := f.unsettled()
 	if len(names) == 0 {
-		names = []string{f.nameOf(declaration{group: true})}
+		names = []string{f.nameOf(declaration{Group: true})}
 	}
 	f.ended, f.broken = true, true
 	why = f.results.build.doubts[f.results.suite.pkg.dir] + why
@@ -178,7 +178,7 @@ func (f *fileRun) emit(event stack.Event) {
 	r := f.results
 	failure := event.Status == stack.Failed || event.Status == stack.Unbuilt
 	r.failures = r.failures || failure
-	if !f.isWanted(event.Test) || !failure && (!f.own || len(f.file.tests) == 0 && event.Case == f.label) {
+	if !f.isWanted(event.Test) || !failure && (!f.own || len(f.file.Tests) == 0 && event.Case == f.label) {
 		return
 	}
 	f.passes = f.passes || event.Status == stack.Passed
@@ -196,5 +196,5 @@ func (f *fileRun) isWanted(name string) bool {
 	}
 	_, plain := f.plain[name]
 	_, group := f.groups[name]
-	return !plain && !group && len(f.file.tests) > 0 && !slices.ContainsFunc(f.file.tests, func(d declaration) bool { return !only[f.nameOf(d)] })
+	return !plain && !group && len(f.file.Tests) > 0 && !slices.ContainsFunc(f.file.Tests, func(d declaration) bool { return !only[f.nameOf(d)] })
 }

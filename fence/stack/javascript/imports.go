@@ -42,7 +42,8 @@ func moduleOf(name string) string {
 
 var sourceAlias = regexp.MustCompile(`^(?:[@~#]|src)/(.*)`)
 
-func (p *project) readImports(texts map[string][]byte) *importGraph {
+func (p *project) readImports(texts map[string][]byte) (*importGraph, error) {
+	specified, err := readEach(p.source, "imports", texts, func(_ string, text []byte) []string { return specifiers(text) })
 	g := &importGraph{map[string][]string{}, map[string][]string{}, map[string][]string{}}
 	byName := map[string]*pkg{}
 	for _, k := range p.inOrder() {
@@ -50,7 +51,7 @@ func (p *project) readImports(texts map[string][]byte) *importGraph {
 	}
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		g.files[moduleOf(name)] = append(g.files[moduleOf(name)], name)
-		for _, specifier := range specifiers(texts[name]) {
+		for _, specifier := range specified[name] {
 			var module string
 			if alias, k := sourceAlias.FindStringSubmatch(specifier), p.packageOf(name); alias != nil && k != nil {
 				module = moduleOf(k.file("src/" + alias[1]))
@@ -64,7 +65,7 @@ func (p *project) readImports(texts map[string][]byte) *importGraph {
 			g.importers[module], g.imported[name] = append(g.importers[module], name), append(g.imported[name], module)
 		}
 	}
-	return g
+	return g, err
 }
 
 // distances returns how many imports lie between script and each file that reaches it.
@@ -99,11 +100,11 @@ func (p *project) Nearest(script string) []stack.Unit {
 	subject, _, _ := strings.Cut(path.Base(moduleOf(script)), ".")
 	const unrelated = 1 << 20
 	rank := func(file *testFile) int {
-		steps, reaches := distance[file.path]
+		steps, reaches := distance[file.Path]
 		if !reaches {
 			steps = unrelated
 		}
-		if strings.Contains(strings.ToLower(path.Base(file.path)), strings.ToLower(subject)) {
+		if strings.Contains(strings.ToLower(path.Base(file.Path)), strings.ToLower(subject)) {
 			return min(steps, 2) - 2
 		}
 		return steps

@@ -1,6 +1,7 @@
 package javascript
 
 import (
+	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -43,6 +44,7 @@ func TestManagerOf(t *testing.T) {
 		{"", "pnpm-lock.yaml", "lockfileVersion: '9.0'", "pnpm@10"},
 		{"pnpm@9.1.0+sha512.abc", "yarn.lock", "#", "pnpm@9.1.0"},
 		{"pnpm@https://elsewhere.invalid/pnpm.tgz", "pnpm-lock.yaml", "#", "pnpm@10"},
+		{"yarn@2.4.2", "yarn.lock", "#\n__metadata:\n", "@yarnpkg/cli-dist@4"},
 		{"", "yarn.lock", "# yarn lockfile v1", "yarn@1"},
 		{"", "yarn.lock", "#\n__metadata:\n", "@yarnpkg/cli-dist@4"},
 	} {
@@ -54,25 +56,30 @@ func TestManagerOf(t *testing.T) {
 }
 
 func TestProxyFollowsTheOperatorsSettings(t *testing.T) {
-	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	upstream := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = fmt.Fprintf(w, `[%q, %q, "http://%s/private/download/a", "https://other.invalid/x/@s/a/-/a-1.tgz"]`, r.URL.Path, r.Header.Get("Authorization"), r.Host)
+		_, _ = fmt.Fprintf(w, `[%q, %q, "https://%s/private/download/a", "https://other.invalid/x/@s/a/-/a-1.tgz"]`, r.URL.Path, r.Header.Get("Authorization"), r.Host)
 	}))
 	defer upstream.Close()
 	settings := filepath.Join(t.TempDir(), "npmrc")
-	text := fmt.Sprintf("@s:registry=%s/private/\r\n%s/private/:_authToken=${TEST_TOKEN}\r\n", upstream.URL, strings.TrimPrefix(upstream.URL, "http:"))
+	authority := filepath.Join(t.TempDir(), "authority.pem")
+	if err := os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: upstream.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	text := fmt.Sprintf("@s:registry=%s/private/\r\n%s/private:_authToken=${TEST_TOKEN} ; why\r\n", upstream.URL, strings.TrimPrefix(upstream.URL, "https:"))
 	if err := os.WriteFile(settings, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("TEST_TOKEN", "made-up")
 	t.Setenv("npm_config_userconfig", settings)
-	t.Setenv("npm_config_registry", upstream.URL+"/public/")
+	t.Setenv("npm_config_cafile", authority)
+	t.Setenv("npm_config_registry", strings.Replace(upstream.URL, "//", "//a:b@", 1)+"/public/")
 	proxy, err := operatorRegistries(t.Context(), toolchain{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for asked, want := range map[string]string{
-		"/a":        `["/public/a", "",`,
+		"/a":        `["/public/a", "Basic YTpi",`,
 		"/@s%2fa":   `["/private/@s/a", "Bearer made-up", "` + registry.Address + `/download/a", "` + registry.Address + `/@s/a/-/a-1.tgz"]`,
 		"/-/whoami": "not found",
 	} {

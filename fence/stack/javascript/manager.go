@@ -57,6 +57,9 @@ func managerOf(root *pkg, files map[string][]byte) manager {
 		const install = "yarn install --non-interactive --ignore-engines --cache-folder " + downloadFolder + "/yarn --registry " + registry.Address
 		return manager{name, "yarn@" + cmp.Or(version, "1"), install + " --ignore-scripts", install + " --offline --force"}
 	case name == "yarn":
+		if strings.HasPrefix(version, "2.") {
+			version = "" // it has no --mode, and later ones read its lock file
+		}
 		return manager{name, "@yarnpkg/cli-dist@" + cmp.Or(version, "4"), "yarn install --mode=skip-build", "yarn rebuild"}
 	}
 	// Unlike `npm ci`, this also takes a lock file that an older npm left incomplete.

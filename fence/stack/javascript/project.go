@@ -9,6 +9,7 @@ package javascript
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -57,26 +58,38 @@ func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.
 		return nil, err
 	}
 	p.folders = foldersOf(source.Files(func(string) bool { return true }))
-	p.findTests(texts)
+	if err := p.findTests(texts); err != nil {
+		return nil, err
+	}
 	p.findSuites()
 	if len(p.testedRoots()) > 0 {
-		p.imports = p.readImports(texts)
+		if p.imports, err = p.readImports(texts); err != nil {
+			return nil, err
+		}
 		p.fenceByUse(texts)
 	}
 	return []stack.Project{p}, nil
 }
 
-func (p *project) findTests(texts map[string][]byte) {
-	for name, text := range texts {
-		if p.packageOf(name) == nil || isTypeTest(name) || !hasTestName(name) && !seemsToHoldTests(text) {
-			continue
+func (p *project) findTests(texts map[string][]byte) error {
+	texts = maps.Clone(texts)
+	maps.DeleteFunc(texts, func(name string, _ []byte) bool { return p.packageOf(name) == nil || isTypeTest(name) })
+	files, err := readEach(p.source, "tests", texts, func(name string, text []byte) testFile {
+		if !hasTestName(name) && !seemsToHoldTests(text) {
+			return testFile{}
 		}
-		if file := readTestFile(name, text); len(file.tests) > 0 {
-			p.tests[name] = file
-		} else if hasTestName(name) {
-			p.tests[name] = file.asOneTest()
+		file := readTestFile(name, text)
+		if len(file.Tests) == 0 && hasTestName(name) {
+			file = file.asOneTest()
+		}
+		return *file
+	})
+	for name, file := range files {
+		if len(file.Tests) > 0 {
+			p.tests[name] = &file
 		}
 	}
+	return err
 }
 
 // findSuites gives each test file to the nearest package that runs tests.

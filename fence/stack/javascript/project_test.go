@@ -63,7 +63,7 @@ func TestClassify(t *testing.T) {
 func TestANewFileThatNodeWouldRunIsATest(t *testing.T) {
 	for script, want := range map[string]stack.Class{"node --test": stack.ATest, "node --test test/": stack.AScript} {
 		p := open(t, testbed.Files{"package.json": `{"scripts": {"test": "` + script + `"}}`, "test/a.js": "const test = require('node:test');\n" + aTest})
-		for name, want := range map[string]stack.Class{"src/slug_test.js": want, "test-slug.mjs": want, "src/latest.js": stack.AScript} {
+		for name, want := range map[string]stack.Class{"src/slug_test.js": want, "test-slug.mts": want, "src/latest.js": stack.AScript} {
 			if got := p.Classify(name); got != want {
 				t.Errorf("under %s, %s is %+v", script, name, got)
 			}

@@ -53,12 +53,12 @@ func newResults(ctx context.Context, b *build, s *suite, only []string, report f
 
 func (r *results) wantedFiles() []*testFile {
 	return slices.DeleteFunc(slices.Clone(r.suite.files), func(file *testFile) bool {
-		return !r.only[relative(r.suite.pkg.dir, file.path)] && len(r.wantedIn(file)) == 0
+		return !r.only[relative(r.suite.pkg.dir, file.Path)] && len(r.wantedIn(file)) == 0
 	})
 }
 
 func (r *results) wantedIn(file *testFile) []declaration {
-	return slices.DeleteFunc(slices.Clone(file.tests), func(d declaration) bool { return r.only != nil && !r.only[d.name(r.suite.pkg.dir, file.path)] })
+	return slices.DeleteFunc(slices.Clone(file.Tests), func(d declaration) bool { return r.only != nil && !r.only[d.name(r.suite.pkg.dir, file.Path)] })
 }
 
 // maxPattern keeps a pattern of names far below the kernel's limit on one argument.
@@ -68,13 +68,13 @@ const maxPattern = 16 << 10
 func (r *results) patternFor(file *testFile) string {
 	var titles []string
 	for _, d := range r.wantedIn(file) {
-		if len(d.titles) == 0 {
+		if len(d.Titles) == 0 {
 			return ""
 		}
-		titles = append(titles, regexp.QuoteMeta(d.titles[len(d.titles)-1]))
+		titles = append(titles, regexp.QuoteMeta(d.Titles[len(d.Titles)-1]))
 	}
 	pattern := "(" + strings.Join(titles, "|") + ")"
-	if len(titles) == len(file.tests) || len(pattern) > maxPattern || strings.Contains(pattern, "\x00") || r.suite.runner.filtersByName() {
+	if len(titles) == len(file.Tests) || len(pattern) > maxPattern || strings.Contains(pattern, "\x00") || r.suite.runner.filtersByName() {
 		return ""
 	}
 	return pattern
@@ -138,7 +138,7 @@ func (r *results) sourceOf(file string) *testFile {
 	most := 0
 	parts := strings.Split(moduleOf(file), "/")
 	for _, candidate := range r.suite.files {
-		theirs, shared := strings.Split(moduleOf(candidate.path), "/"), 0
+		theirs, shared := strings.Split(moduleOf(candidate.Path), "/"), 0
 		for shared < min(len(parts), len(theirs)) && parts[len(parts)-1-shared] == theirs[len(theirs)-1-shared] {
 			shared++
 		}
@@ -154,7 +154,7 @@ func (r *results) runOf(m message) *fileRun {
 	if r.byFile[key] == nil {
 		file := r.sourceOf(key[0])
 		if file == nil {
-			file = &testFile{path: key[0]}
+			file = &testFile{Path: key[0]}
 		}
 		r.byFile[key] = newFileRun(r, file, m.Project)
 		r.runs = append(r.runs, r.byFile[key])

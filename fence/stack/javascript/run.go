@@ -22,7 +22,7 @@ func (b *build) Run(ctx context.Context, unit stack.Unit, only []string, report 
 	var files []string
 	if wanted := results.wantedFiles(); only != nil && len(wanted) <= maxFilesNamed {
 		for _, file := range wanted {
-			files = append(files, file.path)
+			files = append(files, file.Path)
 		}
 	}
 	result, output, err := b.start(ctx, s, s.runner.command(s.pkg.dir, files), results.take, nil)

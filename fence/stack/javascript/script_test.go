@@ -16,6 +16,7 @@ func withScripts(scripts map[string]any) *pkg {
 func TestScripts(t *testing.T) {
 	for _, c := range []struct{ script, builds, starts string }{
 		{"jest --coverage -u --config ci.js", "", "jest '/checkout/src/a\\.test\\.js' --config ci.js --ci"},
+		{"jest --update-snapshot --watch-all -o --changed-since main --max-workers 50%", "", "jest '/checkout/src/a\\.test\\.js' --max-workers 50% --ci"},
 		{"corepack pnpm jest", "", "jest '/checkout/src/a\\.test\\.js' --ci"},
 		{"cross-env TZ=UTC vitest run src --reporter dot", "", "export TZ=UTC; vitest run /checkout/src/a.test.js --no-coverage"},
 		{"node --expose-gc ./node_modules/vitest/dist/cli-wrapper.js run", "", "node --expose-gc ./node_modules/vitest/dist/cli-wrapper.js run /checkout/src/a.test.js"},

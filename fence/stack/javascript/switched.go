@@ -69,7 +69,7 @@ func (s *switched) RunWith(ctx context.Context, blank *stack.Emptied, unit stack
 
 // runByNode starts a process for the file, as node:test always does.
 func (s *switched) runByNode(ctx context.Context, r *rig, blank *stack.Emptied, file *testFile, into *results) (ended bool, err error) {
-	line, ok := r.suite.runner.nodeOnFile(r.suite.pkg.dir, file.path, into.patternFor(file))
+	line, ok := r.suite.runner.nodeOnFile(r.suite.pkg.dir, file.Path, into.patternFor(file))
 	if _, err := r.switchTo(blank); err != nil || !ok {
 		return false, err
 	}
@@ -91,7 +91,7 @@ func (s *switched) runByOrder(ctx context.Context, r *rig, blank *stack.Emptied,
 		resume()
 	}
 	rewritten, err := r.switchTo(blank)
-	asked := order{File: path.Join(stack.Checkout, file.path), Pattern: into.patternFor(file), Rewritten: rewritten}
+	asked := order{File: path.Join(stack.Checkout, file.Path), Pattern: into.patternFor(file), Rewritten: rewritten}
 	if ended = err == nil && !r.unfit && r.server.run(ctx, asked, into); !ended {
 		r.stop()
 	}

@@ -1,7 +1,9 @@
 package javascript
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path"
@@ -50,7 +52,7 @@ func (t toolchain) tools() stack.Tools {
 }
 
 // installedNodes returns those on the PATH, in its order, and then those of the usual version managers.
-func installedNodes(ctx context.Context) []toolchain {
+func installedNodes(ctx context.Context, source *stack.Source) ([]toolchain, error) {
 	var programs []string
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		programs = append(programs, filepath.Join(dir, "node"))
@@ -65,24 +67,41 @@ func installedNodes(ctx context.Context) []toolchain {
 		slices.Reverse(found)
 		programs = append(programs, found...)
 	}
-	var nodes []toolchain
-	seen := map[string]bool{}
+	var present, resolved, keys []string
 	for _, program := range programs {
-		resolved, err := filepath.EvalSymlinks(program)
-		if err != nil || !filepath.IsAbs(program) || seen[resolved] {
-			continue
-		}
-		seen[resolved] = true
-		// A version manager's shim leads to the real program only by being run.
-		ask := exec.CommandContext(ctx, program, "--print", "process.version + ' ' + process.execPath")
-		ask.Dir = "/"
-		answer, _ := ask.Output()
-		number, file, _ := strings.Cut(strings.TrimSpace(string(answer)), " ")
-		if version, err := semver.NewVersion(number); err == nil && !version.LessThan(oldestNode) {
-			nodes = append(nodes, toolchain{path.Dir(path.Dir(file)), version})
+		file, _ := filepath.EvalSymlinks(program)
+		if info, err := os.Stat(file); err == nil && filepath.IsAbs(program) && !slices.Contains(resolved, file) {
+			present, resolved, keys = append(present, program), append(resolved, file), append(keys, fmt.Sprint(file, info.Size(), info.ModTime().UnixNano()))
 		}
 	}
-	return nodes
+	known, err := stack.Recall(source, "javascript toolchains", keys, func(missing []int, known []identity) error {
+		for _, i := range missing {
+			known[i] = identify(ctx, present[i])
+		}
+		return context.Cause(ctx)
+	})
+	var nodes []toolchain
+	for i, node := range known {
+		// A version manager's shim leads to the real program only by being run, and not always to the same.
+		if node.Program != resolved[i] {
+			node = identify(ctx, present[i])
+		}
+		if version, err := semver.NewVersion(node.Version); err == nil && !version.LessThan(oldestNode) {
+			nodes = append(nodes, toolchain{path.Dir(path.Dir(node.Program)), version})
+		}
+	}
+	return nodes, cmp.Or(err, context.Cause(ctx))
+}
+
+// identity is what a Node.js says of itself.
+type identity struct{ Version, Program string }
+
+func identify(ctx context.Context, program string) (node identity) {
+	ask := exec.CommandContext(ctx, program, "--print", "process.version + ' ' + process.execPath")
+	ask.Dir = "/"
+	answer, _ := ask.Output()
+	node.Version, node.Program, _ = strings.Cut(strings.TrimSpace(string(answer)), " ")
+	return node
 }
 
 // wish is a version of Node that a file asks for.
