@@ -44,6 +44,8 @@ func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, units []st
 	return &switched{build: b, ctx: ctx, blanks: blanks}, nil
 }
 
+func (p *project) RewritesScripts() {}
+
 func (s *switched) RunWith(ctx context.Context, blank *stack.Emptied, unit stack.Unit, only []string, report func(stack.Event)) (stack.Process, error) {
 	if s.project.needsBuild(s.project.suites[unit.Name]) {
 		return stack.Process{}, nil
