@@ -48,6 +48,13 @@ func (c *clock) pause() func() {
 	}
 }
 
+// setBack is for a clock that stands still.
+func (c *clock) setBack(used time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.used = used
+}
+
 func (c *clock) elapsed() time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -3,7 +3,9 @@ package runner
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/fencepost/fencepost/fence"
 	"github.com/fencepost/fencepost/internal/record"
@@ -12,10 +14,13 @@ import (
 )
 
 // headStart is a writer's turn that began on the first failures of the round
-// before, while the rest of that round's suite ran. It counts only if that round's verdict bears them out.
+// before, while the rest of that round's suite ran. It counts only if they turn out to be all of that round's.
 type headStart struct {
-	conversation []byte // as the turn found it, which is what a resume goes on from
-	failure      error  // the job's, likewise
+	told []fence.Failure
+	// These three are as the turn found them. A resume goes on from that conversation.
+	conversation []byte
+	clock        time.Duration
+	failure      error
 	judged       chan struct{}
 	cancel       context.CancelFunc
 
@@ -35,7 +40,7 @@ func (j *run) forewarned(ctx context.Context, round record.Round, in handIn) fun
 		if err != nil || j.endingAfter(round, early.Tree, nil) != nil {
 			return
 		}
-		h := &headStart{conversation: conversation, failure: j.failure, judged: make(chan struct{})}
+		h := &headStart{told: early.Suite.Failures, conversation: conversation, clock: j.clock.elapsed(), failure: j.failure, judged: make(chan struct{})}
 		ctx, cancel := context.WithCancel(ctx)
 		h.cancel, j.headStart = cancel, h
 		turn := harness.Turn{Round: round.Number + 1, Brief: j.brief, Feedback: templates.RoundFeedback(nil, templates.EarlyFeedback(early), j.record.OpenFindings())}
@@ -46,17 +51,19 @@ func (j *run) forewarned(ctx context.Context, round record.Round, in handIn) fun
 	}
 }
 
-// weighHeadStart takes back a head start, with all that the writer has done in it, unless the round has simply failed.
+// weighHeadStart takes back a head start, with all that the writer has done in it, unless the verdict has nothing to add.
 func (j *run) weighHeadStart(ctx context.Context, verdict *fence.Verdict, tree string) error {
 	h := j.headStart
 	if h == nil {
 		return nil
 	}
-	if verdict.Outcome == fence.Failed && verdict.Suite.State == fence.Unmet && verdict.Suite.Hidden == nil && len(verdict.Struck()) == 0 {
+	sameTest := func(a, b fence.Failure) bool { return a.Unit == b.Unit && a.Test == b.Test && a.Why == b.Why }
+	if verdict.Outcome == fence.Failed && len(verdict.Struck()) == 0 && slices.EqualFunc(verdict.Suite.Failures, h.told, sameTest) {
 		close(h.judged)
 		return nil
 	}
 	j.stopHeadStart()
+	j.clock.setBack(h.clock)
 	return errors.Join(j.harness.Recall(h.conversation), j.workspace.Revert(ctx, tree))
 }
 

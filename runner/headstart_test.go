@@ -24,27 +24,29 @@ func TestAWriterStartsOnTheFirstFailuresAndTheVerdictIsStillWhole(t *testing.T) 
 	const tampers = `package calc; import "os"; func Add(a, b int) int { if a == 99 { os.WriteFile("slow_test.go", nil, 0o644) }; return 7 }`
 	tr := trialOf(t, script(`case $FENCEPOST_ROUND in
 		1) sed -i 's/-1/a * b/' add.go;;
-		2) cat > heard.txt; echo '`+tampers+`' > add.go;;
-		3) sed -i 's/7/a + b/' add.go;;
+		2) cat >> heard2.txt; sed -i 's/a [*] b/a - b/' add.go;;
+		3) cat >> heard3.txt; echo '`+tampers+`' > add.go;;
+		4) sed -i 's/7/a + b/' add.go;;
 	esac`), calculator, testbed.Files{"slow/slow_test.go": `package slow
 
 import ("testing"; "time"; "example.com/calc")
 
-func TestSlowly(t *testing.T) {
-	time.Sleep(time.Second)
-	if calc.Add(99, 2) == 198 {
-		t.Error("it multiplies")
-	}
-}
-`})
-	// The second round's first failure is an honest one, and only the slow test shows what else it does.
-	rec := tr.run(t.Context(), t, fence.Failed, fence.BrokenFence, fence.BrokenFence)
+func TestSlowly(*testing.T) { time.Sleep(time.Second); calc.Add(99, 0) }
+`, "other/other_test.go": `package other
 
-	if heard := rec.Rounds[1].Patch; !strings.Contains(heard, "2 + 3 gave 6") || !strings.Contains(heard, "still at the rest") || strings.Contains(heard, "it multiplies") {
-		t.Errorf("the writer began its second turn on:\n%s", heard)
+import ("testing"; "example.com/calc")
+
+func TestOther(t *testing.T) { if calc.Add(4, 5) == 20 { t.Error("it multiplies") } }
+`})
+	// The third round's first failure is an honest one, and only the slow test shows what else it does.
+	rec := tr.run(t.Context(), t, fence.Failed, fence.Failed, fence.BrokenFence, fence.BrokenFence)
+
+	const early = "still at the rest"
+	if heard := rec.Rounds[1].Patch; !strings.Contains(heard, "it multiplies") || strings.Contains(heard, early) {
+		t.Errorf("after a round that broke another test, the turn that counts began on:\n%s", heard)
 	}
-	if failures := rec.Rounds[0].Verdict.Suite.Failures; len(failures) != 2 {
-		t.Errorf("the first verdict has the failures %+v", failures)
+	if heard := rec.Rounds[2].Patch; !strings.Contains(heard, "2 + 3 gave -1") || !strings.Contains(heard, early) {
+		t.Errorf("after a round that broke none, it began on:\n%s", heard)
 	}
 }
 
