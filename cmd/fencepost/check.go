@@ -51,14 +51,17 @@ func (c *checkCommand) Run(in invocation) error {
 		return err
 	}
 	defer repository.Close()
-	head, err := repository.Commit(in, "head", c.Head)
+	head, err := repository.Head(in, c.Head)
 	if err != nil {
 		return err
 	}
-	if c.Writ != "" {
-		if err := c.holdToWrit(in, repository); err != nil {
-			return err
-		}
+	if c.Writ == "" {
+		err = local.RefuseValues(c.Set)
+	} else {
+		err = c.holdToWrit(in, repository)
+	}
+	if err != nil {
+		return err
 	}
 	f, err := openFence(in, repository.Terms)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 
 type doctorCommand struct {
 	On   []admin.Repository `arg:"" optional:"" name:"owner/repo" help:"The repositories on GitHub to look at. The default is the first 30 that have the App."`
-	Repo string             `placeholder:"DIR" help:"Also install, test and package this repository's HEAD, with no model."`
+	Repo string             `placeholder:"DIR" help:"Also install, test and package this repository's HEAD and check its writs, with no model."`
 }
 
 type checkup struct {
@@ -60,5 +60,5 @@ func (c *doctorCommand) examineRepository(in invocation) []doctor.Finding {
 		return []doctor.Finding{{Subject: "repository", Err: err}}
 	}
 	defer f.Close()
-	return doctor.Repository(in, f)
+	return append(doctor.Repository(in, f), doctor.Writs(in, repository))
 }

@@ -34,12 +34,15 @@ func addExamples(command *kong.Node) (examples []string) {
 	return examples
 }
 
-// withHelpFlag reads `fencepost` alone, and `fencepost help COMMAND`, as asking for help.
-func withHelpFlag(args []string) []string {
-	if len(args) > 0 && args[0] != "help" {
-		return args
+// asFlags reads `fencepost help COMMAND` and `fencepost version` as those flags, and nothing at all as asking for help.
+func asFlags(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"--help"}
+	case args[0] == "help" || args[0] == "version":
+		return slices.Concat(args[1:], []string{"--" + args[0]})
 	}
-	return slices.Concat(args[min(1, len(args)):], []string{"--help"})
+	return args
 }
 
 // usageFault points to the help of the command that was meant.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -20,13 +21,20 @@ type jobsCommand struct {
 }
 
 type listJobsCommand struct {
-	All  bool   `help:"Include the jobs that have ended."`
-	Most uint16 `default:"50" placeholder:"N" help:"How many to list."`
+	All  bool `help:"Include the jobs that have ended."`
+	Most int  `default:"50" placeholder:"N" help:"How many to list."`
+}
+
+func (c *listJobsCommand) Validate() error {
+	if c.Most < 1 {
+		return errors.New("--most must be at least 1")
+	}
+	return nil
 }
 
 func (c *listJobsCommand) Run(in invocation) error {
 	return withStore(in, func(records *store.Store) error {
-		jobs, err := app.Jobs(in, records, c.All, int(c.Most))
+		jobs, err := app.Jobs(in, records, c.All, c.Most)
 		if err != nil {
 			return err
 		}

@@ -72,7 +72,7 @@ func execute(args []string) int {
 		}
 		return 0
 	}
-	command, err := parser.Parse(withHelpFlag(args))
+	command, err := parser.Parse(asFlags(args))
 	if err != nil {
 		return fail(ctx, console.New(slices.Contains(args, "--json")), usageFault(err))
 	}

@@ -24,7 +24,7 @@ type jobFlags struct {
 
 type runCommand struct {
 	jobFlags
-	Statement string `required:"" placeholder:"FILE" help:"What is wanted. Its first line is the title."`
+	Statement string `required:"" placeholder:"FILE" help:"What is wanted, or - for standard input. Its first line is the title."`
 	Writ      string `placeholder:"FILE" help:"The writ. The default is the repository's, or else the built-in one."`
 }
 

@@ -116,6 +116,9 @@ func checkSpan(span string) error {
 
 // argumentsOf finds fencepost as a command's program, or as the one that sudo and its like are to run.
 func argumentsOf(words []string) (args []string, found bool) {
+	if words[0] == "sudo" && slices.Contains(words[:min(2, len(words))], "fencepost-admin") { // the package's wrapper
+		return words[2:], true
+	}
 	launched := slices.Contains([]string{"sudo", "runuser", "env"}, words[0])
 	for i, word := range words {
 		if path.Base(word) == "fencepost" && (i == 0 || launched && words[i-1] != "-u" && !strings.Contains(word, "=")) {
@@ -132,7 +135,7 @@ func checkCall(words []string, whole bool) (err error) {
 	case ours && whole && !slices.Contains(args, "--version") && !slices.Contains(args, "--help"):
 		_, err = parseWhole(args)
 	case ours:
-		_, err = parse(withHelpFlag(args))
+		_, err = parse(asFlags(args))
 	case words[0] == "make":
 		for _, target := range words[1:] {
 			if !strings.ContainsAny(target, "=") && !strings.Contains(string(must(fs.ReadFile(repository, "Makefile"))), "\n"+target+":") {

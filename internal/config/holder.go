@@ -45,7 +45,7 @@ var (
 	holderName  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
 	workspaceID = regexp.MustCompile(`^wrkspc_\w+$`)
 	// Some providers' keys would be legal as names. Those have small letters, or a long unbroken run.
-	keyVariable = regexp.MustCompile(`^[A-Z][A-Z0-9]{0,23}(_+[A-Z0-9]{1,24}){0,8}$`)
+	keyVariable, unbrokenRun = regexp.MustCompile(`^[A-Z][A-Z0-9]*(_+[A-Z0-9]+)*$`), regexp.MustCompile(`[^_]{25}`)
 
 	modelKeys   = []string{"harness", "provider", "model", "api_key_env", "workspace_id", "base_url", "price"}
 	harnessKeys = map[string][]string{
@@ -101,7 +101,7 @@ func (h *Holder) settleModel(at *yamlfile.Node) error {
 	if h.Model = strings.TrimSpace(h.Model); h.Model == "" {
 		return at.Get("model").Fault("is missing.").Then("Name the model as its provider's API does.")
 	}
-	if h.APIKeyEnv != "" && !keyVariable.MatchString(h.APIKeyEnv) {
+	if h.APIKeyEnv != "" && !keyVariable.MatchString(h.APIKeyEnv) || unbrokenRun.MatchString(h.APIKeyEnv) {
 		return at.Get("api_key_env").Fault("must be the name of an environment variable, not the key itself.").
 			Then("Export the key, and write its variable's name in capitals with no `$`, as in `%s`.", usualVariable)
 	}

@@ -38,7 +38,7 @@ type Service struct {
 var (
 	serviceName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,31}$`)
 	sqlName     = regexp.MustCompile(`^\w[\w.-]{0,62}$`)
-	password    = regexp.MustCompile(`^[ -~]{0,99}$`)
+	password    = regexp.MustCompile(`^[ -~]*$`)
 )
 
 // parseServices takes a list of names, or a mapping of names to their settings.
@@ -102,7 +102,7 @@ func (s *Service) settle(at *yamlfile.Node) error {
 			return field.KeyFault("does not apply to this service.").Then("Use only `%s`.", strings.Join(keys, "`, `"))
 		}
 	}
-	if !password.MatchString(s.Password) {
+	if len(s.Password) >= 100 || !password.MatchString(s.Password) {
 		return at.Get("password").Fault("must be under 100 printable ASCII characters.").Then("Use a plain one: it guards nothing but a test's data.")
 	}
 	return err

@@ -60,12 +60,12 @@ func (r *Repository) pin(ctx context.Context, request Request) (err error) {
 	terms.FetchSubmodule = func(ctx context.Context, submodule git.SubmoduleAt) error {
 		return r.LendSubmodule(ctx, terms.Repo, submodule.Path)
 	}
-	if terms.Base, err = r.Commit(ctx, "base", request.Base); err != nil {
+	if terms.Base, err = r.commit(ctx, "base", request.Base); err != nil {
 		return err
 	}
 	if request.Suite != "" {
 		terms.SuiteManifests = true
-		if terms.Suite, err = r.Commit(ctx, "suite", request.Suite); err != nil {
+		if terms.Suite, err = r.commit(ctx, "suite", request.Suite); err != nil {
 			return err
 		}
 	}
@@ -87,8 +87,22 @@ func (r *Repository) pin(ctx context.Context, request Request) (err error) {
 	return err
 }
 
-// Commit pins a revision that the user gave for a role, such as "head".
-func (r *Repository) Commit(ctx context.Context, role, revision string) (string, error) {
+// Head pins the commit to judge. One that the base already holds would merge as the base, and pass on its tests.
+func (r *Repository) Head(ctx context.Context, revision string) (string, error) {
+	head, err := r.commit(ctx, "head", revision)
+	if err != nil || head == r.Terms.Base {
+		return head, err
+	}
+	behind, err := r.Terms.Repo.Holds(ctx, r.Terms.Base, head)
+	if behind {
+		return "", fault.New("The head, `%s`, is an ancestor of the base, so it holds no work to judge.", revision).
+			Then("Give `--base` the commit before the work, and `--head` the one after it.")
+	}
+	return head, err
+}
+
+// commit pins a revision that the user gave for a role, such as "head".
+func (r *Repository) commit(ctx context.Context, role, revision string) (string, error) {
 	commit, err := r.Resolve(ctx, revision)
 	if errors.Is(err, git.ErrNotFound) {
 		return "", fault.New("The %s, `%s`, is no commit in `%s`.", role, revision, r.dir).

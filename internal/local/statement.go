@@ -1,6 +1,7 @@
 package local
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -25,7 +26,7 @@ type Statement struct {
 	file string
 }
 
-// ReadStatement reads a statement.
+// ReadStatement reads a statement from a file, or from standard input for "-".
 func ReadStatement(file string) (Statement, error) {
 	text, err := readText(file)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -49,19 +50,24 @@ func StatementOf(text string) Statement {
 	return Statement{Statement: record.Statement{Title: strings.Trim(title, "# \t"), Body: body}}
 }
 
-func readText(file string) (string, error) {
-	reader, err := os.Open(file)
-	if err != nil {
-		return "", err
+func readText(file string) (_ string, err error) {
+	reader := os.Stdin
+	if file != "-" {
+		if reader, err = os.Open(file); err != nil {
+			return "", err
+		}
+		defer func() { _ = reader.Close() }()
 	}
-	defer func() { _ = reader.Close() }()
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(reader, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxStatement+1))
+	if bytes.IndexByte(text, 0) >= 0 {
+		return "", errors.New("it is not text")
+	}
 	return string(text), err
 }
 
 // Restate reads the statement again. One that came through a pipe cannot have changed.
 func (s Statement) Restate(context.Context) (record.Statement, error) {
-	if info, err := os.Stat(s.file); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(s.file); err != nil || s.file == "-" || !info.Mode().IsRegular() {
 		return s.Statement, nil
 	}
 	now, err := ReadStatement(s.file)
