@@ -21,3 +21,12 @@ func Stacks() []stack.Stack {
 		commands.Stack,
 	}
 }
+
+func markers() (files []string) {
+	for _, known := range Stacks() {
+		if known.Marker != "" {
+			files = append(files, known.Marker)
+		}
+	}
+	return files
+}

@@ -71,7 +71,7 @@ func (f *Fence) openSuite(ctx context.Context, tree string) (*suite, error) {
 	}
 	s := &suite{tree: tree, source: source, stations: f.stations, host: &stack.Host{
 		Sandbox: f.host.Sandbox, Limits: f.host.Limits, Cache: f.host.CacheDir, Scratch: f.scratch, Holds: f.holds,
-		Env: f.terms.Settings.Env, Progress: f.host.Progress,
+		Env: f.terms.Settings.Env, Progress: f.host.Progress, Markers: markers(),
 		Setup: f.terms.Settings.Setup, Checks: commandsOf(f.conditions), Commands: f.terms.Settings.Commands,
 	}}
 	s.host.Provide(stack.Tools{TestCommand: strings.Join(s.host.Setup, "\n")})
@@ -147,12 +147,6 @@ func (f *Fence) prepare(ctx context.Context, s *suite) (err error) {
 }
 
 func unknownStack() error {
-	var markers []string
-	for _, known := range Stacks() {
-		if known.Marker != "" {
-			markers = append(markers, "`"+known.Marker+"`")
-		}
-	}
-	return fault.New("This repository is in no stack that Fencepost knows: it looked for %s.", strings.Join(markers, ", ")).
+	return fault.New("This repository is in no stack that Fencepost knows: it looked for `%s`.", strings.Join(markers(), "`, `")).
 		Then("Check that the base branch holds the project's manifest, and that `stacks` and `ignore` in `%s` leave it in. For any other stack, add `commands` there.", config.RepositoryFile)
 }

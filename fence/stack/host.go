@@ -27,6 +27,7 @@ type Host struct {
 	Holds    *disk.Holds       // keeps the cached folders in use from being pruned
 	Env      map[string]string // the repository's own variables
 	Progress func(string)
+	Markers  []string // those of all the stacks
 	// History holds the one commit of each checkout, which is a git repository.
 	History sandbox.Mount
 

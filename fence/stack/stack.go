@@ -22,6 +22,7 @@ type Stack struct {
 // only the frozen tree that it was found in, so a delivery has no say in what
 // is fenced or expected. Paths are relative to the repository's root.
 //
+// Projects are compared with ==, so implement it on a pointer.
 // After Prepare, its methods may be called concurrently, each on its own Tree.
 type Project interface {
 	// Stack is the stack's name as users know it, such as "Go".

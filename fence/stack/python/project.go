@@ -57,7 +57,6 @@ var (
 	foreignFolders = []string{"node_modules", "site-packages", "venv", "third_party", "vendor", "_vendor"}
 	// Tests in these are not the suite's unless its configuration says so.
 	asideFolders = []string{"example", "examples", "sample", "samples", "demo", "demos", "doc", "docs", "bench", "benchmark", "benchmarks"}
-	otherStacks  = []string{"go.mod", "go.work", "package.json", "Cargo.toml", "pom.xml"}
 )
 
 func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.Project, error) {
@@ -121,14 +120,19 @@ func (r *repository) projectFolders(names []string) []string {
 		}
 	}
 	// Tests with no manifest are a project too, unless they are another stack's odds and ends.
-	if len(dirs) == 0 && !slices.ContainsFunc(otherStacks, r.source.Has) || len(dirs) > 0 && dirs[0] != "." && r.hasTestsAtTop(names) {
+	if len(dirs) == 0 && !r.rootIsTaken() || len(dirs) > 0 && dirs[0] != "." && r.hasTestsAtTop(names) {
 		dirs = slices.Insert(dirs, 0, ".")
 	}
 	return dirs
 }
 
+// rootIsTaken reports whether some stack's manifest is at the root.
+func (r *repository) rootIsTaken() bool {
+	return slices.ContainsFunc(r.host.Markers, r.source.Has) || r.source.Has("go.work")
+}
+
 func (r *repository) hasTestsAtTop(names []string) bool {
-	return !slices.ContainsFunc(otherStacks, r.source.Has) && slices.ContainsFunc(names, func(name string) bool {
+	return !r.rootIsTaken() && slices.ContainsFunc(names, func(name string) bool {
 		return stack.Within(name, "tests") || stack.Within(name, "test")
 	})
 }

@@ -22,7 +22,7 @@ const (
 
 func projectsIn(t *testing.T, files testbed.Files) []*project {
 	t.Helper()
-	found, err := find(t.Context(), stacktest.Source(t, files), &stack.Host{Holds: &disk.Holds{}, Cache: t.TempDir()})
+	found, err := find(t.Context(), stacktest.Source(t, files), &stack.Host{Markers: []string{"go.mod", "package.json"}, Holds: &disk.Holds{}, Cache: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
