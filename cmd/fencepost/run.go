@@ -50,6 +50,9 @@ func (f *jobFlags) runJob(in invocation, statementFile, writFile string) error {
 		return err
 	}
 	defer repository.Close()
+	if err := repository.CheckHidden(in, f.Hidden); err != nil {
+		return err
+	}
 	front := terminal.Front{Console: in.Console, Repository: repository, From: f.From, Revise: f.Revise, Draft: f.Draft, Assent: f.Assent}
 	if front.Statement, err = f.settleTerms(in, repository, statementFile, writFile); err != nil {
 		return err

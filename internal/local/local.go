@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/fencepost/fencepost/fence"
+	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
 	"github.com/fencepost/fencepost/internal/git"
@@ -109,6 +110,25 @@ func (r *Repository) commit(ctx context.Context, role, revision string) (string,
 			Then("Give a branch, tag or commit that is there; fetch or commit it first if need be.")
 	}
 	return commit, err
+}
+
+// CheckHidden refuses a folder of hidden tests that the writer would find in its checkout.
+func (r *Repository) CheckHidden(ctx context.Context, dir string) error {
+	if dir == "" {
+		return nil
+	}
+	folder := r.PathOf(ctx, dir)
+	if folder == "" {
+		return nil
+	}
+	listing, err := r.Terms.Repo.List(ctx, r.Terms.Base)
+	for name := range listing {
+		if stack.Within(name, folder) && !stack.MatchesAny(r.Terms.Settings.Hidden, name) {
+			return fault.New("`--hidden` names `%s`, whose files are committed, so the writer could read them.", dir).
+				Then("Move that folder out of the repository, or list it under `hidden` in `%s`.", config.RepositoryFile)
+		}
+	}
+	return err
 }
 
 // folder stores a folder as a commit with no history.
