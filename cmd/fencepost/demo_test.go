@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"io/fs"
 	"net/http"
 	"net/http/cookiejar"
 	"os"
@@ -38,6 +39,12 @@ func TestPlayingTheMaintainerInTheDemo(t *testing.T) {
 		`.*Manifest: valid.*a test was changed.*fencepost/verified: failure`
 	if !regexp.MustCompile(story).MatchString(output()) {
 		t.Errorf("the demo showed:\n%s", output())
+	}
+	for quoted := range strings.Lines(string(must(fs.ReadFile(repository, "README.md")))) {
+		if comment, ok := strings.CutPrefix(quoted, "> "); ok {
+			untimed, _, _ := strings.Cut(comment, "0s of")
+			n.finds(output(), untimed)
+		}
 	}
 	n.finds(line, `"outcome":"done","rounds":[{"number":1,"outcome":"failed"},{"number":2,"outcome":"done"}]`)
 	var printed map[string]any

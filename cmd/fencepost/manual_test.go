@@ -53,6 +53,7 @@ func must[T any](value T, err error) T {
 
 var (
 	notInAnAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
+	aPath         = regexp.MustCompile(`^[\w.]+(/[\w.]+)+$`)
 	imageSource   = regexp.MustCompile(`<img src="([^"]+)"`)
 )
 
@@ -116,6 +117,11 @@ func TestTheManualsLinksResolve(t *testing.T) {
 			} else if address.Fragment != "" && !slices.Contains(pages[target].anchors, address.Fragment) {
 				t.Errorf("%s: %s has no heading #%s", link.place, target, address.Fragment)
 			}
+		}
+	}
+	for _, span := range slices.Concat(pages["docs/architecture.md"].spans, pages["docs/contributing.md"].spans) {
+		if _, err := fs.Stat(repository, span.text); err != nil && aPath.MatchString(span.text) {
+			t.Errorf("%s: %v", span.place, err)
 		}
 	}
 	for name := range pages {

@@ -37,7 +37,7 @@ func checkTests(baseline fence.Baseline) Finding {
 	}
 	switch {
 	case len(baseline.Failing) > 0:
-		finding.Err = fault.New("Some of the %d tests fail in the sandbox, and a job would have to make them pass.", baseline.Tests).
+		finding.Err = fault.New("Not every test passes in the sandbox, and a job would have to mend these.").
 			Then("If they fail for want of something, declare it in `%s`, or name them there under `known_failures`.", config.RepositoryFile).
 			With(detail.String())
 	case baseline.Tests == 0:
