@@ -42,32 +42,35 @@ func TestCompaction(t *testing.T) {
 	ws.Shell("touch new.go")
 	turn := harness.Turn{Round: 2, Brief: firstTurn.Brief, Feedback: "TestAnswer failed."}
 
+	// A compaction in time follows the one after an overflow, so each protocol has both.
 	for name, c := range map[string]struct {
+		protocol model.Protocol
 		context  int64
 		rejected bool
-	}{"in time": {smallWindow, false}, "after an overflow": {200_000, true}} {
+	}{
+		"in time": {model.Messages, smallWindow, false}, "overflow, messages": {model.Messages, 200_000, true},
+		"overflow, chat": {model.Chat, 200_000, true}, "overflow, responses": {model.Responses, 200_000, true},
+	} {
 		t.Run(name, func(t *testing.T) {
-			eachProtocol(t, func(t *testing.T, protocol model.Protocol) {
-				j := start(t, protocol, glutton(), func(h *config.Holder) { h.ContextTokens = c.context })
-				if reply := j.turn(t, ws, turn); reply.Account.Summary != "Done." {
-					t.Fatalf("got %+v", reply)
-				}
-				opening := j.lastRequest().Messages[0].Text
-				if !strings.HasPrefix(opening, turn.Brief) {
-					t.Errorf("the brief was lost: %s", opening)
-				}
-				wantIn(t, opening, turn.Feedback, "The bug is in the parser.", "- read long", "?? new.go")
+			j := start(t, c.protocol, glutton(), func(h *config.Holder) { h.ContextTokens = c.context })
+			if reply := j.turn(t, ws, turn); reply.Account.Summary != "Done." {
+				t.Fatalf("got %+v", reply)
+			}
+			opening := j.lastRequest().Messages[0].Text
+			if !strings.HasPrefix(opening, turn.Brief) {
+				t.Errorf("the brief was lost: %s", opening)
+			}
+			wantIn(t, opening, turn.Feedback, "The bug is in the parser.", "- read long", "?? new.go")
 
-				var rejections []string
-				for _, r := range j.server.Requests() {
-					if r.Rejected != "" {
-						rejections = append(rejections, r.Rejected)
-					}
+			var rejections []string
+			for _, r := range j.server.Requests() {
+				if r.Rejected != "" {
+					rejections = append(rejections, r.Rejected)
 				}
-				if want := map[bool]string{true: "[too long]", false: "[]"}[c.rejected]; fmt.Sprint(rejections) != want {
-					t.Errorf("rejections: %v, want %s", rejections, want)
-				}
-			})
+			}
+			if want := map[bool]string{true: "[too long]", false: "[]"}[c.rejected]; fmt.Sprint(rejections) != want {
+				t.Errorf("rejections: %v, want %s", rejections, want)
+			}
 		})
 	}
 }
