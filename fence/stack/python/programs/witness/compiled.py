@@ -29,7 +29,8 @@ def _place(folder: str, compiler: str, file: str, source: bytes) -> str:
 
 
 def _load(folder: str, compiler: str, file: str, source: bytes) -> CodeType | None:
-    with suppress(OSError), open(_place(folder, compiler, file, source), "rb") as kept:
+    # A full disk or a limit may have cut the file short.
+    with suppress(OSError, EOFError), open(_place(folder, compiler, file, source), "rb") as kept:
         code: CodeType = marshal.load(kept)
         return code
     return None
@@ -48,7 +49,7 @@ def serve_imports(folder: str) -> None:
 def serve_pytest(folder: str) -> None:
     from _pytest.assertion import rewrite
 
-    own_way = rewrite._read_pyc
+    own_way: Any = getattr(rewrite, "_read_pyc", None)  # a pytest that lacks it never calls ours
 
     def read_pyc(source: Any, *more: Any) -> CodeType | None:
         with open(source, "rb") as file:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import importlib
 import os
-import sys
 from typing import Any
 
 import pytest
@@ -43,9 +42,6 @@ class Forks(Plugin):
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection(self) -> Wrapper:
         if self._late:
-            # A setting can name a module, as `filterwarnings` does, and then no blank in it would take effect.
-            if any(getattr(module, "__file__", None) in self._witness.plan.changed for module in list(sys.modules.values())):
-                os._exit(0)
             self._await_order()
         yield
 

@@ -10,6 +10,8 @@ import gc
 import glob
 import json
 import os
+import sys
+from pathlib import Path
 from typing import NamedTuple
 
 from .report import Witness
@@ -25,10 +27,15 @@ def await_order(witness: Witness) -> Order:
     """Returns only in a fork, whose report it has begun."""
     gc.freeze()
     fresh = _surroundings()
+    loaded = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
     for line in witness.orders:
         order = Order(**json.loads(line))
-        for file, text in order.write.items():
-            _replace(file, base64.b64decode(text))
+        texts = {file: base64.b64decode(text) for file, text in order.write.items()}
+        # A plugin or a setting may have loaded a script, and then a blank in it would only half take effect.
+        if any(file in loaded and Path(file).read_bytes() != text for file, text in texts.items()):
+            break
+        for file, text in texts.items():
+            _replace(file, text)
         fork = os.fork()
         if fork == 0:
             witness.orders.close()
@@ -49,8 +56,7 @@ def _surroundings() -> set[str]:
 
 
 def _replace(file: str, text: bytes) -> None:
-    with open(file, "wb") as script:
-        script.write(text)
+    Path(file).write_bytes(text)
     # Python tells a stale copy only by its size and the second that it was written in.
     folder, name = os.path.split(file)
     for copy in glob.glob(glob.escape(os.path.join(folder, "__pycache__", name[: -len("py")])) + "*.pyc"):

@@ -24,6 +24,8 @@ NEUTRAL: dict[str, object] = {
     "looponfail": False,
     "maxfail": 0,
     "stepwise": False,
+    "stepwise_skip": False,
+    "stepwise_reset": False,
     "lf": False,
     "usepdb": False,
     "continue_on_collection_errors": True,

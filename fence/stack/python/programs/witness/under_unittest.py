@@ -46,7 +46,8 @@ def run(witness: Witness) -> int:
     try:
         if witness.plan.runner == "unittest":
             sys.argv = ["python -m unittest"]
-            return int(not unittest.TextTestRunner().run(unittest.TestLoader().discover(".")).wasSuccessful())
+            runner = unittest.TextTestRunner(warnings=None if sys.warnoptions else "default")  # as that command has it
+            return int(not runner.run(unittest.TestLoader().discover(".")).wasSuccessful())
         sys.argv = [witness.plan.manage or "django", "test", "--noinput"]
         if witness.plan.manage:
             runpy.run_path(witness.plan.manage, run_name="__main__")
@@ -94,7 +95,7 @@ class Follower:
         except unittest.SkipTest as skip:
             self._witness.file(name, "skipped", str(skip))
             return []
-        except Exception:
+        except (Exception, SystemExit):
             self._witness.file(name, "unbuilt", _explain(sys.exc_info()))
             return []
         self._witness.file(name, "passed")
@@ -146,14 +147,15 @@ class Follower:
 
     def _note(self, call: str, forward: Callable[..., None], test: Any, *details: Any) -> None:
         if call == "startTest":
-            self._current, self._verdict = test, ("", "")
+            self._current = test
             self._waiting.pop(test.id(), None)
             self._witness.test(*self._identify(test), "running")
         elif call == "stopTest":
-            self._current = None
             self._witness.inspect(test)
             if self._verdict[0]:
                 self._witness.test(*self._identify(test), *self._verdict)
+            # Python 3.12.1 stops a skipped test that it never started, which must not get this one's verdict.
+            self._current, self._verdict = None, ("", "")
         elif call == "addSubTest":
             if details[1] is not None:
                 self._settle(test, "failed", f"{details[0]}\n{_explain(details[1])}")
