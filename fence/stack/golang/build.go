@@ -153,16 +153,12 @@ func (p *project) buildModule(ctx context.Context, tree stack.Tree, m *module) (
 
 // goCommand runs the compiler on a checkout as overlay changes it, with out as its work folder.
 func (p *project) goCommand(ctx context.Context, checkout, out string, m *module, overlay map[string][]byte, args []string) (string, bool, error) {
+	// Errors name the file on disk, so each keeps the name that it stands in for.
+	if err := stack.WriteFiles(filepath.Join(out, "overlay"), overlay); err != nil {
+		return "", false, err
+	}
 	replace := map[string]string{}
-	for name, text := range overlay {
-		// Errors name the file on disk, so it keeps the name that it stands in for.
-		file := filepath.Join(out, "overlay", name)
-		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-			return "", false, err
-		}
-		if err := os.WriteFile(file, text, 0o600); err != nil {
-			return "", false, err
-		}
+	for name := range overlay {
 		replace[path.Join(stack.Checkout, name)] = path.Join(buildFolder, "overlay", name)
 	}
 	description, err := json.Marshal(map[string]any{"Replace": replace})

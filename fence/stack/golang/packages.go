@@ -41,6 +41,8 @@ type reading struct {
 	TestImports map[string]bool
 	TestsUse    map[string]bool // the builtins that its own package's tests name
 	Tests       []stack.Declared
+	// Compiled is the test files that `go test` compiles, whether or not they hold a test.
+	Compiled []string
 	// Named holds the paths, relative to its folder, that its tests seem to open.
 	Named []string
 	// Native is set when it compiles C or assembly, which can include any file.
@@ -68,7 +70,7 @@ func (p *project) readPackages(ctx context.Context) error {
 		byDir[dir] = append(byDir[dir], name)
 	}
 	p.builds = p.buildContext()
-	constraints := fmt.Sprint(p.builds.CgoEnabled, p.builds.BuildTags, p.builds.ToolTags)
+	constraints := fmt.Sprint(p.builds.CgoEnabled, p.builds.BuildTags, p.builds.ToolTags, p.builds.ReleaseTags)
 	dirs := slices.Sorted(maps.Keys(byDir))
 	keys := make([]string, len(dirs))
 	for i, dir := range dirs {
@@ -104,9 +106,15 @@ func (p *project) readPackages(ctx context.Context) error {
 			continue
 		}
 		p.packages[dir] = &pkg{dir: dir, module: m, importPath: path.Join(m.path, relative(m.dir, dir)), files: byDir[dir], reading: read}
-		if len(read.Tests) > 0 {
-			m.hasTests = true
-			p.units = append(p.units, stack.Unit{Name: dir, Tests: read.Tests})
+		m.hasTests = m.hasTests || len(read.Tests) > 0 && !m.ignores(dir)
+	}
+	for _, dir := range dirs {
+		switch k := p.packages[dir]; {
+		case k == nil || !k.module.hasTests || k.module.ignores(dir):
+		case len(k.Tests) > 0:
+			p.units = append(p.units, stack.Unit{Name: dir, Tests: k.Tests})
+		case len(k.Compiled) > 0: // benchmarks, or examples with no output, must still compile
+			p.units = append(p.units, stack.Unit{Name: dir, Digest: p.source.Digest(k.Compiled...)})
 		}
 	}
 	return nil
@@ -157,11 +165,12 @@ func (p *project) readPackage(names []string, files map[string][]byte) (k readin
 			return !strings.HasSuffix(syntax.Name.Name, "_test")
 		})
 		if p.isBuilt(file) {
-			built = append(built, file)
+			built, k.Compiled = append(built, file), append(k.Compiled, name)
 		}
 	}
 	k.Native = k.Native || k.Imports["C"]
 	k.Tests, k.Named = declaredTests(built), slices.Compact(slices.Sorted(slices.Values(k.Named)))
+	k.RunsGo = k.RunsGo && len(k.Tests) > 0
 	return k
 }
 
@@ -179,6 +188,12 @@ func (p *project) buildContext() gobuild.Context {
 	}
 	if slices.Contains(strings.Fields(p.host.Env["GOFLAGS"]), "-race") {
 		builds.BuildTags = append(builds.BuildTags, "race")
+	}
+	if _, release, err := p.chooseToolchain(p.operator); err == nil {
+		builds.ReleaseTags = releaseTags(release)
+	}
+	for experiment := range strings.FieldsFuncSeq(p.host.Env["GOEXPERIMENT"], func(r rune) bool { return r == ',' }) {
+		builds.BuildTags = append(builds.BuildTags, "goexperiment."+experiment)
 	}
 	return builds
 }

@@ -3,13 +3,10 @@ package golang
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
-	"go/version"
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -26,25 +23,21 @@ import (
 const (
 	moduleCache = "/fencepost/go/modules"
 	buildCache  = "/fencepost/go/build"
-	// oldestGo is the first release whose test binaries frame their reports.
-	oldestGo = "go1.20"
 )
 
-// settings is what the operator's own `go env` says.
-type settings struct {
-	GOROOT, GOVERSION, GOPROXY, GONOPROXY, GOMODCACHE string
-}
-
 func (p *project) Prepare(ctx context.Context, lay stack.Lay) error {
-	operator, err := readSettings(ctx)
-	if err != nil {
-		return err
+	operator := p.operator
+	if p.noGo != nil {
+		return p.noGo
 	}
 	root, release, err := p.chooseToolchain(operator)
 	if err != nil {
 		return err
 	}
-	if p.toolFolder, err = toolFolder(root); err != nil {
+	if p.toolFolder, err = withoutLinks(root, "pkg/tool"); err != nil {
+		return err
+	}
+	if p.goProgram, err = withoutLinks(root, "bin/go"); err != nil {
 		return err
 	}
 	tools := stack.Tools{
@@ -85,60 +78,6 @@ func (p *project) Prepare(ctx context.Context, lay stack.Lay) error {
 		}
 	}
 	return nil
-}
-
-func readSettings(ctx context.Context) (settings, error) {
-	var operator settings
-	cmd := exec.CommandContext(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOPROXY", "GONOPROXY", "GOMODCACHE")
-	cmd.Dir = "/"
-	output, err := cmd.Output()
-	if ctx.Err() != nil {
-		return operator, context.Cause(ctx)
-	}
-	if err != nil {
-		return operator, fault.New("This repository is in Go, and the host has no working `go` on its PATH.").
-			Then("Install Go 1.20 or newer on the host.")
-	}
-	return operator, json.Unmarshal(output, &operator)
-}
-
-// chooseToolchain takes the Go on the PATH unless the modules need a newer one
-// that is also installed.
-func (p *project) chooseToolchain(operator settings) (root, release string, err error) {
-	needed, by := oldestGo, "Fencepost"
-	for _, m := range p.judged() {
-		if version.Compare("go"+m.goVersion, needed) > 0 {
-			needed, by = "go"+m.goVersion, "`"+path.Join(m.dir, "go.mod")+"`"
-		}
-	}
-	roots := []string{operator.GOROOT}
-	home, _ := os.UserHomeDir()
-	for _, pattern := range []string{home + "/sdk/go1*", "/usr/lib/go-1*", operator.GOMODCACHE + "/golang.org/toolchain@*"} {
-		found, _ := filepath.Glob(pattern)
-		roots = append(roots, found...)
-	}
-	for i, root := range roots {
-		release := operator.GOVERSION
-		if i > 0 {
-			text, _ := os.ReadFile(filepath.Join(root, "VERSION"))
-			release, _, _ = strings.Cut(string(text), "\n")
-		}
-		if number, _, _ := strings.Cut(release, " "); version.Compare(number, needed) >= 0 {
-			return root, release, nil
-		}
-	}
-	return "", "", fault.New("%s needs %s, and the host has %s.", by, needed, operator.GOVERSION).
-		Then("Install %s or newer on the host.", needed)
-}
-
-// toolFolder returns where sandboxes see the compiler, by a path that has no link below root.
-func toolFolder(root string) (string, error) {
-	realRoot, unresolved := filepath.EvalSymlinks(root)
-	folder, err := filepath.EvalSymlinks(filepath.Join(root, "pkg", "tool"))
-	if stack.Within(folder, realRoot) {
-		folder = root + strings.TrimPrefix(folder, realRoot)
-	}
-	return folder, errors.Join(unresolved, err)
 }
 
 func (p *project) testCommand() string {

@@ -32,11 +32,14 @@ type project struct {
 	// fenced holds the files and folders that only their use shows to be part of the suite.
 	fenced map[string]stack.Class
 
+	operator settings
+	noGo     error // why there are none; only a project that is to run needs them
 	compiler *stack.Host
 	// setsFlags and changesFolder are set when the frozen tree's own code may do that to a test process.
 	setsFlags, changesFolder bool
 
 	toolFolder string // holds the compiler and the linker
+	goProgram  string
 	buildCache string
 	links      string // the test binaries of a base
 	library    string // a cache of the standard library alone, if any test runs the go command
@@ -51,6 +54,7 @@ type module struct {
 	hasTests    bool
 	inWorkspace bool
 	requires    []string
+	ignored     []string // the folders that its go.mod keeps out of ./...
 	// packaged is set on a module without tests that builds on the frozen tree, and so must still.
 	packaged bool
 	env      []string
@@ -65,6 +69,7 @@ func find(ctx context.Context, source *stack.Source, host *stack.Host) ([]stack.
 	if err := p.findModules(ctx); err != nil || len(p.modules) == 0 {
 		return nil, err
 	}
+	p.operator, p.noGo = readSettings(ctx)
 	if err := p.readPackages(ctx); err != nil {
 		return nil, err
 	}
@@ -100,6 +105,9 @@ func (p *project) findModules(ctx context.Context) error {
 		for _, required := range parsed.Require {
 			m.requires = append(m.requires, required.Mod.Path)
 		}
+		for _, ignore := range parsed.Ignore {
+			m.ignored = append(m.ignored, ignore.Path)
+		}
 		workspace, member := workspaceOf(m.dir, files)
 		if m.inWorkspace = member; !member {
 			workspace, m.env = m.dir, []string{"GOWORK=off"}
@@ -134,6 +142,16 @@ func ignoredByGo(name string) bool {
 		}
 	}
 	return false
+}
+
+// ignores reports whether go.mod does that for a folder. Only a path that starts with ./ is tied to the module's root.
+func (m *module) ignores(dir string) bool {
+	return slices.ContainsFunc(m.ignored, func(ignored string) bool {
+		if strings.HasPrefix(ignored, "./") {
+			return stack.Within(dir, path.Join(m.dir, ignored))
+		}
+		return strings.Contains("/"+relative(m.dir, dir)+"/", "/"+strings.Trim(ignored, "/")+"/")
+	})
 }
 
 // moduleOf returns the module that a folder belongs to, or nil.

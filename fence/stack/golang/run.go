@@ -32,6 +32,9 @@ func (b *build) run(ctx context.Context, unit stack.Unit, only []string, extra s
 		return stack.Process{Unbuilt: true, Output: output}, nil
 	}
 	k := b.project.packages[unit.Name]
+	if len(k.Tests) == 0 {
+		return stack.Process{Completed: true}, nil
+	}
 	receipts, err := os.CreateTemp(b.dir, "receipts-")
 	if err != nil {
 		return stack.Process{}, err

@@ -3,6 +3,7 @@ package golang
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -21,13 +22,17 @@ const (
 	switchesAlias = "fencepostSwitches"
 	switchesFile  = "/fencepost/go/switches"
 	maxSwitches   = 1 << 16
+
+	// decoy takes the go command's place, and leaves a mark in calledFile.
+	decoy      = "#!/bin/sh\necho >>" + calledFile + "\nexit 1\n"
+	calledFile = "/fencepost/go/called"
 )
 
 // switched is a build in which a file says which bodies return at once.
 type switched struct {
 	*build
 	settings map[*stack.Emptied][]int // the switches to turn on
-	nothing  string                   // an empty folder
+	covers   []sandbox.Mount          // over the go command and the compiler
 }
 
 func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, units []stack.Unit, blanks []*stack.Emptied) (stack.Switched, error) {
@@ -76,8 +81,10 @@ func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, units []st
 	if s.build, err = p.build(ctx, tree, units, edited); err != nil {
 		return nil, err
 	}
-	s.nothing = filepath.Join(s.dir, "nothing")
-	return s, os.Mkdir(s.nothing, 0o700)
+	// A test that ran the compiler would get the scripts as they are on disk.
+	nothing, command := filepath.Join(s.dir, "nothing"), filepath.Join(s.dir, "decoy")
+	s.covers = []sandbox.Mount{{Source: nothing, Target: p.toolFolder}, {Source: command, Target: p.goProgram}}
+	return s, errors.Join(os.Mkdir(nothing, 0o700), os.WriteFile(command, []byte(decoy), 0o700))
 }
 
 func (s switched) RunWith(ctx context.Context, blank *stack.Emptied, unit stack.Unit, only []string, report func(stack.Event)) (stack.Process, error) {
@@ -87,12 +94,25 @@ func (s switched) RunWith(ctx context.Context, blank *stack.Emptied, unit stack.
 		on[number] = 1
 	}
 	file := filepath.Join(s.dir, "switches-"+stack.Digest(unit.Name))
-	if err := os.WriteFile(file, on, 0o600); err != nil {
+	marks := file + "-called"
+	if err := errors.Join(os.WriteFile(file, on, 0o600), os.WriteFile(marks, nil, 0o600)); err != nil {
 		return stack.Process{}, err
 	}
-	// A test that ran the compiler would get the scripts as they are on disk, so the compiler is covered.
-	mounts := []sandbox.Mount{{Source: file, Target: switchesFile}, {Source: s.nothing, Target: s.project.toolFolder}}
-	return s.run(ctx, unit, only, sandbox.Spec{Env: []string{"GOCACHE=off"}, Mounts: mounts}, report)
+	// A test that is run alone and meets the decoy may fail for that, and not for the blank. Such a run shows nothing.
+	misled := func() bool {
+		info, err := os.Stat(marks)
+		return len(only) == 1 && (err != nil || info.Size() > 0)
+	}
+	mounts := slices.Concat(s.covers, []sandbox.Mount{{Source: file, Target: switchesFile}, {Source: marks, Target: calledFile, Writable: true}})
+	process, err := s.run(ctx, unit, only, sandbox.Spec{Env: []string{"GOCACHE=off"}, Mounts: mounts}, func(event stack.Event) {
+		if event.Status != stack.Failed || !misled() {
+			report(event)
+		}
+	})
+	if misled() {
+		process = stack.Process{Unbuilt: true}
+	}
+	return process, err
 }
 
 func (switched) Writes(string) bool { return false }
