@@ -69,11 +69,6 @@ func (f *Fence) beyondTheWork(step *stack.StepFailure) error {
 	return nil
 }
 
-// stepFailed reports whether a configured step failed. The cause may lie outside the tree, so such a run is not remembered.
-func (t *trial) stepFailed() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(t.Units)), func(o *observation) bool { return o.Step != nil })
-}
-
 // plantedBySetUp returns the tests and runners' settings that the set-up steps
 // have just created, which delivered code may have had a hand in. Those that the
 // frozen tree ignores are a build's products.

@@ -29,13 +29,17 @@ func (f *Fence) sourceOf(ctx context.Context, tree string, foreign func(string) 
 	return source, err
 }
 
-// checkOut lays a tree in a checkout that is not kept.
+// checkOut lays a tree in a checkout that is not kept. The caller must close it.
 func (f *Fence) checkOut(ctx context.Context, tree string) (*git.Checkout, error) {
 	checkout, err := git.Shelf{Repo: f.terms.Repo, Scratch: f.scratch}.Checkout()
 	if err != nil {
 		return nil, err
 	}
-	return checkout, checkout.Sync(ctx, tree)
+	if err := checkout.Sync(ctx, tree); err != nil {
+		checkout.Close()
+		return nil, err
+	}
+	return checkout, nil
 }
 
 // borrowed is what a fence must give back to its shelves.

@@ -7,7 +7,7 @@ import (
 
 func (j *judgement) checkSuite(ctx context.Context) (Outcome, error) {
 	outcome, err := j.runSuite(ctx, func() {})
-	if outcome == Failed && len(j.strays) == 0 && !j.run.metALimit() {
+	if outcome == Failed && len(j.strays) == 0 && j.run.isRepeatable() {
 		j.lastRun.refused = j
 	}
 	return outcome, err

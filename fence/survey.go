@@ -121,7 +121,7 @@ func (f *Fence) runAsItIs(ctx context.Context, s *suite, units []unit, doing str
 	run, err = f.try(ctx, s, variant{tree: s.tree}, units, watch{patience: f.patience(), thorough: true})
 	return run, func() {
 		// A file cut short does not parse, and so is only a miss.
-		if data, err := json.Marshal(run); err == nil && !run.stepFailed() && !run.metALimit() && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
+		if data, err := json.Marshal(run); err == nil && run.isRepeatable() && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
 			_ = os.WriteFile(file, data, 0o600)
 		}
 	}, err

@@ -29,20 +29,20 @@ func (t *trial) add(other *trial) {
 	t.Touched, t.Created, t.Planted = append(t.Touched, other.Touched...), append(t.Created, other.Created...), append(t.Planted, other.Planted...)
 }
 
-// metALimit reports whether anything was stopped, which on another day it might not be.
-func (t *trial) metALimit() bool {
+// isRepeatable reports whether no configured step failed and nothing was stopped, as either may go otherwise on another day.
+func (t *trial) isRepeatable() bool {
 	limited := func(r result) bool { return r.Why == Hung || r.Why == OverLimit }
 	for _, o := range t.Units {
 		for _, test := range o.Tests {
 			if slices.ContainsFunc(slices.Collect(maps.Values(test)), limited) {
-				return true
+				return false
 			}
 		}
-		if o.Broken != nil && limited(*o.Broken) {
-			return true
+		if o.Step != nil || o.Broken != nil && (limited(*o.Broken) || stack.ShowsALimit(o.Broken.Output)) {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
 // patience is how long a suite may show no sign of life.

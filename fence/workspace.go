@@ -113,6 +113,7 @@ func (f *Fence) WorkspaceAt(ctx context.Context, tree string) (*Workspace, error
 		if err != nil {
 			return nil, err
 		}
+		f.borrowed.add(prototype.Close)
 		w.mounts = append(w.mounts, sandbox.Mount{Source: prototype.Dir(), Target: PrototypeFolder})
 	}
 	return w, w.Revert(ctx, tree)

@@ -3,12 +3,12 @@ package stack
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/disk"
@@ -122,6 +122,11 @@ func (h *Host) RunTests(ctx context.Context, dir string, spec sandbox.Spec) (san
 	return result, err
 }
 
+const stoppedAtLimit = "\nThe step was stopped at the sandbox's limit on "
+
+// ShowsALimit reports whether what Output returned says that its step was stopped.
+func ShowsALimit(output string) bool { return strings.Contains(output, stoppedAtLimit) }
+
 // Output is Run for a step whose output matters only if it fails.
 func (h *Host) Output(ctx context.Context, dir string, spec sandbox.Spec) (output string, ok bool, err error) {
 	capture := sandbox.NewCapture(MaxStepOutput)
@@ -129,7 +134,7 @@ func (h *Host) Output(ctx context.Context, dir string, spec sandbox.Spec) (outpu
 	result, err := h.Run(ctx, dir, spec)
 	output = capture.String()
 	if result.Exceeded != "" {
-		output += fmt.Sprintf("\nThe step was stopped at the sandbox's limit on %s.", result.Exceeded)
+		output += stoppedAtLimit + string(result.Exceeded) + "."
 	}
 	return output, err == nil && result.ExitCode == 0, err
 }
