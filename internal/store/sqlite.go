@@ -68,6 +68,7 @@ func openSQLite(path string) (*sqlite, error) {
 
 func connectSQLite(path string, connections int, settings url.Values) (*sql.DB, error) {
 	settings.Set("_busy_timeout", "30000")
+	settings.Add("_pragma", "cache_size(-512)") // in KiB; the kernel has the same pages, and the driver's allocator doubles each
 	address := url.URL{Scheme: "file", Path: path, RawQuery: settings.Encode()}
 	connector, err := modernc.NewConnector(address.String())
 	if err != nil {
