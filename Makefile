@@ -26,8 +26,10 @@ tools: basics
 	@for tool in $(TOOLS); do $$tool || exit; done
 
 # Many tests wait on leases and limits, so twice as many packages run as there are cores. `make lint` runs vet.
+test: export CGO_CFLAGS := -O1
+test: export QUICK_BUILD := $(QUICK_BUILD)
 test: tools
-	CGO_CFLAGS=-O1 QUICK_BUILD="$(QUICK_BUILD)" go test -race -vet=off $(QUICK_BUILD) -p=$$((2 * $$(nproc))) -count=1 -timeout=30m ./...
+	go test -race -vet=off $(QUICK_BUILD) -p=$$((2 * $$(nproc))) -count=1 -timeout=30m ./...
 
 # ROWS=check,webhooks picks rows by the beginnings of their names, and ROWS=all adds the long ones. Also SEED=N and RUNS=N.
 # REAL=FILE lists the commits for ROWS=real.
