@@ -22,6 +22,8 @@ type github struct {
 	rest     *description
 	webhooks *description
 	compiled openapi3.JSONSchema2020Cache
+
+	soundReplies sync.Map
 }
 
 // load reads the descriptions of the module that dir is in.
@@ -45,6 +47,8 @@ func load(dir string) (*github, error) {
 type description struct {
 	parts      map[string]string // JSON, by "METHOD PATH" or by a component's $ref
 	operations sync.Map          // by "METHOD PATH": func() (*openapi3.Operation, error)
+	patterns   sync.Map          // likewise: *regexp.Regexp
+	templates  func() map[string][]string
 }
 
 func readDescription(path string) (*description, error) {
@@ -57,6 +61,7 @@ func readDescription(path string) (*description, error) {
 		name, part, _ := strings.Cut(line, "\t")
 		d.parts[name] = part
 	}
+	d.templates = sync.OnceValue(d.sortTemplates)
 	return d, nil
 }
 

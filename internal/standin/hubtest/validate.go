@@ -3,6 +3,7 @@ package hubtest
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,9 +31,15 @@ func (g *github) checkExchange(x hub.Exchange) error {
 	if x.Injected { // the test chose this reply
 		return nil
 	}
+	// Most replies are sent many times, and checking one is slow.
+	reply := fmt.Sprint(to.name, x.Status, x.Header.Get("Content-Type"), sha256.Sum256(x.Body))
+	if _, sound := g.soundReplies.Load(reply); sound {
+		return nil
+	}
 	if err := g.checkReply(to, x); err != nil {
 		return fmt.Errorf("reply %d: %w", x.Status, err)
 	}
+	g.soundReplies.Store(reply, true)
 	return nil
 }
 
