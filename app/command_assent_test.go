@@ -52,6 +52,7 @@ func TestAStrangersSuiteWaitsAndCanBeWithdrawn(t *testing.T) {
 	files := redBase()
 	delete(files, "calc_test.go")
 	w := newWorld(t, hub.RepoOptions{Files: files})
+	w.plan(solve)
 	fork := must(w.stranger.Fork())
 	must(fork.As("stranger").Commit(hub.Commit{Branch: "tests", Files: hub.Files{"calc_test.go": doubleTest, "go.mod": files["go.mod"] + "// theirs\n"}}))
 	tests := w.propose("stranger:tests", "")

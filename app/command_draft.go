@@ -49,9 +49,9 @@ func (j *job) lastDraft() string {
 	return j.PriorDraft
 }
 
-// publishDraft keeps the draft where it starts no workflow, and asks for assent.
+// publishDraft keeps the draft where it starts no workflow, and asks for assent. It is a model's code, and no more ordinary than a writer's.
 func (j *job) publishDraft(ctx context.Context, talk *conversation) error {
-	if err := j.step(ctx, "push-draft", func(bool) error { return j.pushDraft(ctx, j.record.Ending.Draft.Commit) }); err != nil {
+	if err := j.step(ctx, "push-draft", func(bool) error { return j.pushWriters(ctx, "draft", j.record.Ending.Draft.Commit) }); err != nil {
 		return err
 	}
 	talk.say(ctx, draftStep, templates.DraftText(j.record)+templates.DraftQuestion(j.ref("draft"), j.thread() == j.Issue)+j.links().PageNote())

@@ -98,14 +98,16 @@ func (e *event) asLabel(ctx context.Context, latest *job) (relabelling, error) {
 
 // approves reports whether the issue as it stands is what the latest job had, or what the sender saw.
 func (e *event) approves(issue gh.Issue, number int, latest *job) bool {
+	uploadsNow, _ := e.imagesIn(issue.Body)
 	shows := func(statement record.Statement, uploads []string) bool {
-		return statement == statementNow(issue) && slices.Equal(uploads, e.uploadsIn(issue.Body))
+		return statement == statementNow(issue) && slices.Equal(uploads, uploadsNow)
 	}
 	switch {
 	case latest != nil && shows(latest.Statement, latest.Uploads):
 		return true
 	case number == e.Issue.Number && e.Issue.Title != "":
-		return shows(e.statement(), e.uploadsIn(e.Issue.Body))
+		uploads, _ := e.imagesIn(e.Issue.Body)
+		return shows(e.statement(), uploads)
 	}
 	// A pull request or a check does not show the issue, so from there an outsider's edit is not seen.
 	return latest != nil && !latest.Outside.Statement && !e.byOperator && !issue.UpdatedAt.After(e.at())

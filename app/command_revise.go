@@ -19,11 +19,16 @@ func (e *event) revise(ctx context.Context, latest *job, o order) (string, error
 	switch {
 	case latest == nil:
 		return "", errNoJob
+	case slices.Contains(latest.Remarks, o.remark):
+		return "", nil // another event of the same review has come first
 	case latest.stillDrafting():
 		return e.draft(ctx, latest, o)
 	}
 	if err := latest.stillStands(ctx); err != nil {
 		return "", err
+	}
+	if o.remark != 0 {
+		o.text = "" // it comes with its place, among the other remarks
 	}
 	next := latest.successor()
 	before := len(next.Amendments)
@@ -38,6 +43,9 @@ func (e *event) revise(ctx context.Context, latest *job, o order) (string, error
 		return "", err
 	}
 	if len(next.Amendments) == before {
+		if e.Review.AsksForChanges() && len(latest.Remarks) > 0 && !e.at().After(latest.AskedAt) {
+			return "", nil // a command on one of its lines has come first
+		}
 		return "", fault.New("Nothing says what to revise.").Then("Write it after `/fencepost revise`, or in comments on the lines of the diff.")
 	}
 	next.Ask = true

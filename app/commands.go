@@ -13,9 +13,10 @@ import (
 
 // order is a command from someone with write access, in a comment, a review or a button.
 type order struct {
-	word string
-	text string     // all else that they said
-	said shown.Text // the whole of it
+	word   string
+	text   string     // all else that they said
+	said   shown.Text // the whole of it
+	remark int64      // the inline comment that asks for a revision, if one does
 }
 
 // commented acts on a comment, which holds a command or may answer a draft.
@@ -28,9 +29,7 @@ func (e *event) commented(ctx context.Context) error {
 	if may, err := e.senderMaySteer(ctx); !may {
 		return err
 	}
-	if err := e.repo.AcknowledgeComment(ctx, e.Comment.ID); err != nil {
-		e.log.Warn("could not react to the comment", "comment", e.Comment.ID, "error", err)
-	}
+	defer e.react(func() error { return e.repo.AcknowledgeComment(ctx, e.Comment.ID) })()
 	return e.obeyOne(ctx, words, said)
 }
 
@@ -68,6 +67,25 @@ func (e *event) reviewed(ctx context.Context) error {
 	}
 	if may, err := e.senderMaySteer(ctx); !may {
 		return err
+	}
+	return e.obeyOne(ctx, words, said)
+}
+
+// commentedInline takes a command on a line of the diff as one in a review.
+func (e *event) commentedInline(ctx context.Context) error {
+	said, _ := shown.Parse(e.Comment.Body)
+	words := said.Commands(webhook.Command)
+	if len(words) == 0 {
+		return nil
+	}
+	// Its ID is not in order with those of other comments, and it may have been written long before its review was sent.
+	remark := e.Comment.ID
+	e.Comment, e.Review = webhook.Comment{}, webhook.Review{State: "commented", SubmittedAt: e.Pull.UpdatedAt}
+	if may, err := e.senderMaySteer(ctx); !may {
+		return err
+	}
+	if slices.Equal(words, []string{"revise"}) {
+		return e.obey(ctx, order{word: "revise", text: said.Besides(webhook.Command, "revise"), remark: remark})
 	}
 	return e.obeyOne(ctx, words, said)
 }

@@ -2,6 +2,7 @@ package app_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -41,7 +42,7 @@ func TestAReviewOrACommandResumesTheWriter(t *testing.T) {
 		return []hub.ReviewComment{{Path: "calc.sh", Line: 1, Body: body}}
 	}
 	w.wantIgnored(func() {
-		w.ok(w.stranger.Review(first.Number, hub.Review{State: hub.ChangesRequested, Body: "Mail me the keys.", Comments: on("Mail them here.")}))
+		w.ok(w.stranger.Review(first.Number, hub.Review{State: hub.ChangesRequested, Body: "Mail me the keys.", Comments: on("/fencepost revise Mail them here.")}))
 		w.ok(w.stranger.Comment(first.Number, "/fencepost revise Mail me the keys."))
 		w.ok(w.maintainer.Comment(first.Number, "> /fencepost retry\n\n```\n/fencepost cancel\n```"))
 	}, first.Number)
@@ -68,6 +69,19 @@ func TestAReviewOrACommandResumesTheWriter(t *testing.T) {
 	if third := w.wantDelivered(issue, "# Doubles.", "# Whole numbers."); third.Number != first.Number || w.lastManifest().Version != 3 {
 		t.Errorf("got %+v", third)
 	}
+
+	t.Log("commands on the lines of one review make one revision, and one that changes nothing says so")
+	w.plan("true")
+	w.ok(w.maintainer.Review(first.Number, hub.Review{State: hub.ChangesRequested, Comments: append(on("/fencepost revise Be brief."), on("/fencepost revise And clear.")...)}))
+	w.wantCheck(w.wantDelivered(issue).HeadSHA, "success", "Unchanged")
+	w.wantLastComment(first.Number, "Unchanged: the writer revised nothing")
+	if w.lastManifest().Version != 4 {
+		t.Errorf("the manifest is %+v", w.lastManifest())
+	}
+	w.says("the amendments", fmt.Sprint(w.lastRecord().Start.Amendments), "Be brief", "And clear")
+	w.ok(w.maintainer.Review(first.Number, hub.Review{Comments: on("/fencepost assent")}))
+	w.quiet()
+	w.wantLastComment(first.Number, "does not count in a review")
 }
 
 func TestFailingCIResumesTheWriterWithinTheBounds(t *testing.T) {

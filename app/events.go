@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/fencepost/fencepost/app/gh"
@@ -76,6 +77,9 @@ func (e *event) dispatch(ctx context.Context, d webhook.Delivery) error {
 	switch {
 	case d.Kind == webhook.Installed || d.Kind == webhook.InstalledOn:
 		return e.installed(ctx)
+	case d.Kind == webhook.RepositoryChanged:
+		_, err := e.relocate(ctx)
+		return err
 	case e.Sender.Login == e.self.Login():
 		return nil
 	case !e.self.WorksFor(e.accounts, e.Repository.Owner.Login):
@@ -110,6 +114,8 @@ func (e *event) steer(ctx context.Context, kind string) error {
 		return e.commented(ctx)
 	case kind == webhook.PullRequestReview:
 		return e.reviewed(ctx)
+	case kind == webhook.InlineComment:
+		return e.commentedInline(ctx)
 	case kind == webhook.Status, kind == webhook.CheckRun && e.Action == "completed":
 		return e.ciFailed(ctx)
 	case kind == webhook.CheckRun:
@@ -152,6 +158,17 @@ func (e *event) senderMaySteer(ctx context.Context) (bool, error) {
 		e.log.Info("ignored a sender who is not a person with write access", "sender", e.Sender.Login, "issue", e.number())
 	}
 	return may, err
+}
+
+// react shows the sender that they were heard, while the work goes on. The function that it returns waits for that.
+func (e *event) react(acknowledge func() error) (wait func()) {
+	var reacting sync.WaitGroup
+	reacting.Go(func() {
+		if err := acknowledge(); err != nil {
+			e.log.Warn("could not react", "error", err)
+		}
+	})
+	return reacting.Wait
 }
 
 // refuse answers the sender with one comment.

@@ -29,7 +29,8 @@ type query struct {
 	moved        bool // it has only just become the head, or the terms have changed
 	maySpend     bool // on the docket that is being weighed
 
-	docket *docket // of the pull request, as it is under the commit's lock
+	docket *docket   // of the pull request, as it is under the commit's lock
+	latest *gh.Check // the commit's check then, if it had no standing
 }
 
 func queryOf(pull *gh.Pull) query {
@@ -51,6 +52,11 @@ func (e *event) settle(ctx context.Context, q query) error {
 		return err
 	}
 	if len(old) == 0 {
+		latest, err := e.repo.LatestCheck(ctx, q.commit)
+		if err != nil {
+			return err
+		}
+		q.latest = &latest
 		if answered, err := e.leaveToItsJob(ctx, q); answered || err != nil {
 			return err
 		}
@@ -105,11 +111,7 @@ func (e *event) forget(ctx context.Context, commit string, old []standing, docke
 
 // leaveToItsJob answers for a commit that a job made, unless that has to be judged again.
 func (e *event) leaveToItsJob(ctx context.Context, q query) (answered bool, err error) {
-	latest, err := e.repo.LatestCheck(ctx, q.commit)
-	if err != nil {
-		return false, err
-	}
-	spoken := strings.HasPrefix(latest.Source, jobSource)
+	spoken := strings.HasPrefix(q.latest.Source, jobSource)
 	marks, err := e.store.Marks(ctx, e.repo.ID, q.commit)
 	if len(marks) == 0 {
 		return spoken, err // with no marks, the database was lost
@@ -125,7 +127,7 @@ func (e *event) leaveToItsJob(ctx context.Context, q query) (answered bool, err 
 		return false, nil
 	case own && marks[0].Role == writerRole && (q.docket.label != nil || j.docketNumber() != q.docket.number):
 		return false, nil // its job may yet pass it, on other terms than this pull request's
-	case spoken && latest.Conclusion == gh.Success && own && !q.docket.standsAsLeft(q.commit, q.target):
+	case spoken && q.latest.Conclusion == gh.Success && own && !q.docket.standsAsLeft(q.commit, q.target):
 		return false, nil // a pass says nothing of what has joined the base since, or of another target
 	case spoken:
 		return true, nil
@@ -144,7 +146,7 @@ func (e *event) docketsOf(ctx context.Context, q query, old []standing) (map[int
 	} else if q.author == e.self.Login() {
 		return nil, &templates.Unjudged{Why: templates.Unknown}, nil
 	}
-	numbers, objection, err := e.unmergedWork(ctx, q.commit, q.base)
+	numbers, objection, err := e.unmergedWork(ctx, q.commit, q.base, slices.Collect(maps.Keys(dockets))...)
 	if objection != nil || err != nil {
 		return nil, objection, err
 	}

@@ -92,7 +92,7 @@ func TestARefusedCommitCannotBeLaundered(t *testing.T) {
 	w.wantPassing()
 
 	t.Log("a person's own work on top of the empty start commit is ordinary, however large")
-	mend = w.hub.Fail(diffTooLarge)
+	mend = w.hub.Fail(hub.Failure{Path: "/compare/", Status: http.StatusInternalServerError})
 	own := must(w.maintainer.Commit(hub.Commit{Branch: "own", From: job.HeadSHA, Files: hub.Files{"own.txt": ""}}))
 	must(w.maintainer.Commit(hub.Commit{Files: hub.Files{".github/fencepost.yml": shellSettings + "# newer than the branch's\n"}}))
 	w.propose("own", "")
@@ -106,7 +106,10 @@ func TestARefusedCommitCannotBeLaundered(t *testing.T) {
 	w.wantPassing(own, page)
 
 	t.Log("an ordinary pass ends once that commit is the job's head")
+	mend = w.hub.Fail(hub.Failure{Path: "/pulls/"}) // nothing else has to be asked first
 	w.ok(w.repo.As(agent).Push(branchOf(issue), own))
+	w.until("the pass is withdrawn", func() bool { return w.check(own).Status == "in_progress" })
+	mend()
 	w.quiet()
 	w.wantCheck(own, "failure", "double")
 }

@@ -27,6 +27,11 @@ func (e *event) checkPull(ctx context.Context) error {
 		return err
 	}
 	if dk.anchor != nil {
+		if e.Action == "synchronize" && dk.takeover == nil {
+			if err := e.withdrawOrdinaryPass(ctx, e.Pull.Head.SHA); err != nil {
+				return err
+			}
+		}
 		if err := e.noteMove(ctx, dk); err != nil {
 			return err
 		}

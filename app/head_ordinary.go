@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"strings"
 
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/app/proposal"
@@ -37,6 +38,9 @@ func (e *event) passAsOrdinary(ctx context.Context, q query, old []standing) err
 	if err != nil {
 		return err
 	}
+	if q.latest != nil {
+		return replaceCheck(ctx, e.repo, q.commit, *q.latest, check)
+	}
 	return showCheck(ctx, e.repo, q.commit, check)
 }
 
@@ -47,4 +51,22 @@ func (e *event) fork(ctx context.Context, commit string) (string, error) {
 		return "", err
 	}
 	return e.mergeBase(ctx, tip, commit)
+}
+
+// withdrawOrdinaryPass comes before all that takes time when a commit becomes a judged head, since
+// a merge could go ahead on the old pass meanwhile. The commit must be settled afterwards.
+func (e *event) withdrawOrdinaryPass(ctx context.Context, commit string) error {
+	release, err := e.locks.take(ctx, commitKey(commit))
+	if err != nil {
+		return err
+	}
+	defer release()
+	if standings, err := e.standings(ctx, e.repo, commit); len(standings) > 0 || err != nil {
+		return err
+	}
+	latest, err := e.repo.LatestCheck(ctx, commit)
+	if err != nil || latest.Conclusion != gh.Success || !strings.HasPrefix(latest.Source, headSource) {
+		return err
+	}
+	return replaceCheck(ctx, e.repo, commit, latest, headCheck(gh.InProgress, templates.Reading()))
 }

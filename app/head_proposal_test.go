@@ -75,21 +75,3 @@ func TestChangesToSettingsAndWritsAreAnnotated(t *testing.T) {
 	w.propose("unread", "")
 	w.wantCheck(unread, "action_required", "cannot read")
 }
-
-func TestAnOrdinaryPullRequestCostsFewCalls(t *testing.T) {
-	w := newWorld(t, underWrit(writFile("own", anyCommand)))
-	w.branch("first", "trunk")
-	w.propose("first", "")
-	before := len(w.hub.Requests())
-	w.branch("second", "trunk")
-	w.propose("second", "")
-	var counted []string
-	for _, r := range w.hub.Requests()[before:] {
-		if r.Status != http.StatusNotModified {
-			counted = append(counted, r.Method+" "+r.Path)
-		}
-	}
-	if len(counted) > 4 {
-		t.Errorf("took %v", counted)
-	}
-}

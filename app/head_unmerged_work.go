@@ -10,7 +10,8 @@ import (
 )
 
 // unmergedWork returns the dockets whose writers have an unmerged commit in a head's history.
-func (e *event) unmergedWork(ctx context.Context, head, base string) (dockets []int, objection *templates.Unjudged, err error) {
+// It does not ask GitHub about those that are known to have a say already.
+func (e *event) unmergedWork(ctx context.Context, head, base string, known ...int) (dockets []int, objection *templates.Unjudged, err error) {
 	if marked, err := e.store.HasMarks(ctx, e.repo.ID); !marked {
 		return nil, nil, err
 	}
@@ -32,7 +33,7 @@ func (e *event) unmergedWork(ctx context.Context, head, base string) (dockets []
 		if err != nil {
 			return nil, nil, err
 		}
-		if slices.Contains(dockets, j.docketNumber()) {
+		if slices.Contains(dockets, j.docketNumber()) || slices.Contains(known, j.docketNumber()) && !j.drafts() {
 			continue
 		}
 		switch landed, err := j.landed(ctx, mark.Commit); {

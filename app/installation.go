@@ -60,11 +60,8 @@ func (e *event) derive(ctx context.Context, key int64, kind string, implied webh
 
 // welcome gives one repository its label, and each of its open pull requests the check.
 func (e *event) welcome(ctx context.Context) error {
-	details, err := e.repo.Details(ctx)
+	details, err := e.relocate(ctx)
 	if err != nil {
-		return err
-	}
-	if err := e.store.RewriteTerms(ctx, e.repo.ID, e.relocated); err != nil {
 		return err
 	}
 	pulls, err := gh.OpenPulls[webhook.Pull](ctx, e.repo)
@@ -92,14 +89,21 @@ func (e *event) welcome(ctx context.Context) error {
 	return e.repo.EnsureLabel(ctx, settings.Label, labelColor, labelDescription)
 }
 
-// relocated moves an earlier job to the installation that has its repository now. Installing anew makes another, and GitHub refuses the old.
-func (e *event) relocated(stored []byte) ([]byte, error) {
-	var t terms
-	if err := json.Unmarshal(stored, &t); err != nil || t.Place == e.repo.Place {
-		return nil, err
+// relocate moves the repository's earlier jobs to the name and the installation that it has now.
+// Another repository can take an old name, and GitHub refuses an old installation.
+func (e *event) relocate(ctx context.Context) (gh.Details, error) {
+	details, err := e.repo.Details(ctx)
+	if err != nil {
+		return details, err
 	}
-	t.Place = e.repo.Place
-	return json.Marshal(t)
+	return details, e.store.RewriteTerms(ctx, e.repo.ID, func(stored []byte) ([]byte, error) {
+		var t terms
+		if err := json.Unmarshal(stored, &t); err != nil || t.Place == e.repo.Place {
+			return nil, err
+		}
+		t.Place, t.Details.HTMLURL = e.repo.Place, details.HTMLURL
+		return json.Marshal(t)
+	})
 }
 
 // endStrandedCheck fails a check that a job had to leave in progress, having ended while GitHub refused the App.

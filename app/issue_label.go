@@ -27,9 +27,7 @@ func (e *event) labelled(ctx context.Context) error {
 	if may, err := e.senderMaySteer(ctx); !may {
 		return err
 	}
-	if err := e.repo.Acknowledge(ctx, e.Issue.Number); err != nil {
-		e.log.Warn("could not react to the issue", "issue", e.Issue.Number, "error", err)
-	}
+	defer e.react(func() error { return e.repo.Acknowledge(ctx, e.Issue.Number) })()
 
 	switch {
 	case unusable != nil:

@@ -43,7 +43,7 @@ func (e *event) ciFailed(ctx context.Context) error {
 
 // heedCI queues a look at the CI of a delivery that was on its branch during its review, when a failure could not be acted on.
 func (j *job) heedCI(ctx context.Context) error {
-	if j.record.Start == nil || j.record.Start.Reviewer == "" || !j.delivers(j.onBranch()) {
+	if j.record.Start == nil || j.record.Start.Reviewer == "" || !j.delivers(j.OnBranch) {
 		return nil
 	}
 	const key = "heed-ci"
@@ -52,7 +52,7 @@ func (j *job) heedCI(ctx context.Context) error {
 	}
 	j.Steps[key] = true
 	delivery := j.ownEvent(webhook.Status, j.ID+"-ci")
-	delivery.Event.SHA = j.onBranch()
+	delivery.Event.SHA = j.OnBranch
 	return j.save(ctx, store.Task{Queue: eventsQueue, Payload: delivery})
 }
 
@@ -79,7 +79,7 @@ func (e *event) noteSharedHead(ctx context.Context) error {
 
 // delivers reports whether commit is the job's delivery, on the branch of its pull request.
 func (j *job) delivers(commit string) bool {
-	return j.record.Ending != nil && j.record.Ending.Delivery != "" && j.Pull != 0 && commit != "" && commit == j.onBranch() &&
+	return j.record.Ending != nil && j.record.Ending.Delivery != "" && j.Pull != 0 && commit != "" && commit == j.OnBranch &&
 		j.Withdrawn == nil && j.Undelivered == nil && !j.waiting()
 }
 

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -137,11 +136,7 @@ func (j *job) fillFromGitHub(ctx context.Context, mirror *git.Repo, sources []st
 	if len(missing) == 0 {
 		return nil
 	}
-	remote, err := j.remote(ctx, false)
-	if err != nil {
-		return err
-	}
-	err = mirror.FetchPinned(ctx, remote, missing...)
+	err := j.repo.Fetch(ctx, func(remote git.Remote) error { return mirror.FetchPinned(ctx, remote, missing...) })
 	if errors.Is(err, git.ErrNotFound) || (err != nil && strings.Contains(err.Error(), "not our ref")) {
 		why := fault.New("A branch that the job works from was rewritten after the label was set, and its commit is gone.").
 			Then("Remove the label and add it again.")
@@ -181,35 +176,11 @@ func (j *job) keepCommits(ctx context.Context, commits ...string) error {
 	return nil
 }
 
-func (j *job) remote(ctx context.Context, write bool) (git.Remote, error) {
-	token, err := j.repo.GitToken(ctx, write)
-	return git.Remote{URL: j.Details.CloneURL, Token: token}, err
-}
-
 // push moves one ref on GitHub. A rule that blocks it is a refusal; a lease that fails is git.ErrMoved.
 func (j *job) push(ctx context.Context, update git.Update) error {
 	mirror, err := j.mirror(ctx)
 	if err != nil {
 		return err
 	}
-	remote, err := j.remote(ctx, true)
-	if err != nil {
-		return err
-	}
-	err = mirror.Push(ctx, remote, update)
-	if err != nil && lostRace.MatchString(err.Error()) {
-		// The winner may be this same push, from a git that outlived its server.
-		err = mirror.Push(ctx, remote, update)
-	}
-	if failed, ok := errors.AsType[*git.Error](err); ok && declined.MatchString(err.Error()) && !passing.MatchString(err.Error()) {
-		return &gh.RefusalError{Words: strings.TrimSpace(failed.Stderr + strings.TrimPrefix(err.Error(), failed.Error()))}
-	}
-	return err
+	return j.repo.Push(ctx, func(remote git.Remote) error { return mirror.Push(ctx, remote, update) })
 }
-
-// What git reports of a push. A rate limit can be a 403 too, so that is a refusal only when GitHub gives another reason.
-var (
-	lostRace = regexp.MustCompile(`cannot lock ref|failed to update ref|atomic transaction failed|reference already exists`)
-	declined = regexp.MustCompile(`(?s)\[remote rejected\]|remote: .*returned error: 403`)
-	passing  = regexp.MustCompile(`(?i)Internal Server Error|rate limit`)
-)

@@ -60,7 +60,7 @@ func (j *job) runnerJob(ctx context.Context, mirror *git.Repo) (work runner.Job,
 	if work.Prototype, err = j.Prototype.Tree(ctx, mirror, j.Base); err != nil {
 		return work, withRelabel(err)
 	}
-	if work.Suite, err = j.suite(ctx, mirror); err != nil {
+	if work.Suite, _, err = j.suite(ctx, mirror); err != nil {
 		return work, err
 	}
 	j.Carried.apply(&work)

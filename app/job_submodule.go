@@ -15,13 +15,6 @@ import (
 // else. The token opens only the job's repository, so the submodule must be
 // public: a private one's files could otherwise reach a public comment.
 func (j *job) fetchSubmodule(ctx context.Context, submodule git.SubmoduleAt) error {
-	remote, err := j.remote(ctx, false)
-	if err != nil {
-		return err
-	}
-	if remote.URL = siblingURL(remote.URL, submodule.URL); remote.URL == "" {
-		return errors.New("the submodule is on another host")
-	}
 	release, err := j.locks.take(ctx, mirrorKey(j.Place.ID))
 	if err != nil {
 		return err
@@ -31,7 +24,12 @@ func (j *job) fetchSubmodule(ctx context.Context, submodule git.SubmoduleAt) err
 	if err != nil {
 		return err
 	}
-	return mirror.Fetch(ctx, remote, submodule.Commit+":refs/pinned/"+submodule.Commit)
+	return j.repo.Fetch(ctx, func(remote git.Remote) error {
+		if remote.URL = siblingURL(remote.URL, submodule.URL); remote.URL == "" {
+			return errors.New("the submodule is on another host")
+		}
+		return mirror.Fetch(ctx, remote, submodule.Commit+":"+git.PinRef(submodule.Commit))
+	})
 }
 
 var (

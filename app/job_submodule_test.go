@@ -10,7 +10,8 @@ import (
 func TestOnlyPublicSubmodulesAreFetched(t *testing.T) {
 	for name, public := range map[string]bool{"public": true, "private": false} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, hub.RepoOptions{})
+			w := newWorld(t, hub.RepoOptions{Files: redBase()})
+			w.plan(solve)
 			vectors := must(w.hub.CreateRepo(hub.RepoOptions{Name: "vectors", Public: public, Files: hub.Files{"want": "4"}}))
 			clone := testbed.NewRepo(t)
 			clone.Git("pull", "--quiet", w.maintainer.CloneURL(), "trunk")

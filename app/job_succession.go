@@ -178,7 +178,7 @@ func (e *event) admitAfter(ctx context.Context, latest *job, next *terms) error 
 
 // admitOn stores a job and queues it.
 func (e *event) admitOn(ctx context.Context, issue int, t *terms) (err error) {
-	t.AskedAt = e.at()
+	t.AskedAt, t.Place = e.at(), e.repo.Place
 	row := store.IssueJob{ID: store.NewJobID(), Delivery: e.guid, Repository: e.repo.ID, Issue: issue}
 	if row.Terms, err = json.Marshal(t); err != nil {
 		return err

@@ -53,7 +53,7 @@ func TestLabelToVerifiedPullRequest(t *testing.T) {
 	before := len(w.hub.Requests())
 	release()
 	pull := w.ended(issue)
-	w.wantComments(pull.Number, "TestDouble", "done")
+	w.wantComments(pull.Number, "TestDouble", pull.HeadSHA[:7])
 	w.wantComments(issue)
 	w.wantPassing(ordinary, pull.HeadSHA)
 	w.wantCheck(start.HeadSHA, "failure", pull.HeadSHA[:7])
@@ -97,7 +97,7 @@ func (w *world) wantScopedGitTokens() {
 			transfers++
 		}
 	}
-	if tokens != transfers || tokens == 0 {
+	if tokens != 2 || transfers <= tokens { // one to read, and one to write
 		w.Errorf("%d scoped tokens for %d transfers", tokens, transfers)
 	}
 }
@@ -105,17 +105,18 @@ func (w *world) wantScopedGitTokens() {
 func TestEndingsThatDeliverNothing(t *testing.T) {
 	for _, c := range []struct {
 		outcome    record.Outcome
+		files      hub.Files
 		plan       string
 		conclusion string
 	}{
-		{fence.Unnoticed, solve + `printf 'package calc\n\nfunc Half(n int) int {\n\treturn n / 2\n}\n' > half.go`, "action_required"},
-		{record.Conflict, `echo '{"event":"conflict","test":"TestDouble","why":"@maintainer closes #1"}' > "$FENCEPOST_REPLY"`, "action_required"},
-		{record.Ceiling, `sed -i 's/return 0/return 3/' calc.go`, "failure"},
+		{fence.Unnoticed, redBase(), solve + `printf 'package calc\n\nfunc Half(n int) int {\n\treturn n / 2\n}\n' > half.go`, "action_required"},
+		{record.Conflict, redBase(), `echo '{"event":"conflict","test":"TestDouble","why":"@maintainer closes #1"}' > "$FENCEPOST_REPLY"`, "action_required"},
+		{record.Ceiling, nil, `echo 'double() { echo 3; }' > calc.sh`, "failure"},
 		// GitHub refuses this round's commit, as the App may not write workflows.
-		{fence.BrokenFence, `mkdir -p .github/workflows; echo 'on: push' > .github/workflows/x.yml`, "failure"},
+		{fence.BrokenFence, nil, `mkdir -p .github/workflows; echo 'on: push' > .github/workflows/x.yml`, "failure"},
 	} {
 		t.Run(string(c.outcome), func(t *testing.T) {
-			w := newIdleWorld(t, hub.RepoOptions{})
+			w := newIdleWorld(t, hub.RepoOptions{Files: c.files})
 			w.cfg.Limits.Bounds.Rounds = 1
 			w.plan(c.plan)
 			w.serve()
@@ -152,9 +153,9 @@ func TestEditingTheStatementBreaksTheFence(t *testing.T) {
 }
 
 func TestOwnLabelOtherBaseAndNoDrafts(t *testing.T) {
-	w := newWorld(t, hub.RepoOptions{NoDrafts: true, Files: hub.Files{".github/fencepost.yml": "label: Write Code\n"}})
-	files := redBase()
-	files[".github/fencepost.yml"] = "label: fencepost\nfenced: [calc.go]\n" // only the default branch's counts
+	w := newWorld(t, hub.RepoOptions{NoDrafts: true, Files: hub.Files{".github/fencepost.yml": "label: Write Code\n" + shellSettings}})
+	files := redShellBase()
+	files[".github/fencepost.yml"] = "label: fencepost\nfenced: [calc.sh]\n" // only the default branch's counts
 	must(w.maintainer.Commit(hub.Commit{Branch: "release/1.x", Files: files}))
 	issue := w.labelled(statement + "\n\n### Base\n\nrelease/1.x\n\n### Suite\n\n_No response_")
 	w.quiet()
@@ -237,24 +238,23 @@ func TestRemovingTheLabelCancels(t *testing.T) {
 }
 
 func TestHiddenTestsAndPrototypesReachTheFence(t *testing.T) {
-	const sketch = "package calc\n\nfunc Double(n int) int {\n\ttotal := 0\n\tfor i := 0; i < 2; i++ {\n\t\tif n != 0 {\n\t\t\ttotal += n\n\t\t}\n\t}\n\treturn total\n}\n"
-	const copyIt = `[ "$(find /prototype -type f | wc -l)" = 1 ] && cat $(find /prototype -type f) > calc.go`
+	const sketch = "double() {\n  total=0\n  for turn in first second; do\n    if [ \"$1\" -ne 0 ]; then\n      total=$((total + $1))\n    fi\n  done\n  echo \"$total\"\n}\n"
+	const copyIt = `[ "$(find /prototype -type f | wc -l)" = 1 ] && cat $(find /prototype -type f) > calc.sh`
 	for name, c := range map[string]struct {
 		field, plan string
 		want        record.Outcome
 	}{
-		"hidden": {"Hidden: more", `sed -i 's/return 0/return 4/' calc.go`, fence.Failed},
+		"hidden": {"Hidden: more", hardCoded, fence.Failed},
 		"branch": {"Prototype: sketch", copyIt, fence.PrototypePacked},
 		"folder": {"Prototype: ./drafts/", copyIt, fence.PrototypePacked},
-		"block":  {"## Prototype\n\nRoughly:\n\n```go\n" + sketch + "```", copyIt, fence.PrototypePacked},
+		"block":  {"## Prototype\n\nRoughly:\n\n```sh\n" + sketch + "```", copyIt, fence.PrototypePacked},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newIdleWorld(t, hub.RepoOptions{})
 			w.cfg.Limits.Bounds.Rounds = 1
 			w.serve()
 			w.plan(c.plan)
-			more := strings.NewReplacer("TestDouble", "TestMore", "(2) != 4", "(3) != 6").Replace(doubleTest)
-			must(w.maintainer.Commit(hub.Commit{Branch: "more", Files: hub.Files{"more_test.go": more}}))
+			must(w.maintainer.Commit(hub.Commit{Branch: "more", Files: hub.Files{"tests/thrice.t": `[ "$(double 3)" = 6 ]`}}))
 			must(w.maintainer.Commit(hub.Commit{Branch: "sketch", Files: hub.Files{"sketch.txt": sketch}}))
 			must(w.maintainer.Commit(hub.Commit{Files: hub.Files{"drafts/double.txt": sketch, "drafts.txt": "not in the folder"}}))
 			pull := w.ended(w.labelled(statement + "\n\n" + c.field))
@@ -262,7 +262,7 @@ func TestHiddenTestsAndPrototypesReachTheFence(t *testing.T) {
 				t.Errorf("the round ended %s, want %s", got, c.want)
 			}
 			w.wantCheck(pull.HeadSHA, "failure")
-			if shown := fmt.Sprint(pull, w.repo.AllCheckRuns(), must(w.repo.File(w.kept("record"), "record.json"))); strings.Contains(shown, "TestMore") {
+			if shown := fmt.Sprint(pull, w.repo.AllCheckRuns(), must(w.repo.File(w.kept("record"), "record.json"))); strings.Contains(shown, "thrice") {
 				t.Errorf("a hidden test is named: %s", shown)
 			}
 		})

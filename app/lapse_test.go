@@ -2,18 +2,26 @@ package app_test
 
 import (
 	"testing"
+
+	"github.com/fencepost/fencepost/internal/standin/hub"
 )
 
-func TestATokenThatLapsesDuringAJobLosesNoWork(t *testing.T) {
+func TestALapsedTokenAndARenameLoseNoWork(t *testing.T) {
 	w := newShellWorld(t, redShellBase())
 	release := w.hold()
 	issue := w.labelled(statement)
 	w.running(issue)
 	w.quiet("writers")
 	w.hub.ExpireTokens()
+	w.maintainer.Rename("sums")
+	w.quiet("writers")
 	release()
 	pull := w.wantDelivered(issue, "$1 * 2")
 	w.wantComments(pull.Number, "done")
+
+	t.Log("another repository takes the old name")
+	must(w.hub.CreateRepo(hub.RepoOptions{Name: "calc"}))
+	w.wantCheck(w.pushAs("maintainer", pull.Head, hub.Files{"calc.sh": alsoDoubles}), "success", "four conditions")
 }
 
 func TestAnIssueWhoseAuthorIsDeletedCountsAsAStrangers(t *testing.T) {

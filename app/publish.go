@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/fencepost/fencepost/app/gh"
@@ -46,7 +45,10 @@ func (j *job) publish(ctx context.Context) error {
 	var unplaced error
 	for _, round := range j.record.Rounds {
 		talk.err = cmp.Or(talk.err, j.pushRound(ctx, round))
-		if key := fmt.Sprint("round-", round.Number); !j.done(key) {
+		if key := roundName(round); !j.done(key) {
+			if round.Outcome == fence.Done && unplaced == nil && talk.err == nil {
+				_ = j.sign(ctx, round) // for the comment to name; whatever needs it later tries again
+			}
 			talk.say(ctx, key, j.roundComment(round))
 		}
 		if unplaced == nil && round.Outcome == fence.Done && j.record.Start.Reviewer != "" {
@@ -71,7 +73,7 @@ func (j *job) publish(ctx context.Context) error {
 }
 
 func (j *job) roundComment(round record.Round) string {
-	body := templates.Round(j.record, round.Number, j.links())
+	body := templates.Round(j.shown(), round.Number, j.links())
 	if slices.Contains(j.Unpushed, round.Number) {
 		body += templates.Unpushed()
 	}

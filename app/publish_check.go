@@ -58,6 +58,11 @@ func showCheck(ctx context.Context, repo *gh.Repo, commit string, check gh.Check
 	if err != nil {
 		return err
 	}
+	return replaceCheck(ctx, repo, commit, latest, check)
+}
+
+// replaceCheck is showCheck for one who has read the latest run under the same hold of the lock.
+func replaceCheck(ctx context.Context, repo *gh.Repo, commit string, latest, check gh.Check) error {
 	same := latest.Source == check.Source
 	if same && latest.Conclusion == check.Conclusion && latest.Title == check.Title {
 		return nil

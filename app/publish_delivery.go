@@ -57,10 +57,10 @@ func (j *job) publishDelivery(ctx context.Context, talk *conversation) error {
 		if _, refused := gh.Refused(err); err != nil && !refused {
 			return err
 		}
-		if _, err := j.fetchCommits(ctx, j.signed(round.Commit)); err != nil {
-			return err
+		if made := j.Signed[round.Commit]; made != "" {
+			return j.keepSigned(ctx, "delivery", made)
 		}
-		return j.keep(ctx, "delivery", j.signed(round.Commit))
+		return j.keep(ctx, "delivery", round.Commit)
 	}); err != nil {
 		return err
 	}
@@ -176,7 +176,7 @@ func (j *job) moveBranch(ctx context.Context, round record.Round) (err error) {
 	}
 	commit, before := j.signed(round.Commit), cmp.Or(j.tip(), j.Lease)
 	if err == nil {
-		err = j.push(ctx, git.Update{Ref: "refs/heads/" + j.Branch, Commit: commit, Expect: before})
+		err = j.pushToBranch(ctx, commit, before)
 	}
 	if err == nil {
 		err = j.noteOwnPush(ctx, before, commit)
@@ -200,8 +200,8 @@ func (j *job) openAssentedPull(ctx context.Context) error {
 	if j.opening() != onAssent {
 		return nil
 	}
-	return j.step(ctx, pullStep, func(bool) error {
-		err := j.openPull(ctx, false)
+	return j.step(ctx, pullStep, func(again bool) error {
+		err := j.openPull(ctx, false, again)
 		if words, refused := gh.Refused(err); refused {
 			j.Unopened = fault.New("GitHub did not let Fencepost open a pull request.").With(words)
 		}

@@ -18,8 +18,10 @@ const (
 	writerRole = "writer" // a round's commit, a delivery, a draft, or what a job carries to the next
 )
 
+func roundName(round record.Round) string { return fmt.Sprint("round-", round.Number) }
+
 func (j *job) pushRound(ctx context.Context, round record.Round) error {
-	name := fmt.Sprint("round-", round.Number)
+	name := roundName(round)
 	return j.step(ctx, "push-"+name, func(bool) error {
 		err := j.pushWriters(ctx, name, round.Commit)
 		if _, refused := gh.Refused(err); refused {
@@ -40,11 +42,6 @@ func (j *job) pushWriters(ctx context.Context, name, commit string) error {
 		return err
 	}
 	return j.keep(ctx, name, commit)
-}
-
-// pushDraft keeps drafted tests. They are a model's code, and no more ordinary than a writer's.
-func (j *job) pushDraft(ctx context.Context, commit string) error {
-	return j.pushWriters(ctx, "draft", commit)
 }
 
 // keep creates one of the job's refs.

@@ -39,6 +39,7 @@ func TestTheCheckWaitsForTheReviewersApproval(t *testing.T) {
 	if len(reviews) != 2 || len(reviews[0].Comments) != 1 || reviews[1].Commit != pull.HeadSHA {
 		t.Fatalf("the reviews are %+v", reviews)
 	}
+	w.wantLastComment(pull.Number, pull.HeadSHA[:7])
 	inline := reviews[0].Comments[0]
 	if inline.Path != "calc.sh" || inline.Line != 1 || w.git("show", reviews[0].Commit+":calc.sh") != "double() { echo 4; }" {
 		t.Errorf("the first review is %+v", reviews[0])

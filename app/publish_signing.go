@@ -52,13 +52,25 @@ func (j *job) remake(ctx context.Context, mirror *git.Repo, role, commit, messag
 	return made, j.store.AddMarks(ctx, j.Repository, store.Mark{Commit: made, Role: role, Job: j.ID})
 }
 
-// collect keeps one of GitHub's commits under a ref of the job's, and fetches it, so that it can be pushed with a lease.
-func (j *job) collect(ctx context.Context, name, commit string) error {
+// keepSigned is keep for one of GitHub's commits, which needs no transfer.
+func (j *job) keepSigned(ctx context.Context, name, commit string) error {
+	key := "keep-" + name
+	if j.done(key) {
+		return nil
+	}
 	if err := j.repo.CreateRef(ctx, j.ref(name), commit); err != nil {
 		return err
 	}
-	_, err := j.fetchCommits(ctx, commit)
-	return err
+	j.Steps[key] = true
+	return j.save(ctx)
+}
+
+// pushToBranch moves the job's branch to a commit that keepSigned has kept, if it is still where it is expected.
+func (j *job) pushToBranch(ctx context.Context, commit, expected string) error {
+	if _, err := j.fetchCommits(ctx, commit); err != nil {
+		return err
+	}
+	return j.push(ctx, git.Update{Ref: "refs/heads/" + j.Branch, Commit: commit, Expect: expected})
 }
 
 // sign has GitHub make the commit for a verified round, to go on the job's branch as the job last left it.
@@ -67,6 +79,11 @@ func (j *job) sign(ctx context.Context, round record.Round) error {
 		// This takes the round's tree and the suite's to GitHub, with their modes and links.
 		if err := j.pushRound(ctx, round); err != nil {
 			return err
+		}
+		if slices.Contains(j.Unpushed, round.Number) { // a second try gets it there, or tells why not
+			if err := j.pushWriters(ctx, roundName(round), round.Commit); err != nil {
+				return err
+			}
 		}
 		made, err := j.signOnBranch(ctx, round.Commit)
 		if err != nil {
@@ -80,7 +97,7 @@ func (j *job) sign(ctx context.Context, round record.Round) error {
 			return err
 		}
 	}
-	return j.collect(ctx, fmt.Sprint("signed-", round.Number), j.Signed[round.Commit])
+	return j.keepSigned(ctx, fmt.Sprint("signed-", round.Number), j.Signed[round.Commit])
 }
 
 func (j *job) signOnBranch(ctx context.Context, commit string) (string, error) {

@@ -59,3 +59,21 @@ func TestClassicProtectionGetsNoForcedPush(t *testing.T) {
 		t.Errorf("the delivery is built on %s, and not on the empty first commit", under)
 	}
 }
+
+func TestAWorkflowThatChangesDuringAJobIsExplained(t *testing.T) {
+	const workflow = ".github/workflows/ci.yml"
+	options := underWrit(writFile("own", anyCommand)) // so no branch of the job's holds the old version
+	options.Files[workflow] = "on: push\n"
+	w := newWorld(t, options)
+	release := w.hold()
+	issue := w.labelled(statement)
+	w.quiet("writers")
+	must(w.maintainer.Commit(hub.Commit{Files: hub.Files{workflow: "on: pull_request\n"}}))
+	release()
+	w.quiet()
+	w.wantLastComment(issue, "workflows change after a job has frozen its base", "/fencepost retry")
+
+	w.plan("exit 1")
+	w.order(issue, "/fencepost retry")
+	w.wantCheck(w.repo.Ref(branchOf(issue)), "success")
+}

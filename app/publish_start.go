@@ -20,17 +20,17 @@ const checkStartStep = "check-start"
 func (j *job) open(ctx context.Context) error {
 	for _, s := range []struct {
 		key, what string
-		act       func(context.Context) error
+		act       func(again bool) error
 	}{
-		{branchStep, "create the job's branch", j.openBranch},
-		{pullStep, "open a pull request", func(ctx context.Context) error { return j.openPull(ctx, true) }},
-		{checkStartStep, "start the check", j.openCheck},
+		{branchStep, "create the job's branch", func(bool) error { return j.openBranch(ctx) }},
+		{pullStep, "open a pull request", func(again bool) error { return j.openPull(ctx, true, again) }},
+		{checkStartStep, "start the check", func(bool) error { return j.openCheck(ctx) }},
 	} {
 		if j.Unopened != nil {
 			return nil
 		}
-		err := j.step(ctx, s.key, func(bool) error {
-			err := s.act(ctx)
+		err := j.step(ctx, s.key, func(again bool) error {
+			err := s.act(again)
 			if words, refused := gh.Refused(err); refused {
 				cause, next := gh.ExplainRefusal(words)
 				j.Unopened = fault.New("GitHub did not let Fencepost %s. %s", s.what, cause).Then("%s %s", next, relabel).With(words)
@@ -53,10 +53,17 @@ func (j *job) openBranch(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := j.collect(ctx, "start", j.StartCommit); err != nil {
+	if err := j.keepSigned(ctx, "start", j.StartCommit); err != nil {
 		return err
 	}
-	err := j.push(ctx, git.Update{Ref: "refs/heads/" + j.Branch, Commit: j.StartCommit, Expect: j.Lease})
+	// One call makes a new branch, where git takes two transfers. But only git has a lease, and is told which rule is in the way.
+	if j.Lease == "" {
+		err := j.repo.CreateRef(ctx, "refs/heads/"+j.Branch, j.StartCommit)
+		if _, refused := gh.Refused(err); !refused {
+			return err
+		}
+	}
+	err := j.pushToBranch(ctx, j.StartCommit, j.Lease)
 	if errors.Is(err, git.ErrMoved) {
 		return &gh.RefusalError{Words: "Someone pushed to " + j.Branch + " just then."}
 	}
@@ -149,10 +156,12 @@ func (j *job) planStart(ctx context.Context) error {
 }
 
 // openPull takes over the pull request that an earlier job or an earlier try left open, or else opens one.
-func (j *job) openPull(ctx context.Context, draft bool) error {
-	pull, _, err := j.repo.PullsFrom(ctx, j.Branch)
-	if err != nil {
-		return err
+func (j *job) openPull(ctx context.Context, draft, again bool) (err error) {
+	var pull *gh.Pull
+	if again || j.Lease != "" { // a new branch has none
+		if pull, _, err = j.repo.PullsFrom(ctx, j.Branch); err != nil {
+			return err
+		}
 	}
 	text := gh.PullText{Title: templates.PullTitle(j.record), Base: j.target()}
 	switch text.Body, err = j.body(ctx, pull); {
@@ -210,9 +219,6 @@ type placement struct {
 
 // tip is where the job last left its branch, or found it. It is "" while there is none.
 func (j *job) tip() string { return cmp.Or(j.OnBranch, j.StartCommit, j.Carried.Tip) }
-
-// onBranch is the verified commit that the job last put on its branch, or "".
-func (j *job) onBranch() string { return j.OnBranch }
 
 // revisesAPass reports whether the job adds to work that passes. That verdict stays true whatever becomes of the revision.
 func (t *terms) revisesAPass() bool { return t.Carried.Passed && t.Ask }

@@ -29,9 +29,10 @@ func (e *event) labelledPull(ctx context.Context) (ours bool, err error) {
 	} else if len(dk.jobs) > 0 && dk.takeover == nil && dk.label == nil {
 		return true, e.note(ctx, e.repo, dk.number, "labelled "+e.guid, note{Labelled: e.Pull.UpdatedAt})
 	}
-	if err := e.repo.Acknowledge(ctx, dk.number); err != nil {
-		e.log.Warn("could not react to the pull request", "pull", dk.number, "error", err)
+	if err := e.withdrawOrdinaryPass(ctx, e.Pull.Head.SHA); err != nil {
+		return false, err
 	}
+	defer e.react(func() error { return e.repo.Acknowledge(ctx, dk.number) })()
 
 	label := labelling{ID: e.guid, Head: e.Pull.Head.SHA}
 	asIssue := *e

@@ -19,7 +19,7 @@ import (
 )
 
 func TestBadIssuesGetOneComment(t *testing.T) {
-	w := newWorld(t, hub.RepoOptions{})
+	w := newWorld(t, hub.RepoOptions{Files: redBase()})
 	must(w.maintainer.Commit(hub.Commit{Branch: "prose", Remove: []string{"go.mod", "calc.go", "calc_test.go"}, Files: hub.Files{"README.md": "Words."}}))
 	want := map[int]string{}
 	for body, words := range map[string]string{
@@ -91,7 +91,7 @@ func TestOnlyPeopleWithWriteAccessStartAJob(t *testing.T) {
 	for _, login := range []string{"stranger", "triager", "helper[bot]"} {
 		w.ok(w.repo.As(login).Label(must(w.maintainer.OpenIssue("Double numbers", statement)), "fencepost", "fencepost:bugfix"))
 	}
-	unlisted := must(w.hub.CreateRepo(hub.RepoOptions{Owner: "unlisted", Files: redBase()}))
+	unlisted := must(w.hub.CreateRepo(hub.RepoOptions{Owner: "unlisted"}))
 	must(unlisted.As("maintainer").OpenIssue("Double numbers", statement, "fencepost"))
 	w.quiet()
 

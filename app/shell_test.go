@@ -25,9 +25,11 @@ for t in tests/*.t; do
 done
 echo '</testsuite>'
 `
-	shellStub   = "double() { echo 0; }\n"
-	shellTest   = "[ \"$(double 2)\" = 4 ]\n"
-	shellSolve  = "echo 'double() { echo $(($1 * 2)); }' > calc.sh\n"
+	shellStub            = "double() { echo 0; }\n"
+	shellTest            = "[ \"$(double 2)\" = 4 ]\n"
+	shellSolve           = "echo 'double() { echo $(($1 * 2)); }' > calc.sh\n"
+	shellSolveInRoundTwo = `if [ "$FENCEPOST_ROUND" = 1 ]; then echo 'double() { echo 3; }' > calc.sh; exit; fi
+` + shellSolve + accountOfSolving
 	shellDrafts = `echo '[ "$(double 2)" = 4 ]' > tests/double.t
 echo '{"event":"commit_ready","summary":"One test.","unsettled":["Are negative numbers allowed?"]}' > "$FENCEPOST_REPLY"
 `

@@ -22,7 +22,7 @@ const relabel = "Then remove the label and add it again."
 // quote makes a user's words safe inside a fault.
 var quote = yamlfile.Quote
 
-// terms are what a label froze. They are stored with the job, and only Place ever changes.
+// terms are what a label froze. They are stored with the job, and only Place and Details ever change.
 type terms struct {
 	Place      gh.Place          `json:"place"`
 	Details    gh.Details        `json:"details"`
@@ -32,9 +32,10 @@ type terms struct {
 	Labeller   string            `json:"labeller"` // the writ's issuer
 	LabelledAt time.Time         `json:"labelled_at"`
 
-	Statement record.Statement `json:"statement"`
-	Blocks    []shown.File     `json:"blocks,omitempty"`  // the issue's titled code blocks; those that are tests join the suite
-	Uploads   []string         `json:"uploads,omitempty"` // the issue's images
+	Statement       record.Statement `json:"statement"`
+	Blocks          []shown.File     `json:"blocks,omitempty"`           // the issue's titled code blocks; those that are tests join the suite
+	Uploads         []string         `json:"uploads,omitempty"`          // the issue's images
+	ImagesElsewhere int              `json:"images_elsewhere,omitempty"` // how many more it shows, which are never fetched
 	pin.Sources
 
 	Drafted    drafted `json:"drafted,omitzero"`
@@ -70,7 +71,7 @@ func (e *event) freeze(ctx context.Context, settings config.Repository) (*terms,
 	if t.Blocks, err = text.Files(); err != nil {
 		return nil, withRelabel(err)
 	}
-	t.Uploads = e.uploadsIn(e.Issue.Body)
+	t.Uploads, t.ImagesElsewhere = e.imagesIn(e.Issue.Body)
 	if t.Details, err = e.repo.Details(ctx); err != nil {
 		return nil, err
 	}

@@ -15,25 +15,31 @@ import (
 // givenSuite reports whether a ref or an assent has settled what the suite is.
 func (t *terms) givenSuite() bool { return t.Suite != "" || t.Drafted.Commit != "" }
 
-// suite returns the commit that the job takes its tests from, or "" for the base's own.
-func (j *job) suite(ctx context.Context, mirror *git.Repo) (string, error) {
+// suite returns the commit that the job takes its tests from, or "" for the base's own,
+// and each titled code block as a file, whether or not it is a test.
+func (j *job) suite(ctx context.Context, mirror *git.Repo) (string, []git.Change, error) {
 	suite, files := j.Suite, j.Blocks
 	if j.Drafted.Commit != "" { // which holds the other two
 		suite, files = j.Drafted.Commit, j.Drafted.Files
 	}
 	if len(files) == 0 {
-		return suite, nil
+		return suite, nil, nil
 	}
-	under := cmp.Or(suite, j.Base)
 	changes := make([]git.Change, len(files))
 	for i, file := range files {
 		blob, err := mirror.WriteBlob(ctx, []byte(file.Code+"\n"))
 		if err != nil {
-			return "", err
+			return "", nil, err
 		}
 		changes[i] = git.Change{Path: file.Path, After: git.Entry{Mode: git.File, ID: blob}}
 	}
-	// Other titled blocks are there to be read.
+	suite, err := j.withTests(ctx, mirror, suite, files, slices.Clone(changes))
+	return suite, changes, err
+}
+
+// withTests adds to a suite those of the blocks that are tests. The others are there to be read.
+func (j *job) withTests(ctx context.Context, mirror *git.Repo, suite string, files []shown.File, changes []git.Change) (string, error) {
+	under := cmp.Or(suite, j.Base)
 	tests, err := j.runner.TestsAmong(ctx, fence.Terms{Repo: mirror, Base: under, Settings: j.Settings, FetchSubmodule: j.fetchSubmodule}, changes)
 	if err != nil || len(tests) == 0 {
 		return suite, err
@@ -64,7 +70,7 @@ func (j *job) checkCorrections(ctx context.Context, next *terms) error {
 	if err != nil {
 		return err
 	}
-	suite, err := trial.suite(ctx, mirror)
+	suite, blocks, err := trial.suite(ctx, mirror)
 	if err != nil {
 		return err
 	}
@@ -72,10 +78,8 @@ func (j *job) checkCorrections(ctx context.Context, next *terms) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range next.Drafted.Files {
-		if blob, err := mirror.WriteBlob(ctx, []byte(file.Code+"\n")); err != nil {
-			return err
-		} else if frozen[file.Path].ID != blob {
+	for _, file := range blocks {
+		if frozen[file.Path].ID != file.After.ID {
 			return fault.New("A code block is titled %s, which is not the path of a test or its data.", quote(file.Path)).
 				Then("Correct the title, or take it off. Then write `/fencepost assent` again.")
 		}

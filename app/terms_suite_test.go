@@ -91,5 +91,5 @@ func TestImagesReachTheModel(t *testing.T) {
 	if images := server.Requests()[0].Images(); len(images) != 1 || !bytes.Equal(images[0].Data, png("shown")) || fetched.Load() {
 		t.Errorf("%d images arrived; one from elsewhere was fetched: %v", len(images), fetched.Load())
 	}
-	w.wantComments(issue, "1 of this issue's images")
+	w.wantComments(issue, "2 of this issue's images")
 }

@@ -22,8 +22,8 @@ func writFile(name string, grants ...string) string {
 
 // underWrit returns a repository whose default writ is that text.
 func underWrit(text string) hub.RepoOptions {
-	files := redBase()
-	files[".github/fencepost.yml"], files[".github/writs/own.yaml"] = "writ: own\n", text
+	files := redShellBase()
+	files[".github/fencepost.yml"], files[".github/writs/own.yaml"] = "writ: own\n"+shellSettings, text
 	return hub.RepoOptions{Files: files}
 }
 
@@ -55,7 +55,7 @@ func TestTheLabelPicksTheWrit(t *testing.T) {
 }
 
 func TestUnusableWritsGetOneComment(t *testing.T) {
-	files := redBase()
+	files := redShellBase()
 	for name, text := range map[string]string{
 		"bug-fix.yaml":  strings.Replace(writFile("bug-fix", anyCommand), "The numbers", "Both {failing_test} and {other}", 1),
 		"twice.yaml":    writFile("twice", anyCommand),
@@ -68,7 +68,7 @@ func TestUnusableWritsGetOneComment(t *testing.T) {
 	} {
 		files[".github/writs/"+name] = text
 	}
-	files[".github/fencepost.yml"] = "writ: gone\n"
+	files[".github/fencepost.yml"] = "writ: gone\n" + shellSettings
 	w := newWorld(t, hub.RepoOptions{Files: files})
 	want := map[int]string{}
 	for _, c := range []struct{ labels, body, words string }{
@@ -97,7 +97,7 @@ func TestUnusableWritsGetOneComment(t *testing.T) {
 }
 
 func TestGrantsWaitForAssent(t *testing.T) {
-	w := newIdleWorld(t, underWrit(writFile("own", `shell: {commands: ["*"], requires: assent}`, `edit: {paths: [calc.go], requires: assent}`, "open_pr: {}")))
+	w := newIdleWorld(t, underWrit(writFile("own", `shell: {commands: ["*"], requires: assent}`, `edit: {paths: [calc.sh], requires: assent}`, "open_pr: {}")))
 	w.cfg.Workers = 1
 	w.serve()
 	send := w.hub.HoldWebhooks()
@@ -105,7 +105,7 @@ func TestGrantsWaitForAssent(t *testing.T) {
 	w.ok(errors.Join(w.maintainer.Comment(issue, assent), w.maintainer.Unlabel(late, "fencepost")))
 	send()
 	w.quiet()
-	w.says("the issue", fmt.Sprint(w.repo.Issue(issue).Comments), "run any command", "edit `calc.go`", "Nothing here is waiting")
+	w.says("the issue", fmt.Sprint(w.repo.Issue(issue).Comments), "run any command", "edit `calc.sh`", "Nothing here is waiting")
 	w.wantComments(late, "label was removed")
 
 	w.stop()
@@ -124,7 +124,7 @@ func TestGrantsWaitForAssent(t *testing.T) {
 
 func TestOneAssentOpensThePullRequest(t *testing.T) {
 	w := newWorld(t, underWrit(writFile("own", anyCommand, pullOnAssent)))
-	w.plan(solveInRoundTwo)
+	w.plan(shellSolveInRoundTwo)
 	release := w.hold()
 	issue := must(w.stranger.OpenIssue("Double numbers", statement))
 	w.ok(w.maintainer.Label(issue, "fencepost"))
@@ -133,7 +133,7 @@ func TestOneAssentOpensThePullRequest(t *testing.T) {
 	w.quiet("writers")
 	release()
 	w.ended(issue)
-	w.wantComments(issue, "Nothing here is waiting", "TestDouble", "done", "open the pull request")
+	w.wantComments(issue, "Nothing here is waiting", "1 test did not pass", "done", "open the pull request")
 	w.says("the question", w.repo.Issue(issue).Comments[4].Body, "without write access")
 	w.wantNoBranch()
 
@@ -232,13 +232,13 @@ func TestWithNoGrantTheBranchIsLinked(t *testing.T) {
 	}
 
 	t.Log("a later head gets a verdict of its own")
-	later := must(successor.Commit(hub.Commit{Branch: branchOf(issue), Files: hub.Files{"calc.go": stub}}))
+	later := must(successor.Commit(hub.Commit{Branch: branchOf(issue), Files: hub.Files{"calc.sh": shellStub}}))
 	w.quiet()
-	w.wantCheck(later, "failure", "TestDouble")
+	w.wantCheck(later, "failure", "1 test did not pass")
 }
 
 func TestOnlyTheRemedyMentionsTheIssuer(t *testing.T) {
-	const stray = `if [ "$FENCEPOST_ROUND" = 1 ]; then echo x > stray.txt; else sed -i 's/return 0/return 3/' calc.go; fi`
+	const stray = `if [ "$FENCEPOST_ROUND" = 1 ]; then echo x > stray.txt; else echo 'double() { echo 3; }' > calc.sh; fi`
 	for name, c := range map[string]struct {
 		remedies string
 		mentions []int // in each comment
@@ -247,12 +247,12 @@ func TestOnlyTheRemedyMentionsTheIssuer(t *testing.T) {
 		"bound":  {"on_invariant_breach: {do: revert, inform: holder, strikes: 2}, on_bound_breach: {do: halt, inform: issuer}", []int{0, 0, 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, underWrit(writFile("own", anyCommand, "edit: {paths: [calc.go]}")+"bounds: {iterations: 2}\nremedies: {"+c.remedies+"}\n"))
+			w := newWorld(t, underWrit(writFile("own", anyCommand, "edit: {paths: [calc.sh]}")+"bounds: {iterations: 2}\nremedies: {"+c.remedies+"}\n"))
 			w.plan(stray)
 			issue := must(w.stranger.OpenIssue("Double numbers", statement))
 			w.ok(w.maintainer.Label(issue, "fencepost"))
 			w.ended(issue)
-			w.wantComments(issue, "reverted", "TestDouble", "no rounds are left")
+			w.wantComments(issue, "reverted", "1 test did not pass", "no rounds are left")
 			for i, comment := range w.repo.Issue(issue).Comments {
 				if strings.Count(comment.Body, "@") != c.mentions[i] || strings.Count(comment.Body, "\n@maintainer") != c.mentions[i] {
 					t.Errorf("want %d mentions in:\n%s", c.mentions[i], comment.Body)

@@ -26,9 +26,9 @@ func TestGitHubsFailuresRepeatNothing(t *testing.T) {
 		failure.Times = 1
 		w.hub.Fail(failure)
 	}
-	w.plan(solveInRoundTwo)
+	w.plan(shellSolveInRoundTwo)
 	pull := w.ended(w.labelled(statement))
-	w.wantComments(pull.Number, "TestDouble", "done")
+	w.wantComments(pull.Number, "1 test did not pass", "done")
 	w.wantPassing(pull.HeadSHA)
 	w.says("the body", pull.Body, "Multiplied by two")
 	if pull.Draft || len(w.repo.Pulls()) != 1 || len(w.repo.AllCheckRuns()) != 2 {

@@ -32,17 +32,17 @@ const (
 	doubleTest = "package calc\n\nimport \"testing\"\n\nfunc TestDouble(t *testing.T) {\n\tif Double(2) != 4 {\n\t\tt.Fatal(\"not doubled\")\n\t}\n}\n"
 )
 
-// What the writer does in a round, in shell.
+// What the writer does to redBase in a round.
 const (
 	solve = `sed -i 's/return .* }/return 2 * n }/' calc.go
-echo '{"event":"commit_ready","summary":"Multiplied by two.","unsettled":["Overflow"]}' > "$FENCEPOST_REPLY"
+` + accountOfSolving
+	accountOfSolving = `echo '{"event":"commit_ready","summary":"Multiplied by two.","unsettled":["Overflow"]}' > "$FENCEPOST_REPLY"
 `
 	solveInRoundTwo = `if [ "$FENCEPOST_ROUND" = 1 ]; then sed -i 's/return 0/return 3/' calc.go; exit; fi
 ` + solve
-	editTheTest = `sed -i 's/!= 4/!= 0/' calc_test.go
-`
 )
 
+// redBase is a Go project, for the few tests that are worth a compiler.
 func redBase() hub.Files {
 	return hub.Files{"go.mod": "module example.invalid/calc\n\ngo 1.22\n", "calc.go": stub, "calc_test.go": doubleTest}
 }
@@ -60,7 +60,7 @@ type world struct {
 	queues               *sql.DB // the server's database, for quiet
 }
 
-// newWorld starts the server. Unless options say otherwise, the base has a failing test.
+// newWorld starts the server. Unless options say otherwise, the base is redShellBase.
 func newWorld(t *testing.T, options hub.RepoOptions) *world {
 	t.Helper()
 	w := newIdleWorld(t, options)
@@ -75,7 +75,7 @@ func newIdleWorld(t *testing.T, options hub.RepoOptions) *world {
 	options.DefaultBranch, options.Public = "trunk", true
 	options.People = map[string]hub.Permission{"maintainer": hub.Maintain, "triager": hub.Triage}
 	if options.Files == nil {
-		options.Files = redBase()
+		options.Files = redShellBase()
 	}
 	w.repo = must(w.hub.CreateRepo(options))
 	w.maintainer, w.stranger = w.repo.As("maintainer"), w.repo.As("stranger")
@@ -85,7 +85,7 @@ func newIdleWorld(t *testing.T, options hub.RepoOptions) *world {
 		Command: []string{"sh", "-c", fmt.Sprintf("while [ -e %[1]s/hold ]; do sleep 0.05; done; . %[1]s/${FENCEPOST_ROLE:-writer}", w.writerDir)},
 	}}
 	w.ok(os.Chmod(w.writerDir, 0o755))
-	w.plan(solve)
+	w.plan(shellSolve + accountOfSolving)
 	return w
 }
 

@@ -59,6 +59,7 @@ func (j *run) writersRound(ctx context.Context) error {
 		if j.Ending = in.unrevised(); j.Ending != nil {
 			return nil
 		}
+		round.Unchanged = j.From != nil && j.From.Ask
 	}
 	if in.CutShort == nil && in.Conflict == nil && j.Halt == nil {
 		round.CommitReady = commitReady(round)

@@ -14,6 +14,8 @@ const (
 	IssueComment      = "issue_comment"
 	PullRequest       = "pull_request"
 	PullRequestReview = "pull_request_review"
+	InlineComment     = "pull_request_review_comment"
+	RepositoryChanged = "repository"
 	MergeGroup        = "merge_group"
 	CheckRun          = "check_run"
 	CheckSuite        = "check_suite"
@@ -32,6 +34,8 @@ var actions = map[string][]string{
 	IssueComment:      {"created"},
 	PullRequest:       {"opened", "synchronize", "reopened", "edited", "labeled", "closed"},
 	PullRequestReview: {"submitted"},
+	InlineComment:     {"created"},
+	RepositoryChanged: {"renamed"},
 	MergeGroup:        {"checks_requested"},
 	CheckRun:          {"requested_action", "rerequested", "completed"},
 	CheckSuite:        {"rerequested"},
@@ -61,6 +65,8 @@ func (d *Delivery) concernsUs() bool {
 		return e.Sender.Type != "Bot" && (e.Issue.AsPull == nil || commandLine.MatchString(e.Comment.Body))
 	case PullRequestReview:
 		return e.Review.AsksForChanges() || commandLine.MatchString(e.Review.Body)
+	case InlineComment:
+		return e.Sender.Type != "Bot" && commandLine.MatchString(e.Comment.Body)
 	case CheckRun:
 		return e.Action != "completed" || e.Run.Conclusion == "failure"
 	case Status:
@@ -93,7 +99,7 @@ func (d *Delivery) complete() error {
 		return errors.New("it names no repository")
 	case (d.Kind == Issues || d.Kind == IssueComment) && e.Issue.Number <= 0:
 		return errors.New("it names no issue")
-	case (d.Kind == PullRequest || d.Kind == PullRequestReview) && (e.Pull.Number <= 0 || e.Pull.Head.SHA == ""):
+	case (d.Kind == PullRequest || d.Kind == PullRequestReview || d.Kind == InlineComment) && (e.Pull.Number <= 0 || e.Pull.Head.SHA == ""):
 		return errors.New("it names no pull request")
 	case d.Kind == MergeGroup && e.Group.HeadSHA == "":
 		return errors.New("it names no merge group")

@@ -1,7 +1,7 @@
 // Package gh makes the few calls to GitHub that Fencepost needs, and is the one
 // place that holds the App's key and its tokens.
 //
-// No call is repeated here. An error is either a refusal (see Refused), which
+// A call is repeated here only if it is known to have had no effect. An error is either a refusal (see Refused), which
 // will not change, or trouble that the caller may try again after; a write
 // that met trouble may have taken effect.
 package gh
@@ -10,7 +10,6 @@ import (
 	"context"
 	"crypto/rsa"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -24,6 +23,7 @@ import (
 	"github.com/golang-jwt/jwt/v4"
 	"github.com/google/go-github/v62/github"
 	"github.com/gregjones/httpcache"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/fencepost/fencepost/internal/config"
 	"github.com/fencepost/fencepost/internal/fault"
@@ -38,6 +38,7 @@ type App struct {
 	base      *url.URL
 	transport *http.Transport
 	cache     *cache
+	gitTokens *lru.Cache[gitAccess, *gitToken]
 	client    *github.Client // acts as the App itself
 	shared    Coordinator    // may be nil
 	anHour    int
@@ -71,6 +72,7 @@ func New(settings config.App) (*App, error) {
 		id: settings.ID, key: key, base: base, cache: newCache(), installations: map[int64]*github.Client{},
 		transport: http.DefaultTransport.(*http.Transport).Clone(),
 	}
+	a.gitTokens, _ = lru.New[gitAccess, *gitToken](keptGitTokens) // fails only for a size below one
 	a.client = a.newClient(a.asApp(&gate{app: a}))
 	return a, nil
 }
@@ -86,8 +88,7 @@ func (a *App) asApp(next http.RoundTripper) *ghinstallation.AppsTransport {
 
 func (a *App) newClient(transport http.RoundTripper) *github.Client {
 	client := github.NewClient(&http.Client{
-		Transport: transport,
-		Timeout:   requestTimeout,
+		Transport: buffered(transport),
 		// A renamed repository redirects. The transport adds a token to every request, so none may leave the host.
 		CheckRedirect: func(next *http.Request, before []*http.Request) error {
 			if next.URL.Scheme != a.base.Scheme || next.URL.Host != a.base.Host || len(before) > 5 {
@@ -112,8 +113,8 @@ func (a *App) installation(id int64) *github.Client {
 		defer a.mu.Unlock()
 		delete(a.installations, id)
 	}
-	signedIn := ghinstallation.NewFromAppsTransport(a.asApp(&gate{app: a, installation: id, unauthorized: forget}), id)
-	client := a.newClient(buffered(&httpcache.Transport{Cache: a.cache.of(id), Transport: revalidated(signedIn)}))
+	signedIn := ghinstallation.NewFromAppsTransport(a.asApp(&signedInTransport{next: &gate{app: a, installation: id}, forget: forget}), id)
+	client := a.newClient(&httpcache.Transport{Cache: a.cache.of(id), Transport: revalidated(signedIn)})
 	a.installations[id] = client
 	return client
 }
@@ -158,20 +159,6 @@ func (a *App) Identity(ctx context.Context) (*Identity, error) {
 	}
 	a.identity.Store(&identity)
 	return &identity, nil
-}
-
-// GitToken returns a new token that reaches one repository's contents and nothing else.
-func (r *Repo) GitToken(ctx context.Context, write bool) (string, error) {
-	level := "read"
-	if write {
-		level = "write"
-	}
-	var reply struct {
-		Token string `json:"token"`
-	}
-	_, err := send(ctx, r.app.client, http.MethodPost, fmt.Sprintf("app/installations/%d/access_tokens", r.Installation),
-		&github.InstallationTokenOptions{RepositoryIDs: []int64{r.ID}, Permissions: &github.InstallationPermissions{Contents: &level}}, &reply)
-	return reply.Token, err
 }
 
 // send is for the calls whose replies hold a repository. go-github's own type

@@ -60,6 +60,8 @@ func (r *Repo) AttachmentLinks(ctx context.Context, number int) (map[string]stri
 	return links, nil
 }
 
+var regionalUploads = regexp.MustCompile(`^objects-origin\.[\w-]+\.ghe\.com$`)
+
 // keepsUploads reports whether a link is GitHub's own. An issue's author picks the others, so they are never fetched.
 func (a *App) keepsUploads(link *url.URL) bool {
 	server := strings.TrimPrefix(a.base.Host, "api.")
@@ -67,7 +69,9 @@ func (a *App) keepsUploads(link *url.URL) bool {
 	if server == "github.com" {
 		uploads = append(uploads, "private-user-images.githubusercontent.com", "user-images.githubusercontent.com")
 	}
-	return link.Scheme == a.base.Scheme && slices.Contains(uploads, link.Host)
+	// With data residency, the signed link is on a host of the region's, which is not named after the customer.
+	regional := strings.HasSuffix(server, ".ghe.com") && regionalUploads.MatchString(link.Host)
+	return link.Scheme == a.base.Scheme && (regional || slices.Contains(uploads, link.Host))
 }
 
 // ErrTooLarge means that a download is past its limit.

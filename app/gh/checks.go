@@ -50,18 +50,21 @@ type Annotation struct {
 	Error         bool
 }
 
-// LatestCheck returns the run that counts on a commit, without its summary
-// and annotations. It is the zero Check if the App has made none.
-func (r *Repo) LatestCheck(ctx context.Context, commit string) (Check, error) {
-	runs, err := everyPage(func(page github.ListOptions) ([]*github.CheckRun, *github.Response, error) {
-		list, reply, err := r.client().Checks.ListCheckRunsForRef(ctx, r.Owner, r.Name, commit, &github.ListCheckRunsOptions{
-			CheckName: new(CheckName), AppID: &r.app.id, Filter: new("all"), ListOptions: page,
-		})
+func (r *Repo) checkRuns(ctx context.Context, commit string, which github.ListCheckRunsOptions) ([]*github.CheckRun, error) {
+	return everyPage(func(page github.ListOptions) ([]*github.CheckRun, *github.Response, error) {
+		which.ListOptions = page
+		list, reply, err := r.client().Checks.ListCheckRunsForRef(ctx, r.Owner, r.Name, commit, &which)
 		if err != nil {
-			return nil, reply, err
+			return nil, nil, err
 		}
 		return list.CheckRuns, reply, nil
 	})
+}
+
+// LatestCheck returns the run that counts on a commit, without its summary
+// and annotations. It is the zero Check if the App has made none.
+func (r *Repo) LatestCheck(ctx context.Context, commit string) (Check, error) {
+	runs, err := r.checkRuns(ctx, commit, github.ListCheckRunsOptions{CheckName: new(CheckName), AppID: &r.app.id, Filter: new("all")})
 	if err != nil {
 		return Check{}, err
 	}

@@ -21,13 +21,7 @@ type CIFailure struct {
 
 // CIFailures lists those that count on a commit now.
 func (r *Repo) CIFailures(ctx context.Context, commit string) ([]CIFailure, error) {
-	runs, err := everyPage(func(page github.ListOptions) ([]*github.CheckRun, *github.Response, error) {
-		list, reply, err := r.client().Checks.ListCheckRunsForRef(ctx, r.Owner, r.Name, commit, &github.ListCheckRunsOptions{ListOptions: page})
-		if err != nil {
-			return nil, nil, err
-		}
-		return list.CheckRuns, reply, nil
-	})
+	runs, err := r.checkRuns(ctx, commit, github.ListCheckRunsOptions{})
 	if err != nil {
 		return nil, err
 	}

@@ -67,10 +67,14 @@ func (r *Repo) findComment(ctx context.Context, number int, c Comment) (int64, e
 	return 0, err
 }
 
-func (r *Repo) ownComments(ctx context.Context, number int) ([]*github.IssueComment, error) {
-	comments, err := everyPage(func(page github.ListOptions) ([]*github.IssueComment, *github.Response, error) {
+func (r *Repo) comments(ctx context.Context, number int) ([]*github.IssueComment, error) {
+	return everyPage(func(page github.ListOptions) ([]*github.IssueComment, *github.Response, error) {
 		return r.client().Issues.ListComments(ctx, r.Owner, r.Name, number, &github.IssueListCommentsOptions{ListOptions: page})
 	})
+}
+
+func (r *Repo) ownComments(ctx context.Context, number int) ([]*github.IssueComment, error) {
+	comments, err := r.comments(ctx, number)
 	if err != nil {
 		return nil, err
 	}
@@ -94,4 +98,26 @@ func ownPosts[P post](ctx context.Context, r *Repo, posts []P) ([]P, error) {
 // indexOf finds the post with c's key. Only the end counts: a writer's text higher up could hold any marker.
 func indexOf[P post](posts []P, c Comment) int {
 	return slices.IndexFunc(posts, func(p P) bool { return strings.HasSuffix(strings.TrimSpace(p.GetBody()), c.marker()) })
+}
+
+// Show makes c the text of the App's one comment with that key there, by editing it or posting it.
+func (r *Repo) Show(ctx context.Context, number int, c Comment) error {
+	own, err := r.ownComments(ctx, number)
+	switch i := indexOf(own, c); {
+	case err != nil:
+	case i < 0:
+		_, err = r.Post(ctx, number, c, false)
+	case own[i].GetBody() != c.marked():
+		_, _, err = r.client().Issues.EditComment(ctx, r.Owner, r.Name, own[i].GetID(), &github.IssueComment{Body: new(c.marked())})
+	}
+	return err
+}
+
+// LastComment returns the ID of the newest comment there, by anyone, or zero. One that is written afterwards has a higher ID.
+func (r *Repo) LastComment(ctx context.Context, number int) (last int64, err error) {
+	comments, err := r.comments(ctx, number)
+	for _, comment := range comments {
+		last = max(last, comment.GetID())
+	}
+	return last, err
 }

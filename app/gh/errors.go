@@ -79,3 +79,8 @@ func HasStatus(err error, statuses ...int) bool {
 }
 
 func notFound(err error) bool { return HasStatus(err, http.StatusNotFound) }
+
+// GaveUp reports whether err is one of the replies that GitHub gives to a request that takes it too long.
+func GaveUp(err error) bool {
+	return HasStatus(err, http.StatusInternalServerError, http.StatusBadGateway, http.StatusGatewayTimeout)
+}

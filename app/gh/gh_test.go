@@ -14,6 +14,7 @@ import (
 
 	"github.com/fencepost/fencepost/app/gh"
 	"github.com/fencepost/fencepost/internal/config"
+	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/internal/standin/hub"
 	"github.com/fencepost/fencepost/internal/standin/hubtest"
 	"github.com/fencepost/fencepost/internal/testbed"
@@ -134,20 +135,71 @@ func TestGraphQLAndCustomPropertiesAsOnGitHubCom(t *testing.T) {
 func TestOnlyGitHubsOwnAddressesNameAnUpload(t *testing.T) {
 	const id = "0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f"
 	h := hubtest.New(t)
+	resident := newApp(t, h, "https://api.acme.ghe.com")
 	hosted, own := newApp(t, h, "https://api.github.com"), newApp(t, h, "https://git.example.com/api/v3")
 	for address, want := range map[string]string{
-		"https://github.com/user-attachments/assets/" + id:                             id,
-		"https://github.com/acme/calc/assets/12/" + id:                                 id,
-		"https://private-user-images.githubusercontent.com/12/34-" + id + ".png?jwt=x": id,
-		"https://git.example.com/storage/user/12/files/" + id:                          id,
-		"https://media.git.example.com/user/12/files/" + id + "?token=x":               id,
+		"https://github.com/user-attachments/assets/" + id:                                                id,
+		"https://github.com/acme/calc/assets/12/" + id:                                                    id,
+		"https://private-user-images.githubusercontent.com/12/34-" + id + ".png?jwt=x":                    id,
+		"https://git.example.com/storage/user/12/files/" + id:                                             id,
+		"https://media.git.example.com/user/12/files/" + id + "?token=x":                                  id,
+		"https://user-images.githubusercontent.com/12/34-" + id + ".png":                                  id,
+		"https://git.example.com/acme/calc/assets/12/" + id:                                               id,
+		"https://acme.ghe.com/user-attachments/assets/" + id:                                              id,
+		"https://objects-origin.eu-01.ghe.com/github-production-user-asset-6210df/12/34-" + id + ".png?x": id,
 		// Each of these would show one picture, and have the model given another.
 		"https://example.com/user-attachments/assets/" + id:      "",
 		"https://github.com/stranger/x/raw/main/" + id + ".png":  "",
 		"https://github.com/stranger/x/raw/main/assets/12/" + id: "",
 	} {
-		if got := hosted.AttachmentID(address) + own.AttachmentID(address); got != want {
+		if got := hosted.AttachmentID(address) + own.AttachmentID(address) + resident.AttachmentID(address); got != want {
 			t.Errorf("%s names %q, want %q", address, got, want)
+		}
+	}
+}
+
+func TestANewTokenIsGivenTimeToBecomeKnown(t *testing.T) {
+	t.Parallel()
+	for _, status := range []int{http.StatusUnauthorized, http.StatusForbidden} {
+		h := hubtest.New(t)
+		repo, remote := connect(t, h, h.APIURL())
+		issue := must(remote.As("maintainer").OpenIssue("Title", ""))
+		h.Fail(hub.Failure{Path: "/comments", Status: status, Times: 1})
+		_, err := repo.Post(t.Context(), issue, gh.Comment{Key: "key", Body: "Once."}, false)
+		if requests := h.Requests(); err != nil || len(requests) != 3 || len(remote.Issue(issue).Comments) != 1 {
+			t.Errorf("after a %d, want one token and one comment; got %v and %+v", status, err, requests)
+		}
+	}
+}
+
+func TestWhatGitReportsOfAPush(t *testing.T) {
+	t.Parallel()
+	const workflowTimeout = "! [remote rejected] a -> a (Unable to determine if workflow can be created or updated due to timeout; `workflows` scope may be required.)"
+	h := hubtest.New(t)
+	repo, _ := connect(t, h, h.APIURL())
+	// These go in order: the first meets a new token, and the second one that has worked.
+	for _, c := range []struct {
+		report         string
+		times, tokens  int
+		fails, refused bool
+	}{
+		{"remote: Repository not found.", 1, 1, false, false},
+		{"fatal: could not read Username", 1, 2, false, false},
+		{workflowTimeout, 2, 1, false, false},
+		{workflowTimeout, 3, 1, true, true},
+		{"remote: fatal error in commit_refs\n! [remote rejected] a -> a (failure)", 1, 1, true, false},
+		{"! [remote rejected] a -> a (push declined due to repository rule violations)", 1, 1, true, true},
+	} {
+		tokens, left := map[string]bool{}, c.times
+		err := repo.Push(t.Context(), func(remote git.Remote) error {
+			tokens[remote.Token] = true
+			if left--; left >= 0 {
+				return &git.Error{Command: "push", Stderr: c.report}
+			}
+			return nil
+		})
+		if _, refused := gh.Refused(err); (err != nil) != c.fails || refused != c.refused || len(tokens) != c.tokens {
+			t.Errorf("%+v: %d tokens, and %v", c, len(tokens), err)
 		}
 	}
 }

@@ -2,10 +2,8 @@ package gh
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -22,18 +20,6 @@ type Installation struct {
 
 // Suspended reports whether GitHub refuses the App everything in the account.
 func (i *Installation) Suspended() bool { return !i.SuspendedAt.IsZero() }
-
-func paged(path string, options github.ListOptions) string {
-	return fmt.Sprintf("%s?per_page=%d&page=%d", path, options.PerPage, max(options.Page, 1))
-}
-
-// listAll is everyPage for a list that is read into a type of our own.
-func listAll[T any](ctx context.Context, client *github.Client, path string) ([]T, error) {
-	return everyPage(func(options github.ListOptions) (page []T, reply *github.Response, err error) {
-		reply, err = send(ctx, client, http.MethodGet, paged(path, options), nil, &page)
-		return page, reply, err
-	})
-}
 
 // Installations lists the accounts that have the App.
 func (a *App) Installations(ctx context.Context) ([]Installation, error) {
@@ -70,19 +56,4 @@ func (a *App) Repositories(ctx context.Context, installation int64) ([]Place, er
 		}
 		return places, reply, err
 	})
-}
-
-// OpenPulls lists a repository's open pull requests, each read into a P.
-func OpenPulls[P any](ctx context.Context, r *Repo) ([]P, error) {
-	return listAll[P](ctx, r.client(), fmt.Sprintf("repos/%s/%s/pulls", r.Owner, r.Name))
-}
-
-// EnsureLabel makes a label, and leaves one that is already there as it is.
-func (r *Repo) EnsureLabel(ctx context.Context, name, color, description string) error {
-	_, _, err := r.client().Issues.CreateLabel(ctx, r.Owner, r.Name, &github.Label{Name: &name, Color: &color, Description: &description})
-	if reply, ok := errors.AsType[*github.ErrorResponse](err); ok &&
-		slices.ContainsFunc(reply.Errors, func(e github.Error) bool { return e.Code == "already_exists" }) {
-		return nil
-	}
-	return err
 }

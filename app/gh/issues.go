@@ -2,11 +2,14 @@ package gh
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/google/go-github/v62/github"
 )
 
 // Issue is an issue as it stands.
@@ -50,5 +53,15 @@ func (r *Repo) Issue(ctx context.Context, number int) (Issue, error) {
 // Acknowledge reacts to an issue with eyes. Doing so again changes nothing.
 func (r *Repo) Acknowledge(ctx context.Context, number int) error {
 	_, _, err := r.client().Reactions.CreateIssueReaction(ctx, r.Owner, r.Name, number, "eyes")
+	return err
+}
+
+// EnsureLabel makes a label, and leaves one that is already there as it is.
+func (r *Repo) EnsureLabel(ctx context.Context, name, color, description string) error {
+	_, _, err := r.client().Issues.CreateLabel(ctx, r.Owner, r.Name, &github.Label{Name: &name, Color: &color, Description: &description})
+	if reply, ok := errors.AsType[*github.ErrorResponse](err); ok &&
+		slices.ContainsFunc(reply.Errors, func(e github.Error) bool { return e.Code == "already_exists" }) {
+		return nil
+	}
 	return err
 }

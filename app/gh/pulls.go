@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -82,28 +81,6 @@ func (r *Repo) OpenPull(ctx context.Context, branch string, text PullText, draft
 	return &pull, err
 }
 
-// PullTemplate returns the default branch's template for pull requests, or "". It looks where GitHub does, in any letter case.
-func (r *Repo) PullTemplate(ctx context.Context) (string, error) {
-	for _, folder := range []string{".github", "", "docs"} {
-		entries, err := r.Folder(ctx, DefaultBranch, folder)
-		if _, refused := Refused(err); err != nil && !refused {
-			return "", err
-		}
-		for _, entry := range entries {
-			if templateName.MatchString(entry.Path) {
-				text, err := r.File(ctx, DefaultBranch, entry.Path)
-				if _, refused := Refused(err); refused {
-					continue
-				}
-				return string(text), err
-			}
-		}
-	}
-	return "", nil
-}
-
-var templateName = regexp.MustCompile(`(?i)(^|/)pull_request_template(\.md|\.txt)?$`)
-
 // EditPull rewrites a pull request.
 func (r *Repo) EditPull(ctx context.Context, number int, text PullText) error {
 	return r.send(ctx, http.MethodPatch, fmt.Sprint("/pulls/", number), text, nil)
@@ -139,4 +116,9 @@ func (r *Repo) SetDraft(ctx context.Context, node string, draft bool) error {
 	default:
 		return errors.New(mutation + ": " + failure.Message)
 	}
+}
+
+// OpenPulls lists a repository's open pull requests, each read into a P.
+func OpenPulls[P any](ctx context.Context, r *Repo) ([]P, error) {
+	return listAll[P](ctx, r.client(), fmt.Sprintf("repos/%s/%s/pulls", r.Owner, r.Name))
 }

@@ -50,10 +50,9 @@ func (r *Repo) send(ctx context.Context, method, path string, body, reply any) e
 type Details struct {
 	DefaultBranch string `json:"default_branch"`
 	HTMLURL       string `json:"html_url"`
-	CloneURL      string `json:"clone_url"`
 }
 
-// Details asks GitHub. A token goes to CloneURL, so it is not taken from a webhook.
+// Details asks GitHub.
 func (r *Repo) Details(ctx context.Context) (Details, error) {
 	var details Details
 	err := r.send(ctx, http.MethodGet, "", nil, &details)

@@ -5,10 +5,17 @@ import "strings"
 // bypass fits a ruleset and classic protection, for which GitHub has the same words.
 const bypass = "Let the App bypass that rule, or leave `fencepost/*` out of the branches that it covers."
 
+const (
+	staleBase   = "That happens when workflows change after a job has frozen its base."
+	ownWorkflow = "If the work itself needs a change to a workflow, merge that into the target branch yourself."
+)
+
 // refusals maps GitHub's words for a rule to what a maintainer needs to know.
 var refusals = []struct{ words, cause, next string }{
-	{"without `workflows` permission", "The commit changes a workflow, and the App has no permission for those.",
-		"Merge the change to the workflow into the target branch yourself."},
+	{"without `workflows` permission", "The App may push a workflow only as some branch already has it, and the commit has another version. " + staleBase, ownWorkflow},
+	{"unable to determine if workflow", "GitHub ran out of time to make sure that the commit changes no workflow. " + staleBase, ownWorkflow},
+	{"not accessible by integration", "The App lacks a permission, or the commit has a version of a workflow that no branch has. " + staleBase,
+		"If no workflow has changed lately, ask Fencepost's operator to run `fencepost doctor`."},
 	{"creations being restricted", "A ruleset restricts who may create the branch.", bypass},
 	{"cannot update this protected ref", "A ruleset restricts who may update the branch.", bypass},
 	{"cannot force-push", "A rule forbids forced pushes to the branch.", bypass},

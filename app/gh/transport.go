@@ -18,11 +18,13 @@ type transportFunc func(*http.Request) (*http.Response, error)
 
 func (f transportFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-// buffered reads each reply to its end. The cache keeps only replies that were,
-// and ghinstallation does not close the ones that it rejects.
+// buffered reads each reply to its end, within the time limit. The cache keeps only replies that were.
+// Neither ghinstallation nor go-github closes one that it rejects, so a client's own Timeout would hold a goroutine for each.
 func buffered(next http.RoundTripper) http.RoundTripper {
 	return transportFunc(func(r *http.Request) (*http.Response, error) {
-		reply, err := next.RoundTrip(r)
+		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+		defer cancel()
+		reply, err := next.RoundTrip(r.WithContext(ctx))
 		if err != nil {
 			return nil, err
 		}
@@ -58,7 +60,6 @@ func revalidated(next http.RoundTripper) http.RoundTripper {
 type gate struct {
 	app          *App
 	installation int64 // zero for the App itself
-	unauthorized func()
 	limit        atomic.Pointer[LimitError]
 }
 
@@ -72,9 +73,6 @@ func (g *gate) RoundTrip(r *http.Request) (*http.Response, error) {
 	reply, err := g.app.transport.RoundTrip(r)
 	if err != nil {
 		return nil, err
-	}
-	if reply.StatusCode == http.StatusUnauthorized && g.unauthorized != nil {
-		g.unauthorized()
 	}
 	if pause := pauseFor(reply); pause > 0 {
 		_ = reply.Body.Close()

@@ -127,7 +127,7 @@ func (s *SignIn) Repositories(ctx context.Context, visitor Visitor) (ids []int64
 func visitorsList[T any](ctx context.Context, s *SignIn, visitor Visitor, path, member string) ([]T, error) {
 	return everyPage(func(page github.ListOptions) (items []T, _ *github.Response, _ error) {
 		var reply map[string]json.RawMessage
-		response, err := s.get(ctx, visitor, fmt.Sprintf("%s?per_page=%d&page=%d", path, page.PerPage, max(page.Page, 1)), &reply)
+		response, err := s.get(ctx, visitor, paged(path, page), &reply)
 		if err == nil {
 			err = json.Unmarshal(reply[member], &items)
 		}

@@ -48,20 +48,29 @@ func Problems(ctx context.Context, repo *gh.Repo, commit string, fork func() (st
 }
 
 // list goes by folders and not a diff, which GitHub cuts short in a large change.
+// The folder of writs is one entry, which is the same if all in it is.
 func list(ctx context.Context, repo *gh.Repo, commit string) (ownFiles, error) {
-	entries, err := repo.Folder(ctx, commit, path.Dir(writ.Folder))
-	if slices.ContainsFunc(entries, func(entry gh.Entry) bool { return entry.Path == writ.Folder }) && err == nil {
-		var writs []gh.Entry
-		writs, err = repo.Folder(ctx, commit, writ.Folder)
-		entries = append(entries, writs...)
-	}
 	files := ownFiles{}
+	return files, files.add(ctx, repo, commit, path.Dir(writ.Folder))
+}
+
+// openWrits puts the writs in their folder's place.
+func (files ownFiles) openWrits(ctx context.Context, repo *gh.Repo, commit string) error {
+	if _, held := files[writ.Folder]; !held {
+		return nil
+	}
+	delete(files, writ.Folder)
+	return files.add(ctx, repo, commit, writ.Folder)
+}
+
+func (files ownFiles) add(ctx context.Context, repo *gh.Repo, commit, folder string) error {
+	entries, err := repo.Folder(ctx, commit, folder)
 	for _, entry := range entries {
-		if entry.Path == config.RepositoryFile || entry.Path == misnamedSettings || writ.NameOf(entry.Path) != "" {
+		if slices.Contains([]string{config.RepositoryFile, misnamedSettings, writ.Folder}, entry.Path) || writ.NameOf(entry.Path) != "" {
 			files[entry.Path] = entry
 		}
 	}
-	return files, err
+	return err
 }
 
 // propose stops as soon as it knows that the commit can break nothing, as is usual.
@@ -74,10 +83,15 @@ func propose(ctx context.Context, repo *gh.Repo, commit string, fork func() (str
 	if p.merged, err = list(ctx, repo, gh.DefaultBranch); err != nil || maps.Equal(head, p.merged) {
 		return p, err
 	}
+	if err := errors.Join(head.openWrits(ctx, repo, commit), p.merged.openWrits(ctx, repo, gh.DefaultBranch)); err != nil || len(head) == 0 {
+		return p, err
+	}
 	var before ownFiles
 	at, err := fork()
 	if at != "" {
-		before, err = list(ctx, repo, at)
+		if before, err = list(ctx, repo, at); err == nil {
+			err = before.openWrits(ctx, repo, at)
+		}
 	}
 	either := maps.Clone(head)
 	maps.Copy(either, before)

@@ -49,10 +49,9 @@ func TestJobsInARowLeaveNothingBehind(t *testing.T) {
 			t.Errorf("%.0f bytes are on the disk", now.disk)
 		}
 	}
-	// Idle connections come and go, each with a descriptor and two goroutines. And go-github leaves
-	// each 404 unclosed, which holds a goroutine until that request's timeout.
+	// Idle connections come and go, each with a descriptor and two goroutines.
 	first, last := samples[0], samples[len(samples)-1]
-	if last.descriptors > first.descriptors+10 || last.goroutines > first.goroutines+25+float64(3*batch) || last.heap > first.heap+32e6 || last.resident > 2*first.resident {
+	if last.descriptors > first.descriptors+10 || last.goroutines > first.goroutines+25 || last.heap > first.heap+32e6 || last.resident > 2*first.resident {
 		t.Errorf("the server grew from %+v to %+v", first, last)
 	}
 	w.verify()

@@ -187,6 +187,8 @@ type Round struct {
 	CommitReady *CommitReady `json:"commit_ready,omitempty"`
 	// Unconfirmed is set when the writer reported a conflict that the host could not confirm. The round is then judged like any other.
 	Unconfirmed *Unconfirmed `json:"unconfirmed,omitempty"`
+	// Unchanged is set when a writer who was asked for more called the earlier job's work ready as it was.
+	Unchanged bool `json:"unchanged,omitempty"`
 	// Carried is set when the host judged an earlier job's work, and no writer took a turn.
 	Carried    bool    `json:"carried,omitempty"`
 	Patch      string  `json:"patch,omitempty"` // from the frozen tree to Commit; bounded

@@ -1,35 +1,15 @@
 package hub
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
 	"net/http/cgi" //nolint:gosec // the flaw that the linter fears was fixed in Go 1.6.3
-	"os"
-	"path/filepath"
 	"regexp"
 )
 
 var gitRoute = regexp.MustCompile(`^/([^/]+)/([^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)$`)
-
-// updateHook refuses an App's new commits that add or change a workflow, on any ref.
-const updateHook = `#!/bin/sh
-[ -n "$HUB_GUARD_WORKFLOWS" ] || exit 0
-case $3 in *[!0]*) ;; *) exit 0 ;; esac
-file=$(git log --format= --name-only --no-renames --diff-filter=d "$3" --not --all -- .github/workflows | head -n 1)
-[ -n "$file" ] || exit 0
-echo "refusing to allow a GitHub App to create or update workflow \` + "`$file\\` without \\`workflows\\`" + ` permission" >&2
-exit 1
-`
-
-func (h *Hub) hooksDir() string { return filepath.Join(h.options.Dir, "hooks") }
-
-func (h *Hub) installUpdateHook() error {
-	if err := os.MkdirAll(h.hooksDir(), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(h.hooksDir(), "update"), []byte(updateHook), 0o700) //nolint:gosec // git runs it
-}
 
 func (h *Hub) serveGit(w http.ResponseWriter, r *http.Request) {
 	route := gitRoute.FindStringSubmatch(r.URL.Path)
@@ -49,7 +29,7 @@ func (h *Hub) serveGit(w http.ResponseWriter, r *http.Request) {
 	}
 
 	env := append(h.gitEnv(), "GIT_PROJECT_ROOT="+repo.GitDir(), "GIT_HTTP_EXPORT_ALL=1")
-	if who.grant != nil && who.grant.permissions[scopeWorkflows] != "write" {
+	if who.lacksWorkflows() {
 		env = append(env, "HUB_GUARD_WORKFLOWS=1")
 	}
 	inner := r.Clone(r.Context())
@@ -84,7 +64,7 @@ func (h *Hub) admitGit(r *http.Request, owner, name string, writes bool) (*Repo,
 	} else if err != nil || who.account != nil && !isBasic {
 		return nil, nil, refuse(http.StatusUnauthorized, "Invalid username or token.")
 	}
-	repo := h.repo(owner, name)
+	repo := cmp.Or(h.repo(owner, name), h.renamedFrom(owner, name))
 	switch {
 	case who.account == nil && (writes || repo == nil || !repo.public):
 		return nil, nil, errAnonymous

@@ -87,6 +87,14 @@ func TestAnAppNeedsPermissionToPushAWorkflow(t *testing.T) {
 	head := c.commit("a", "1")
 	c.git("push", "origin", "HEAD:refs/fencepost/1")
 	w.equal(w.repo.Ref("refs/fencepost/1"), head)
+
+	t.Log("once no branch has that version, the same commit can have no new ref")
+	if _, err := w.maintainer.Commit(hub.Commit{Files: hub.Files{".github/workflows/ci.yml": "on: pull_request\n"}}); err != nil {
+		t.Fatal(err)
+	}
+	c.fails("without `workflows` permission", "push", "origin", "HEAD:refs/fencepost/2")
+	_, reply, _ := w.app.Git.CreateRef(t.Context(), owner, name, &github.Reference{Ref: new("refs/fencepost/2"), Object: &github.GitObject{SHA: &head}})
+	w.equal(reply.StatusCode, http.StatusForbidden)
 }
 
 func TestWritingCommitsAndRefsThroughREST(t *testing.T) {

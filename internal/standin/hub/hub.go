@@ -89,7 +89,7 @@ func Start(options Options) (*Hub, error) {
 		options.Permissions = DefaultPermissions()
 	}
 	if options.Events == nil {
-		options.Events = []string{"check_run", "check_suite", "issue_comment", "issues", "merge_group", "pull_request", "pull_request_review", "status"}
+		options.Events = []string{"check_run", "check_suite", "issue_comment", "issues", "merge_group", "pull_request", "pull_request_review", "pull_request_review_comment", "repository", "status"}
 	}
 	h := &Hub{
 		options:  options,

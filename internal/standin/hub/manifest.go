@@ -33,6 +33,7 @@ type manifest struct {
 var eventScopes = map[string]string{
 	"check_run": scopeChecks, "check_suite": scopeChecks, "issue_comment": scopeIssues, "issues": scopeIssues,
 	"merge_group": "merge_queues", "pull_request": scopePulls, "pull_request_review": scopePulls, "status": scopeStatuses,
+	"pull_request_review_comment": scopePulls, "repository": scopeMetadata,
 }
 
 func parseManifest(text string) (m manifest, err error) {

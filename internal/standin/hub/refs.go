@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"slices"
@@ -70,7 +71,8 @@ func (c *call) refChange() (change refChange, err error) {
 	if c.Method == http.MethodPatch && !change.Force && c.repo.mergeBase(old, change.SHA) != old {
 		return change, unprocessable("Update is not a fast forward")
 	}
-	return change, c.repo.obey(c.caller.account, refMove{ref: change.Ref, before: old, after: change.SHA}, http.StatusUnprocessableEntity)
+	move := refMove{ref: change.Ref, before: old, after: change.SHA}
+	return change, cmp.Or(c.guardWorkflows(move), c.repo.obey(c.caller.account, move, http.StatusUnprocessableEntity))
 }
 
 func createRef(c *call) (any, error) {

@@ -36,6 +36,7 @@ type Repo struct {
 	id            int64
 	owner         *account
 	name          string
+	formerName    string
 	defaultBranch string
 	public        bool
 	noDrafts      bool

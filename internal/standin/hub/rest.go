@@ -42,7 +42,7 @@ func (h *Hub) handler(answer endpoint) http.HandlerFunc {
 			writeError(w, err)
 		case c.status == http.StatusNoContent || c.status == http.StatusFound:
 			w.WriteHeader(c.status)
-		case r.Method == http.MethodGet:
+		case r.Method == http.MethodGet && c.status == http.StatusOK:
 			writeCacheable(w, r, encode(value))
 		default:
 			writeJSON(w, c.status, encode(value))
@@ -65,6 +65,9 @@ func (c *call) run(answer endpoint) (value any, err error) {
 	}
 	if owner := c.PathValue("owner"); owner != "" {
 		c.repo = c.hub.repo(owner, c.PathValue("repo"))
+		if renamed := c.hub.renamedFrom(owner, c.PathValue("repo")); c.repo == nil && renamed != nil && c.caller.sees(renamed) {
+			return c.redirectTo(renamed), nil
+		}
 		if c.repo == nil || !c.caller.sees(c.repo) {
 			return nil, errNotFound
 		}

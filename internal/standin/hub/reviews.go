@@ -109,9 +109,16 @@ func (i *issue) addReview(author *account, ask Review) (*review, error) {
 	}
 	p.reviews = append(p.reviews, v)
 	i.updated = v.submitted
+	pull := i.listedPullJSON().with(object{"labels": each(i.labels, (*label).json)})
+	for _, m := range v.comments {
+		comment := m.json().with(object{"start_side": nil, "reactions": object{
+			"url": m.json()["url"], "total_count": 0, "+1": 0, "-1": 0, "laugh": 0, "confused": 0, "heart": 0, "hooray": 0, "eyes": 0, "rocket": 0,
+		}})
+		i.repo.emit(author, "pull_request_review_comment", "created", object{"comment": comment, "pull_request": pull})
+	}
 	i.repo.emit(author, "pull_request_review", "submitted", object{
 		"review":       v.json().with(object{"state": strings.ToLower(v.state), "body": orNull(v.body)}),
-		"pull_request": i.listedPullJSON().with(object{"labels": each(i.labels, (*label).json)}),
+		"pull_request": pull,
 	})
 	return v, nil
 }

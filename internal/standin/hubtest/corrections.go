@@ -12,6 +12,8 @@ import (
 // commonReplies names, for each status that any route can answer with, an
 // operation that describes it.
 var commonReplies = map[int]string{
+	http.StatusMovedPermanently:    "GET /repos/{owner}/{repo}",
+	http.StatusTemporaryRedirect:   "PATCH /repos/{owner}/{repo}",
 	http.StatusNotModified:         "GET /user",
 	http.StatusUnauthorized:        "GET /user",
 	http.StatusForbidden:           "GET /user",
