@@ -23,6 +23,8 @@ type sighting struct {
 	hung bool
 	// wavered is set when the test turned out to fail only now and then, and so shows nothing.
 	wavered bool
+	// atOnce is set when it failed in the first run for its blank.
+	atOnce bool
 }
 
 // glanceAt sets seen on the attempts whose noticing test it can find.
@@ -75,9 +77,9 @@ func (j *judgement) glanceOn(ctx context.Context, at station, project stack.Swit
 	group, ctx := errgroup.WithContext(ctx)
 	for i, a := range attempts {
 		group.Go(func() (err error) {
-			for _, part := range parts[i] {
+			for n, part := range parts[i] {
 				turns[part.name].Lock()
-				a.seen, err = j.glance(ctx, switchedOn{build, blanks[i]}, switchedOn{build, nil}, part)
+				a.seen, err = j.glance(ctx, switchedOn{build, blanks[i]}, switchedOn{build, nil}, part, n == 0)
 				turns[part.name].Unlock()
 				if a.seen != nil || err != nil {
 					break
@@ -88,8 +90,8 @@ func (j *judgement) glanceOn(ctx context.Context, at station, project stack.Swit
 	}
 	err = group.Wait()
 	build.Close()
-	// What one blank's tests left in the checkout may be why another's failed.
-	if len(attempts) > 1 && !at.isAsLaid(build) {
+	// What an earlier run left in the checkout may be why a test failed.
+	if seen := attempts[0].seen; (len(attempts) > 1 || seen != nil && !seen.atOnce) && !at.isAsLaid(build) {
 		for _, a := range attempts {
 			a.seen = nil
 		}
@@ -139,11 +141,11 @@ func (j *judgement) likeliest(plan *plannedBlank) (parts []unit) {
 // maxFalseLeads is how many tests a glance passes over because they fail for another reason than the blank.
 const maxFalseLeads = 3
 
-func (j *judgement) glance(ctx context.Context, blanked, delivered stack.Build, part unit) (*sighting, error) {
+func (j *judgement) glance(ctx context.Context, blanked, delivered stack.Build, part unit, first bool) (*sighting, error) {
 	w := watch{patience: leastPatience, stop: func(event stack.Event) bool {
 		return event.Status == stack.Failed || event.Status == stack.Unbuilt
 	}}
-	for range maxFalseLeads {
+	for lead := range maxFalseLeads {
 		o, err := j.observe(ctx, blanked, part, w)
 		if err != nil {
 			return nil, err
@@ -158,6 +160,9 @@ func (j *judgement) glance(ctx context.Context, blanked, delivered stack.Build, 
 			return nil, nil // it may be what the runs share that has run out
 		}
 		if seen, err := j.confirm(ctx, blanked, delivered, alone(part, test), why, w); seen != nil || err != nil || why != TestFailed {
+			if seen != nil {
+				seen.atOnce = first && lead == 0
+			}
 			return seen, err
 		}
 		part.Tests = slices.DeleteFunc(slices.Clone(part.Tests), func(other stack.Declared) bool { return other.Name == test || o.Tests[other.Name].passed() })
