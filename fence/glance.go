@@ -117,25 +117,33 @@ func (s switchedOn) Run(ctx context.Context, u stack.Unit, only []string, report
 // maxNear is how many of the units nearest to a script are searched for a test that the work must mend.
 const maxNear = 4
 
-// likeliest returns the tests to glance at for a script: near ones that the
-// work must mend, whose loss is confirmed in fewer runs, and then the rest of the nearest.
-func (j *judgement) likeliest(plan *plannedBlank) (parts []unit) {
+// likeliest returns the tests to glance at for a script: near ones that the work must mend, whose loss
+// is confirmed in fewer runs, and then the rest of the nearest. With no such near ones, those further off come last.
+func (j *judgement) likeliest(plan *plannedBlank) []unit {
 	near := slices.DeleteFunc(j.nearest(plan), func(part unit) bool { return part.project != plan.owner || len(part.Tests) == 0 })
-	for _, mended := range []bool{true, false} {
-		for _, part := range near[:min(len(near), maxNear)] {
-			e := j.visible.expectations[part.name]
-			part.Tests, part.partial = slices.DeleteFunc(slices.Clone(part.Tests), func(test stack.Declared) bool {
-				return e.excused[test.Name] || e.dormant[test.Name] || e.before[test.Name][""].Status == stack.Skipped || j.mended(part, test.Name) != mended
-			}), true
-			if len(part.Tests) > 0 {
-				parts = append(parts, part)
-			}
-			if len(part.Tests) > 0 || !mended {
-				break
-			}
+	near = near[:min(len(near), maxNear)]
+	others := j.firstWith(near[:min(len(near), 1)], false)
+	if mended := j.firstWith(near, true); mended != nil {
+		return append(mended, others...)
+	}
+	whole := slices.DeleteFunc(slices.Clone(j.visible.units), func(u unit) bool {
+		return !slices.ContainsFunc(near, func(part unit) bool { return part.name == u.name })
+	})
+	return append(others, j.firstWith(whole, true)...)
+}
+
+// firstWith returns the first of parts that has tests which must pass and are mended, or are not, cut down to those.
+func (j *judgement) firstWith(parts []unit, mended bool) []unit {
+	for _, part := range parts {
+		e := j.visible.expectations[part.name]
+		part.Tests, part.partial = slices.DeleteFunc(slices.Clone(part.Tests), func(test stack.Declared) bool {
+			return e.excused[test.Name] || e.dormant[test.Name] || e.before[test.Name][""].Status == stack.Skipped || j.mended(part, test.Name) != mended
+		}), true
+		if len(part.Tests) > 0 {
+			return []unit{part}
 		}
 	}
-	return parts
+	return nil
 }
 
 // maxFalseLeads is how many tests a glance passes over because they fail for another reason than the blank.
