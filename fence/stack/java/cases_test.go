@@ -15,7 +15,7 @@ func TestCases(t *testing.T) {
 }
 
 // The writer runs Maven offline, and what that leaves behind is no part of its delivery.
-func TestTwoRoundsOfAWriter(t *testing.T) {
+func TestAWritersRound(t *testing.T) {
 	t.Parallel()
 	f, _, err := fencetest.Load(t, "testdata/project.txtar").Open(t)
 	if err != nil {
@@ -25,34 +25,23 @@ func TestTwoRoundsOfAWriter(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	round := func(script string) (fence.Verdict, string) {
-		t.Helper()
-		output := sandbox.NewCapture(1 << 16)
-		result, err := workspace.Run(t.Context(), sandbox.Spec{Args: []string{"sh", "-ec", script}, Stdout: output, Stderr: output})
-		if err != nil || result.ExitCode != 0 {
-			t.Fatalf("%v:\n%s", err, output)
-		}
-		verdict, _, err := workspace.Judge(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
-		return verdict, output.String()
-	}
-
 	const words, spare = "words/src/main/java/example/Words.java", "words/src/main/java/example/Spare.java"
-	verdict, output := round(`sed -i 's/-1/text.split(" ").length/' ` + words + `
-		echo 'package example; class Spare { int spare() { return 7; } }' >` + spare + "\n" + workspace.TestCommands()[0])
+	script := `sed -i 's/-1/text.split(" ").length/' ` + words + `
+		echo 'package example; class Spare { int spare() { return 7; } }' >` + spare + "\n" + workspace.TestCommands()[0]
+	var output strings.Builder
+	result, err := workspace.Run(t.Context(), sandbox.Spec{Args: []string{"sh", "-ec", script}, Stdout: &output, Stderr: &output})
+	if err != nil || result.ExitCode != 0 {
+		t.Fatalf("%v:\n%s", err, &output)
+	}
+	verdict, _, err := workspace.Judge(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
 	noticed := map[string]bool{}
 	for _, script := range verdict.Blanking.Scripts {
 		noticed[script.Path] = script.Noticed
 	}
-	if !strings.Contains(output, "Tests run: 2, Failures: 0") || verdict.Outcome != fence.Unnoticed || len(verdict.Changes) != 2 || !noticed[words] || noticed[spare] {
-		t.Errorf("got %+v after:\n%s", verdict, output)
-	}
-
-	// The project's -Werror is set aside for the tests, and holds for the package.
-	verdict, _ = round("echo 'package example; class Spare { java.util.List raw; }' >" + spare)
-	if verdict.Outcome != fence.Unpackable || !strings.Contains(verdict.Package.Output, "found raw type") {
-		t.Errorf("got %+v", verdict)
+	if !strings.Contains(output.String(), "Tests run: 2, Failures: 0") || verdict.Outcome != fence.Unnoticed || len(verdict.Changes) != 2 || !noticed[words] || noticed[spare] {
+		t.Errorf("got %+v after:\n%s", verdict, &output)
 	}
 }

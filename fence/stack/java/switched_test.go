@@ -11,11 +11,11 @@ import (
 	"github.com/fencepost/fencepost/internal/testbed"
 )
 
-func TestBlanksAreLaidOverTheDeliverysBuild(t *testing.T) {
+func TestTheBlanksAndThePackageStartFromTheDeliverysBuild(t *testing.T) {
 	t.Parallel()
 	const (
 		script = "words/src/main/java/example/Words.java"
-		text   = `package example; public class Words { final int n; Words(String text) { n = text.split(" ").length; }
+		text   = `package example; public class Words { java.util.List raw; final int n; Words(String text) { n = text.split(" ").length; }
 			public static int count(String text) { return new Words(text).n; } }`
 	)
 	project, checkOut := stacktest.Prepared(t, java.Stack, fencetest.Load(t, "testdata/project.txtar")["base"], testbed.Files{script: text})
@@ -45,5 +45,10 @@ func TestBlanksAreLaidOverTheDeliverysBuild(t *testing.T) {
 	}
 	if !switched.Writes("words/target/classes/example/Words.class") || switched.Writes(script) {
 		t.Error("the build's own files are not told from the rest")
+	}
+
+	// The project's -Werror was set aside for that build, and holds for the package.
+	if packed, err := project.Package(t.Context(), checkOut()); packed.OK || !strings.Contains(packed.Output, "found raw type") {
+		t.Errorf("got %+v, %v", packed, err)
 	}
 }
