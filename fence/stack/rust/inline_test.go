@@ -107,3 +107,11 @@ func TestWhatKeepsTheTests(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichCodeBlocksAreDoctests(t *testing.T) {
+	for tags, want := range map[string]int{"": 1, "rust,no_run": 1, "ignore,ignore-wasm32": 1, "ignore": 0, "text": 0, "custom,rust": 0} {
+		if got := doctestsOf(readScript("README.md", []byte("```"+tags+"\nf();\n```\n")).docs); len(got) != want {
+			t.Errorf("a block tagged %q is %d doctests", tags, len(got))
+		}
+	}
+}
