@@ -54,8 +54,9 @@ func TestBadIssuesGetOneComment(t *testing.T) {
 func TestEventsThatComeLateSpendNothing(t *testing.T) {
 	w := newWorld(t, hub.RepoOptions{})
 	send := w.hub.HoldWebhooks()
-	edited, unlabelled := w.labelled(statement), w.labelled(statement)
-	w.ok(w.maintainer.Edit(edited, "Double numbers", "Something that nobody approved."))
+	edited, unlabelled := must(w.stranger.OpenIssue("Double numbers", statement)), w.labelled(statement)
+	w.ok(w.maintainer.Label(edited, "fencepost"))
+	w.ok(w.stranger.Edit(edited, "Double numbers", "Something that nobody approved."))
 	w.ok(w.maintainer.Unlabel(unlabelled, "fencepost"))
 	send()
 	w.quiet()
