@@ -138,6 +138,6 @@ func (j *judgement) forewarn(units []unit, run *trial) bool {
 		return false
 	}
 	t.State, t.Failures = Unmet, trimmed(withoutRepeats(t.Failures))
-	j.warn(Verdict{Outcome: Failed, Tree: j.Verdict.Tree, Suite: t.SuiteFinding})
+	j.warn(Verdict{Outcome: Failed, Tree: j.Tree, Suite: t.SuiteFinding})
 	return true
 }

@@ -30,7 +30,7 @@ func TestTheOfflineExamplesRun(t *testing.T) {
 	t.Parallel()
 	var scripts []string
 	for _, command := range newParser(&commandLine{}).Model.Leaves(true) {
-		for _, example := range command.Tag.GetAll("example") {
+		for _, example := range ownExamples(command) {
 			scripts = append(scripts, "fencepost "+example)
 		}
 	}

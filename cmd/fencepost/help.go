@@ -24,9 +24,16 @@ func newParser(line *commandLine) *kong.Kong {
 		}))
 }
 
+func ownExamples(command *kong.Node) []string {
+	if !command.Tag.Has("example") {
+		return nil
+	}
+	return strings.Split(command.Tag.Get("example"), "; ")
+}
+
 // addExamples puts in a command's help its own examples and those of the commands below it.
 func addExamples(command *kong.Node) (examples []string) {
-	examples = command.Tag.GetAll("example")
+	examples = ownExamples(command)
 	for _, child := range command.Children {
 		examples = append(examples, addExamples(child)...)
 	}

@@ -11,7 +11,7 @@ import (
 
 var (
 	codeSpan  = regexp.MustCompile("`([a-z_.]+)[`:]")
-	tableHead = regexp.MustCompile("(?i)^\\| (?:key|setting)\\b")
+	tableHead = regexp.MustCompile(`(?i)^\| (?:key|setting)\b`)
 )
 
 // keysOf lists the keys of a section and of those inside it.
