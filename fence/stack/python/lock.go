@@ -9,6 +9,10 @@ import (
 	"strings"
 )
 
+// outOfReach is the version of a package that comes from git or another address. No registry has it,
+// so a namesake is never taken for that package, and the install fails only if the tests need it.
+const outOfReach = "==0+not.in.a.registry"
+
 // locked returns the nearest lock file's pins as constraints, with their
 // hashes. So it settles every version, while what is installed is only what the tests need.
 func (p *project) locked(ctx context.Context) ([]string, error) {
@@ -41,25 +45,25 @@ func pins(packages []table) (lines []string) {
 	}
 	for _, entry := range packages {
 		name, source := entry.text("name"), entry.at("source")
-		// Pinned to its address, such a package fails to install, and a namesake from the registry is not taken for it.
 		address := cmp.Or(source.text("git"), entry.text("git"), entry.at("vcs").text("url"))
 		if kind := source.text("type"); kind == "" || kind == "git" || kind == "url" {
 			address = cmp.Or(address, source.text("url"))
 		}
-		hashes := hashesOf(entry)
+		pin, hashes := "=="+entry.text("version"), hashesOf(entry)
+		if address != "" {
+			pin, hashes = outOfReach, ""
+		}
 		marker := cmp.Or(entry.text("marker"), entry.text("markers"), entry.at("markers").text("main"), entry.at("markers").text("dev"))
 		if forks := entry.list("resolution-markers"); len(forks) > 0 {
 			marker = "(" + strings.Join(forks, ") or (") + ")"
 		}
 		switch {
-		case address != "":
-			lines = append(lines, name+" @ "+address)
-		case entry.text("version") == "" || hashes == "" && source != nil && source["registry"] == nil:
+		case address == "" && (pin == "==" || hashes == "" && source != nil && source["registry"] == nil):
 			// one of the repository's own
 		case len(versions[name]) == 1:
-			lines = append(lines, name+"=="+entry.text("version")+hashes)
+			lines = append(lines, name+pin+hashes)
 		case marker != "":
-			lines = append(lines, name+"=="+entry.text("version")+" ; "+marker+hashes)
+			lines = append(lines, name+pin+" ; "+marker+hashes)
 		}
 	}
 	return lines

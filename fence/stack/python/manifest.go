@@ -157,13 +157,22 @@ func (m *manifest) readUV(uv table) {
 	}
 	m.overrides, m.constraints = uv.list("override-dependencies"), uv.list("constraint-dependencies")
 	for name := range uv.at("sources") {
-		source := uv.at("sources", name)
-		if source["workspace"] == true {
-			m.sources[normalized(name)] = "" // found by its name
-		} else if dir := source.text("path"); dir != "" {
-			m.sources[normalized(name)] = path.Join(m.dir, dir)
+		for _, source := range uv.at("sources").tables(name) {
+			switch {
+			case source["workspace"] == true:
+				m.sources[normalized(name)] = "" // found by its name
+			case source.text("path") != "":
+				m.sources[normalized(name)] = path.Join(m.dir, source.text("path"))
+			case isAtAnAddress(source) && source["extra"] == nil && source["group"] == nil:
+				m.constraints = append(m.constraints, withMarkers(name+outOfReach, source.list("marker")))
+			}
 		}
 	}
+}
+
+// isAtAnAddress reports whether uv, Poetry or Pipenv would fetch a package from elsewhere than a registry.
+func isAtAnAddress(source table) bool {
+	return cmp.Or(source.text("git"), source.text("url"), source.text("file")) != ""
 }
 
 // extras returns a requirement for some of the folder's own extras or groups.
@@ -193,18 +202,40 @@ func (r *repository) readTox(m *manifest, env table) {
 func (m *manifest) readPipfile(document table) {
 	lines := func(packages table) (lines []string) {
 		for name := range packages {
-			version := cmp.Or(packages.text(name), packages.at(name).text("version"))
-			if dir := packages.at(name).text("path"); dir != "" {
-				lines = append(lines, "./"+path.Join(m.dir, dir))
-			} else {
-				lines = append(lines, withExtras(name, packages.at(name).list("extras"))+strings.TrimPrefix(version, "*"))
-			}
+			lines = append(lines, m.pipfileLine(name, packages.text(name), packages.at(name)))
 		}
 		return lines
 	}
 	if m.needs = append(m.needs, lines(document.at("packages"))...); document != nil {
 		m.add("dev", lines(document.at("dev-packages"))...)
 	}
+}
+
+func (m *manifest) pipfileLine(name, version string, form table) string {
+	if dir := cmp.Or(form.text("path"), form.text("file")); dir != "" && !strings.Contains(dir, "://") {
+		return "./" + path.Join(m.dir, dir)
+	}
+	version = strings.TrimPrefix(cmp.Or(version, form.text("version")), "*")
+	if isAtAnAddress(form) {
+		version = outOfReach
+	}
+	var markers []string
+	if text := form.text("markers"); text != "" {
+		markers = append(markers, "("+text+")")
+	}
+	for _, variable := range []string{"os_name", "sys_platform", "platform_system", "platform_machine", "python_version"} {
+		if comparison := form.text(variable); comparison != "" {
+			markers = append(markers, variable+" "+comparison)
+		}
+	}
+	return withMarkers(withExtras(name, form.list("extras"))+version, markers)
+}
+
+func withMarkers(line string, markers []string) string {
+	if len(markers) == 0 {
+		return line
+	}
+	return line + " ; " + strings.Join(markers, " and ")
 }
 
 func withExtras(name string, extras []string) string {

@@ -54,12 +54,10 @@ func (m *manifest) poetryLine(name string, form table) string {
 		m.sources[normalized(name)] = path.Join(m.dir, dir)
 	}
 	line := withExtras(name, form.list("extras"))
-	// pip has no word for a choice between ranges.
-	if ranges := versionRanges(form.text("version")); len(ranges) == 1 {
+	if isAtAnAddress(form) {
+		line += outOfReach
+	} else if ranges := versionRanges(form.text("version")); len(ranges) == 1 { // pip has no word for a choice between ranges
 		line += strings.Join(ranges[0], ",")
-	}
-	if address := cmp.Or(form.text("git"), form.text("url")); address != "" {
-		return line + " @ " + address
 	}
 	var markers, pythons []string
 	for _, clauses := range versionRanges(form.text("python")) {
@@ -77,10 +75,7 @@ func (m *manifest) poetryLine(name string, form table) string {
 	if platform := form.text("platform"); platform != "" {
 		markers = append(markers, "sys_platform == '"+platform+"'")
 	}
-	if len(markers) > 0 {
-		line += " ; " + strings.Join(markers, " and ")
-	}
-	return line
+	return withMarkers(line, markers)
 }
 
 var versionClause = regexp.MustCompile(`([<>=!~^]*)\s*v?(\d[\w.*+!]*)`)

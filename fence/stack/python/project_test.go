@@ -81,7 +81,7 @@ func TestWhatIsInstalled(t *testing.T) {
 	}{
 		"requirements files": {testbed.Files{
 			"requirements.txt":      "\uFEFF--index-url https://registry.invalid\r\na==1 \\\r\n --hash=sha256:0 # why\r\n-c constraints.txt\r\n-e .\r\n",
-			"constraints.txt":       "b<2",
+			"constraints.txt":       "\xff\xfeb\x00<\x002\x00",
 			"requirements/test.txt": "-r ../requirements.txt\n-r test.txt\nb\n",
 			"requirements-docs.txt": "sphinx\nPyYAML",
 		}, "PyYAML|a==1   --hash=sha256:0|b|pytest pinned b<2"},
@@ -112,7 +112,7 @@ func TestWhatIsInstalled(t *testing.T) {
 			name = "d"
 			version = "1"
 			source = { type = "git", url = "https://git.invalid/d" }`,
-		}, "a>=0.2.3,<0.3|b[x]>=1.2,<1.3 ; (python_full_version < '3.11')|pytest==8.1 pinned a==0.2.4 --hash=sha256:0|d @ https://git.invalid/d"},
+		}, "a>=0.2.3,<0.3|b[x]>=1.2,<1.3 ; (python_full_version < '3.11')|pytest==8.1 pinned a==0.2.4 --hash=sha256:0|d==0+not.in.a.registry"},
 		"a lock that forks": {testbed.Files{"pyproject.toml": "", "uv.lock": `
 			package = [
 				{ name = "a", version = "1", resolution-markers = ["m", "n"] },
@@ -120,10 +120,17 @@ func TestWhatIsInstalled(t *testing.T) {
 				{ name = "own", version = "1", source = { editable = "." } },
 			]`,
 		}, "pytest pinned a==1 ; (m) or (n)|a==2 ; (o)"},
+		"uv's sources": {testbed.Files{"lib/pyproject.toml": "project = { dependencies = ['d'] }", "pyproject.toml": `
+			project = { dependencies = ["a", "b", "c"] }
+			[tool.uv.sources]
+			a = { git = "https://git.invalid/a" }
+			b = [{ url = "https://files.invalid/b.whl", marker = "m" }]
+			c = [{ path = "lib" }]`,
+		}, "a|b|d|pytest pinned a==0+not.in.a.registry|b==0+not.in.a.registry ; m"},
 		"Pipenv": {testbed.Files{
-			"Pipfile":      "[packages]\na = '*'\n[dev-packages]\nb = { version = '>1' }",
+			"Pipfile":      "[packages]\na = '*'\n[dev-packages]\nb = { version = '>1', markers = 'm', os_name = \"== 'nt'\" }\nc = { git = 'x' }",
 			"Pipfile.lock": `{"default": {"a": {"version": "==1", "hashes": ["sha256:0"]}}}`,
-		}, "a|b>1|pytest pinned a==1 --hash=sha256:0"},
+		}, "a|b>1 ; (m) and os_name == 'nt'|c==0+not.in.a.registry|pytest pinned a==1 --hash=sha256:0"},
 	} {
 		c.files["test_a.py"] = "import yaml\n" + aFunction
 		wanted, err := projectsIn(t, c.files)[0].gather(t.Context(), nil)

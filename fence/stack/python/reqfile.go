@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // readRequirementFiles adds the folder's files of requirements, each as a list named for its purpose.
@@ -42,7 +45,9 @@ var (
 
 // requirementLines flattens a file of requirements. Its options are dropped: only the operator chooses a registry.
 func (r *repository) requirementLines(m *manifest, dir, text string, seen map[string]bool) (lines []string) {
-	text = strings.ReplaceAll(strings.ReplaceAll(string(withoutBOM([]byte(text))), "\r\n", "\n"), "\\\n", " ")
+	// Windows PowerShell saves `pip freeze` as UTF-16, which pip reads.
+	text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), text) // what does not decode is replaced
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\\\n", " ")
 	for line := range strings.Lines(text) {
 		line = editable.ReplaceAllString(strings.TrimSpace(comment.ReplaceAllString(line, "")), "")
 		if option := fileOption.FindStringSubmatch(line); option != nil {
