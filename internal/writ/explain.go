@@ -142,9 +142,9 @@ func explainInvariants(invariants []Clause, harness string) (lines []string) {
 	}
 	if slices.ContainsFunc(invariants, func(c Clause) bool { return c.Checkpoint == EachEdit }) {
 		lines = append(lines, "each_edit means "+cmp.Or(map[string]string{
-			"builtin": "each edit, because this holder has the built-in harness",
-			"":        "each edit with the built-in harness, and each round with one that shows no edits, such as `command`",
-		}[harness], "each round, because this holder's harness shows no edits"))
+			"command": "each round, because this holder's harness shows no edits",
+			"":        "each edit, or each round with a `command` holder, which shows no edits",
+		}[harness], "each edit, because this holder's harness shows them"))
 	}
 	return lines
 }

@@ -257,6 +257,7 @@ func TestExplain(t *testing.T) {
 			"each_edit means each edit,", "may run `pytest *`, `git diff`", "if a person assents once the work is done",
 			"invariants[0].checkpoint: each_edit", "`pytest {failing_test} -x -q` exits with 0", "strike 3 halts",
 		}, []string{"bounds.cost", "invariants[1]", "cannot run"}},
+		{complete(t), writ.Setting{Harness: "codex"}, []string{"each_edit means each edit,"}, nil},
 		{complete(t), writ.Setting{Harness: "command"}, []string{"each_edit means each round", "cannot run under this writ"}, nil},
 		{least + `invariants: [{clause: "a\e[2Jb"}]`, writ.Setting{}, []string{"a [2Jb"}, []string{"\x1b"}},
 	} {
