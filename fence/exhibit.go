@@ -70,11 +70,6 @@ type knownTest struct {
 	file string
 }
 
-func (t knownTest) covers(failure Failure) bool {
-	rest, within := strings.CutPrefix(failure.Test, t.test)
-	return failure.Unit == t.unit && (failure.Test == "" || within && (rest == "" || rest[0] == '/' || rest[0] == '['))
-}
-
 func (f *Fence) knownTests(failures []Failure) []knownTest {
 	var tests []knownTest
 	for _, u := range f.visible.units {

@@ -93,6 +93,12 @@ type tally struct {
 
 type testID struct{ unit, test string }
 
+// covers reports whether a failure is of this test, of one of its subtests, or of its whole unit.
+func (t testID) covers(failure Failure) bool {
+	rest, within := strings.CutPrefix(failure.Test, t.test)
+	return failure.Unit == t.unit && (failure.Test == "" || within && (rest == "" || rest[0] == '/' || rest[0] == '['))
+}
+
 func (t *tally) fail(id testID, failures ...Failure) {
 	if t.failing == nil {
 		t.failing = map[testID]bool{}

@@ -3,7 +3,6 @@ package fence
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/git"
@@ -42,10 +41,7 @@ func (j *Joined) People() []Joining {
 
 func (f *Fence) owed(id testID) bool {
 	joined := f.terms.Joined
-	return joined != nil && !slices.Contains(joined.Excused, TestName(id.unit, id.test)) && slices.ContainsFunc(joined.Owed, func(failure Failure) bool {
-		rest, within := strings.CutPrefix(failure.Test, id.test)
-		return failure.Unit == id.unit && (failure.Test == "" || within && (rest == "" || rest[0] == '/' || rest[0] == '['))
-	})
+	return joined != nil && !slices.Contains(joined.Excused, TestName(id.unit, id.test)) && slices.ContainsFunc(joined.Owed, id.covers)
 }
 
 // join returns the changes that take the base to the frozen tree, given the suite's.

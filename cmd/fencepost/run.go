@@ -65,7 +65,7 @@ func (f *jobFlags) runJob(in invocation, statementFile, writFile string) error {
 	}
 	defer func() { _ = front.Records.Close() }()
 
-	if repository.HasUncommitted(in) {
+	if paths, _ := repository.Uncommitted(in); len(paths) > 0 { // a bare repository has none
 		in.Progress("The job starts from HEAD; changes that are not committed are no part of it")
 	}
 	ended, err := front.Run(in)

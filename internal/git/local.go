@@ -70,12 +70,6 @@ func (l *Local) Top(ctx context.Context) string {
 	return top
 }
 
-// HasUncommitted reports whether the working tree differs from HEAD.
-func (l *Local) HasUncommitted(ctx context.Context) bool {
-	status, err := l.git(ctx, "--no-optional-locks", "status", "--porcelain")
-	return err == nil && status != ""
-}
-
 // Borrow makes a host-owned repository at dir that reads this one's objects in place.
 func (l *Local) Borrow(ctx context.Context, dir string) (*Repo, error) {
 	repo, err := initAs(ctx, dir, l.objectFormat)
