@@ -131,6 +131,13 @@ func TestTheManualsLinksResolve(t *testing.T) {
 	}
 }
 
+func TestTheManualNamesTheNewestSchema(t *testing.T) {
+	want := "database schema " + strconv.Itoa(len(must(fs.Glob(repository, "internal/store/migrations/*.sql")))) + ","
+	if !strings.Contains(string(must(fs.ReadFile(repository, "CHANGELOG.md"))), want) {
+		t.Errorf("CHANGELOG.md does not say %q", want)
+	}
+}
+
 func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
 	pages, exists := readManual(t), map[string]bool{}
 	reference := pages["docs/commands.md"]
