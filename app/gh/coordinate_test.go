@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fencepost/fencepost/app/gh"
+	"github.com/fencepost/fencepost/internal/git"
 	"github.com/fencepost/fencepost/internal/standin/hub"
 	"github.com/fencepost/fencepost/internal/standin/hubtest"
 	"github.com/fencepost/fencepost/internal/store"
@@ -60,8 +61,17 @@ func TestProcessesKeepToOnePaceAndAReplacedOneIsSilent(t *testing.T) {
 		t.Errorf("a check is paced: %v", err)
 	}
 
+	pushes := 0
+	push := func() error { return stalled.Push(ctx, func(git.Remote) error { pushes++; return nil }) }
+	if err := push(); err != nil {
+		t.Fatal(err)
+	}
+
 	sent := len(h.Requests())
 	standing.replaced.Store(true)
+	if err := push(); !errors.Is(err, store.ErrLeaseLost) || pushes != 1 {
+		t.Errorf("a process that was replaced has pushed with the token that it kept: %v", err)
+	}
 	if err := stalled.PutCheck(ctx, head, check); err == nil {
 		t.Error("a process that was replaced has published")
 	}

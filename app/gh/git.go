@@ -71,6 +71,12 @@ func (r *Repo) withGitToken(ctx context.Context, level string, transfer func(git
 		}
 	}
 	for {
+		// git has connections of its own, which nothing else keeps from a process that was taken for dead.
+		if shared := r.app.shared; shared != nil {
+			if err := shared.Standing(ctx); err != nil {
+				return err
+			}
+		}
 		switch err := transfer(git.Remote{URL: address, Token: token.Token}); {
 		case err == nil:
 			token.end()
