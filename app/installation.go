@@ -92,16 +92,16 @@ func (e *event) welcome(ctx context.Context) error {
 // relocate moves the repository's earlier jobs to the name and the installation that it has now.
 // Another repository can take an old name, and GitHub refuses an old installation.
 func (e *event) relocate(ctx context.Context) (gh.Details, error) {
-	details, err := e.repo.Details(ctx)
+	place, details, err := e.repo.Locate(ctx) // the event may be late, and name it as it was
 	if err != nil {
 		return details, err
 	}
 	return details, e.store.RewriteTerms(ctx, e.repo.ID, func(stored []byte) ([]byte, error) {
 		var t terms
-		if err := json.Unmarshal(stored, &t); err != nil || t.Place == e.repo.Place {
+		if err := json.Unmarshal(stored, &t); err != nil || t.Place == place {
 			return nil, err
 		}
-		t.Place, t.Details.HTMLURL = e.repo.Place, details.HTMLURL
+		t.Place, t.Details.HTMLURL = place, details.HTMLURL
 		return json.Marshal(t)
 	})
 }

@@ -19,8 +19,16 @@ func TestALapsedTokenAndARenameLoseNoWork(t *testing.T) {
 	pull := w.wantDelivered(issue, "$1 * 2")
 	w.wantComments(pull.Number, "done")
 
-	t.Log("another repository takes the old name")
-	must(w.hub.CreateRepo(hub.RepoOptions{Name: "calc"}))
+	t.Log("two more renames are heard of in the wrong order, and other repositories take the old names")
+	release = w.hub.HoldWebhooks()
+	w.maintainer.Rename("maths")
+	w.maintainer.Rename("totals")
+	w.hub.ReverseWebhooks()
+	release()
+	w.quiet()
+	for _, name := range []string{"calc", "sums", "maths"} {
+		must(w.hub.CreateRepo(hub.RepoOptions{Name: name}))
+	}
 	w.wantCheck(w.pushAs("maintainer", pull.Head, hub.Files{"calc.sh": alsoDoubles}), "success", "four conditions")
 }
 

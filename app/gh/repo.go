@@ -59,6 +59,21 @@ func (r *Repo) Details(ctx context.Context) (Details, error) {
 	return details, err
 }
 
+// Locate returns the repository's place under the name that it has now. It refuses if another repository has taken the old one.
+func (r *Repo) Locate(ctx context.Context) (Place, Details, error) {
+	var now struct {
+		Details
+		ID    int64   `json:"id"`
+		Name  string  `json:"name"`
+		Owner Account `json:"owner"`
+	}
+	err := r.send(ctx, http.MethodGet, "", nil, &now)
+	if err == nil && now.ID != r.ID {
+		err = &RefusalError{fmt.Sprintf("%s/%s is another repository now.", r.Owner, r.Name)}
+	}
+	return Place{Installation: r.Installation, ID: r.ID, Owner: now.Owner.Login, Name: now.Name}, now.Details, err
+}
+
 // CanWrite reports whether an account has write access.
 func (r *Repo) CanWrite(ctx context.Context, login string) (bool, error) {
 	if login == "" || strings.HasSuffix(login, "[bot]") {
