@@ -95,6 +95,10 @@ func copyAll(ctx context.Context, from, to, catalogue *Store) (rows int, err err
 	}
 	defer func() { _ = snapshot.Rollback() }()
 	err = to.commit(ctx, nil, func(tx *sql.Tx) error {
+		// Each side is idle while the other moves a large pack.
+		if err := errors.Join(from.backend.allowIdling(ctx, snapshot), to.backend.allowIdling(ctx, tx)); err != nil {
+			return err
+		}
 		for _, t := range tables {
 			if used, err := column[int](ctx, tx, `SELECT 1 FROM `+t.name+` LIMIT 1`); err != nil {
 				return err

@@ -91,6 +91,11 @@ func (*postgres) serialize(ctx context.Context, tx *sql.Tx) error {
 	return err
 }
 
+func (*postgres) allowIdling(ctx context.Context, tx *sql.Tx) error {
+	_, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`)
+	return err
+}
+
 func (b *postgres) wake(ctx context.Context, queue string) {
 	_, _ = b.db.ExecContext(ctx, `SELECT pg_notify(current_schema() || '.' || $1, $2)`, wakeTopic, wakeUp(queue))
 }

@@ -74,8 +74,10 @@ func (s *Store) AskedToStop(ctx context.Context, id string) (stop *Stop, err err
 
 // KeepPack keeps a git pack with all that a job's commit adds to the commits that the job works from.
 func (s *Store) KeepPack(ctx context.Context, job IssueJob, commit string, pack []byte) error {
-	return s.exec(ctx, `INSERT INTO packs (repository, sha, job, kept_at, pack) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+	// In a transaction, PostgreSQL would count the upload as idle time. No lease is needed: a commit's pack is as good from anyone.
+	_, err := s.db.ExecContext(ctx, `INSERT INTO packs (repository, sha, job, kept_at, pack) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
 		job.Repository, commit, job.ID, time.Now().Unix(), pack)
+	return err
 }
 
 // Packed lists the commits that are kept for a job.

@@ -90,6 +90,8 @@ func (*sqlite) shared() bool                  { return false }
 func (*sqlite) serialize(context.Context, *sql.Tx) error { return nil }
 func (*sqlite) keepRows() string                         { return "" }
 
+func (*sqlite) allowIdling(context.Context, *sql.Tx) error { return nil }
+
 func (b *sqlite) lockSchema(context.Context) (unlock func(), err error) {
 	return lockFile(b.path+"-schema.lock", syscall.LOCK_EX)
 }

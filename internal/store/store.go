@@ -33,6 +33,8 @@ type backend interface {
 	pools() (all, reads *sql.DB)
 	close() error
 	dialect() goose.Dialect
+	// allowIdling lets a transaction take as long as it likes between statements, or to send one.
+	allowIdling(ctx context.Context, tx *sql.Tx) error
 	// shared reports whether several processes may work the queue at once.
 	shared() bool
 	// lockSchema waits until no other process is migrating.

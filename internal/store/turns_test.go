@@ -156,7 +156,8 @@ func TestMoveBackupAndRestore(t *testing.T) {
 	rec, err := first.Record(ctx, "job")
 	must(t, err)
 
-	second := openAt(t, postgresServer.NewDatabase(t))
+	address := postgresServer.NewDatabase(t)
+	second := openAt(t, address)
 	stopWork := work(t, first, map[string]Worker{"other": into(nil)})
 	_, err = second.Restore(ctx, path)
 	wantFault(t, err, "Another `fencepost serve`")
@@ -167,6 +168,12 @@ func TestMoveBackupAndRestore(t *testing.T) {
 	must(t, err)
 	_, err = second.Restore(ctx, path)
 	wantFault(t, err, "not empty")
+
+	// A pack may take longer to upload than a transaction may be idle.
+	impatient := openAt(t, address)
+	impatient.db.SetMaxOpenConns(1)
+	_, err = impatient.db.ExecContext(ctx, `SET idle_in_transaction_session_timeout = '1ms'`)
+	must(t, errors.Join(err, impatient.KeepPack(ctx, job, "commit", make([]byte, 8<<20))))
 
 	backup := filepath.Join(t.TempDir(), "backup.db")
 	want(t, rows)(second.Backup(ctx, backup))
