@@ -26,7 +26,9 @@ archives:
     files:
       - README.md
       - CHANGELOG.md
+      - SECURITY.md
       - docs
+      - schema/writ.schema.json
       - { src: .cache/completions/*, dst: completions }
       - { src: packaging/fencepost.apparmor, strip_parent: true }
 
@@ -39,7 +41,7 @@ nfpms:
       GitHub App that checks a coding model's work
       Label an issue, and a coding model works on it in a sandbox. The required
       check passes only when the host itself has seen the tests pass.
-    dependencies: ["bubblewrap (>= 0.6.1)", "git (>= 1:2.38)", ca-certificates, passwd]
+    dependencies: ["bubblewrap (>= 0.6.1)", "git (>= 1:2.34)", ca-certificates, passwd]
     suggests: [golang-go, python3-pip, npm, cargo, maven, default-jdk-headless]
     scripts:
       postinstall: packaging/deb/postinst
@@ -55,6 +57,9 @@ nfpms:
       - { src: .cache/completions/fencepost.zsh, dst: /usr/share/zsh/vendor-completions/_fencepost }
       - { src: .cache/completions/fencepost.fish, dst: /usr/share/fish/vendor_completions.d/fencepost.fish }
       - { src: README.md, dst: /usr/share/doc/fencepost/README.md }
+      - { src: CHANGELOG.md, dst: /usr/share/doc/fencepost/CHANGELOG.md }
+      - { src: SECURITY.md, dst: /usr/share/doc/fencepost/SECURITY.md }
+      - { src: schema/writ.schema.json, dst: /usr/share/doc/fencepost/schema/writ.schema.json }
       - { src: docs, dst: /usr/share/doc/fencepost/docs, type: tree }
 
 checksum:
