@@ -24,7 +24,7 @@ type message struct {
 	token                string
 	Kind                 string
 	File, Project        string
-	Titles               []string
+	Titles, Loaded       []string
 	Status, Text, Origin string
 }
 

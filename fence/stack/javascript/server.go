@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,6 +31,8 @@ type server struct {
 	idle   chan struct{}
 	ended  chan struct{}
 	cancel context.CancelFunc
+	// scripts are those that can be blanked. A runner that has loaded one itself would keep it beside its blank.
+	scripts []string
 
 	mu      sync.Mutex
 	results *results // of the order under way
@@ -41,6 +44,9 @@ func (b *build) serve(ctx context.Context, s *suite, mounts []sandbox.Mount) (_ 
 		return nil, err
 	}
 	v := &server{idle: make(chan struct{}, 1), ended: make(chan struct{})}
+	for _, mount := range mounts {
+		v.scripts = append(v.scripts, inRepository(mount.Target))
+	}
 	if v.orders, err = os.OpenFile(pipe, os.O_RDWR, 0); err != nil {
 		return nil, err
 	}
@@ -58,6 +64,10 @@ func (v *server) take(m message) {
 	defer v.mu.Unlock()
 	if m.Kind == "idle" {
 		v.results = nil
+		if slices.ContainsFunc(m.Loaded, func(file string) bool { return slices.Contains(v.scripts, inRepository(file)) }) {
+			v.cancel()
+			return
+		}
 		select {
 		case v.idle <- struct{}{}:
 		default:

@@ -25,6 +25,7 @@ let pipe;
  * @property {string} [status]
  * @property {string} [text]
  * @property {string} [origin] the file that a test or a function came from
+ * @property {string[]} [loaded] the repository's files that a started runner holds in its own process
  */
 
 /** @typedef {(kind: string, details?: Details) => void} Send */

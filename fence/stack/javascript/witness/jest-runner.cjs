@@ -5,7 +5,7 @@
 const { createRequire } = require('node:module');
 const { session, describe } = require('./channel.cjs');
 const { assertionsFail, watch, refuseWildcards } = require('./guard.cjs');
-const { serve } = require('./orders.cjs');
+const { serve, decline } = require('./orders.cjs');
 
 // Strict package managers let each package see only its own dependencies.
 const fromConfig = ['jest', '@jest/core', 'jest-config'].reduce(
@@ -18,12 +18,19 @@ const circus = exported.default ?? exported;
 /** @type {string | undefined} of the names of the tests that the present order asks for */
 let testNamePattern;
 
+/** @type {import('./channel.cjs').Send} the present file's session */
+let latest;
+// Jest runs `setupFiles`, and what they import, after it has loaded this file and before it calls it.
+const checkAssert = watch((kind, details) => latest(kind, details), {});
+
 /** Has Jest, once it has found the test files, run in its own process those that the host orders. */
 function runOnOrders() {
   const runner = fromConfig('jest-runner');
   const { prototype } = runner.default ?? runner;
   const { runTests } = prototype;
   prototype.runTests = function (/** @type {any[]} */ tests, /** @type {unknown[]} */ ...rest) {
+    const configs = [this._globalConfig, ...tests.map((test) => test.context.config)];
+    if (configs.some((config) => config.globalSetup || config.testEnvironment?.includes('/node_modules/') === false)) decline();
     return serve(({ file, pattern }) => {
       testNamePattern = pattern;
       const chosen = tests.filter((test) => test.path === file);
@@ -63,9 +70,10 @@ function wordsFor(error) {
  * @param {unknown[]} rest
  */
 module.exports = async function run(globalConfig, config, environment, runtime, file, ...rest) {
-  const send = session(file, projectOf(globalConfig, config));
+  const send = (latest = session(file, projectOf(globalConfig, config)));
   send('begin');
   send('watch');
+  checkAssert();
   const { global } = environment;
   // As in a worker: a test of a command line must not find the options that the host added.
   global.process.argv = process.argv.slice(0, 2);
@@ -121,6 +129,7 @@ module.exports = async function run(globalConfig, config, environment, runtime, 
         settle(test);
         break;
       case 'run_finish':
+        checkAssert();
         checkReplaced();
         send('canary', { status: assertionsFail(expect) ? 'failed' : 'passed' });
     }

@@ -23,6 +23,15 @@ function forget(vitest, script) {
   for (const { server } of vitest.projects) server.moduleGraph.onFileChange(script);
 }
 
+/**
+ * Reports whether a project keeps what its scripts did from one run to the next.
+ * @param {any} project
+ */
+function keepsState({ config }) {
+  const pools = [config, ...Object.values(config.poolOptions ?? {})];
+  return config.globalSetup?.length > 0 || pools.some((pool) => pool?.isolate === false);
+}
+
 export default class Reporter {
   #send = session();
   /** @type {any} */
@@ -52,6 +61,12 @@ export default class Reporter {
    */
   #runOnOrders(vitest) {
     const { runFiles, state } = vitest;
+    const owners = [vitest, ...vitest.projects];
+    if (owners.some(keepsState)) orders.decline();
+    const runner = {
+      bundled: owners.flatMap((owner) => (owner.vite ?? owner.server).config.configFileDependencies ?? []),
+      folders: owners.map((owner) => owner.tmpDir ?? owner._tmpDir),
+    };
     vitest.runFiles = (/** @type {any[]} */ specifications) =>
       orders.serve(async ({ file, pattern, rewritten = [] }) => {
         for (const script of rewritten) forget(vitest, script);
@@ -60,7 +75,7 @@ export default class Reporter {
         if (pattern) vitest.configOverride.testNamePattern = new RegExp(pattern);
         const chosen = specifications.filter((specification) => (specification.moduleId ?? specification[1]) === file);
         await runFiles.call(vitest, chosen, false);
-      });
+      }, runner);
   }
 
   /** @param {[id: string, ...unknown[]][]} updates */
