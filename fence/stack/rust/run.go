@@ -61,10 +61,14 @@ func (b *build) run(ctx context.Context, asked stack.Unit, only []string, more [
 
 // start runs the unit's recorded command with more arguments.
 func (r *run) start(ctx context.Context, stdout, stderr io.Writer, args ...string) (sandbox.Result, error) {
-	c := r.commands[r.unit]
+	c, mounts := r.commands[r.unit], r.buildMounts(r.dir)
+	for i := range mounts {
+		// The runs of a switched build must leave nothing in the target folder for one another.
+		mounts[i].Writable = mounts[i].Writable && len(r.switches) == 0
+	}
 	spec := sandbox.Spec{
 		Args: slices.Concat(c.args, args), Dir: c.dir, Env: slices.Concat(c.env, r.env), Stdout: stdout, Stderr: stderr,
-		Mounts: slices.Concat(r.buildMounts(r.dir), r.more, []sandbox.Mount{{Source: r.receipts.Name(), Target: receiptsFile, Writable: true}}),
+		Mounts: slices.Concat(mounts, r.more, []sandbox.Mount{{Source: r.receipts.Name(), Target: receiptsFile, Writable: true}}),
 	}
 	if r.unit.isDoc {
 		spec.Args, spec.Mounts = append([]string{"rustdoc"}, spec.Args...), append(spec.Mounts, r.overlay...)

@@ -17,7 +17,14 @@ func TestBlanksShareABuild(t *testing.T) {
 		"src/fixed.rs": "pub const fn fixed() -> u8 { 42 }",
 		"src/spare.rs": "pub fn spare() -> u8 { 1 }",
 	}
-	project, checkOut := stacktest.Prepared(t, rust.Stack, fencetest.Load(t, "testdata/small.txtar")["base"], changes)
+	base := fencetest.Load(t, "testdata/small.txtar")["base"]
+	// The test fails too if it can leave a file for the next run.
+	base["src/tests.rs"] = `#[test] fn answers() {
+		extern crate std;
+		assert!(std::fs::write(std::env::current_exe().unwrap().with_file_name("left"), "").is_err());
+		assert_eq!(super::answer(), 42);
+	}`
+	project, checkOut := stacktest.Prepared(t, rust.Stack, base, changes)
 	wanted := map[*stack.Emptied]stack.Status{nil: stack.Passed}
 	var blanks []*stack.Emptied
 	for script, want := range map[string]stack.Status{"src/lib.rs": stack.Failed, "src/spare.rs": stack.Passed, "src/fixed.rs": ""} {
