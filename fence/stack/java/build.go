@@ -57,6 +57,10 @@ func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit
 			b.blanked = append(b.blanked, name)
 		}
 	}
+	laid, err := p.stampScripts(tree.Dir)
+	if err != nil {
+		return nil, err
+	}
 	var all []url.Values
 	for _, top := range p.tops() {
 		orders := url.Values{"without": checkers, "assertion": assertions, "wildcard": p.suite.wildcards()}
@@ -80,7 +84,7 @@ func (p *project) Build(ctx context.Context, tree stack.Tree, units []stack.Unit
 			all = append(all, plans...)
 		}
 	}
-	p.keep(b)
+	p.keep(b, laid)
 	b.stamps, err = stampFolders(tree.Dir, outputsOf(all))
 	b.elapsed = time.Since(started)
 	return b, err

@@ -3,7 +3,9 @@ package java
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -21,8 +23,24 @@ type kept struct {
 	sessions map[*module]*session
 }
 
-// keep replaces what is kept. If that fails, later steps only take longer.
-func (p *project) keep(b *build) {
+// stampScripts stamps the scripts outside the build's folders.
+func (p *project) stampScripts(checkout string) (map[string]stamp, error) {
+	outputs := p.outputs()
+	stamps, err := stampFolders(checkout, []string{"."})
+	maps.DeleteFunc(stamps, func(name string, _ stamp) bool { return path.Ext(name) != ".java" || within(name, outputs) })
+	return stamps, err
+}
+
+// outputs returns the build's folders.
+func (p *project) outputs() (folders []string) {
+	for _, m := range p.judged() {
+		folders = append(folders, m.output)
+	}
+	return folders
+}
+
+// keep replaces what is kept, given the scripts' stamps from before the build. If that fails, later steps only take longer.
+func (p *project) keep(b *build, laid map[string]stamp) {
 	// A set-up step runs again on each checkout, and may write other sources.
 	if len(b.tree.Changed) == 0 || len(b.blanked) > 0 || len(p.host.Setup) > 0 {
 		return
@@ -31,6 +49,10 @@ func (p *project) keep(b *build) {
 		if !s.ended || len(s.unbuilt) > 0 {
 			return
 		}
+	}
+	// The copy would lack a script that the build wrote elsewhere, and hold the record that says it is up to date.
+	if now, err := p.stampScripts(b.tree.Dir); err != nil || !maps.Equal(now, laid) {
+		return
 	}
 	dir, err := os.MkdirTemp(p.host.Scratch, "java-kept-")
 	if err != nil {

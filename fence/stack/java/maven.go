@@ -18,7 +18,7 @@ import (
 type session struct {
 	// plans holds, for each module's folder, one set of settings for each execution of Surefire.
 	plans map[string][]url.Values
-	// compilers holds, for each module's folder, where its scripts were compiled to and with which options.
+	// compilers holds, for each module's folder, where its scripts were compiled from and to, and with which options.
 	compilers map[string]url.Values
 	unbuilt   []string // folders
 	lenient   []string // the folders of modules that were compiled with warnings allowed, though the project allows none

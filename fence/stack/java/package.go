@@ -14,7 +14,8 @@ const briefJavadoc = "-DadditionalJOption=-J-XX:TieredStopAtLevel=1"
 
 func (p *project) Package(ctx context.Context, tree stack.Tree) (stack.Packaging, error) {
 	// Maven finds those modules compiled. Where warnings were let through, the compiler must have its say.
-	if _, err := p.restore(tree, func(m *module, s *session) bool { return !slices.Contains(s.lenient, m.dir) }); err != nil {
+	// Where delivered code has run, it may have written the records by which a checker skips its work.
+	if _, err := p.restore(tree, func(m *module, s *session) bool { return !s.runsProduct && !slices.Contains(s.lenient, m.dir) }); err != nil {
 		return stack.Packaging{}, err
 	}
 	var commands []string

@@ -21,6 +21,9 @@ const blanksFolder = "/fencepost/java/blanks"
 // compilerOf returns how Maven compiled a script, or nil if the build itself may have run the script.
 func (b *build) compilerOf(script string) url.Values {
 	m := b.project.moduleOf(script)
+	if m == nil {
+		return nil
+	}
 	if s := b.sessions[m.top]; s != nil && !s.runsProduct {
 		return s.compilers[m.dir]
 	}
@@ -30,6 +33,7 @@ func (b *build) compilerOf(script string) url.Values {
 // recompile compiles each blank in dir, with javac alone, and returns the mounts that put it in its script's place.
 // It does the same with each script as delivered. Unless that gives Maven's very bytes, which it does
 // not where a processor or a plugin has had a hand in them, the script's blanks get no mounts.
+// A run with no blank gets the scripts as delivered, so that a test which minds the mounts fails there too.
 func (b *build) recompile(ctx context.Context, dir string, blanks []*stack.Emptied) (map[*stack.Emptied][]sandbox.Mount, error) {
 	orders, files := url.Values{}, map[string][]byte{}
 	order := func(script string, text []byte) (folder string) {
@@ -57,32 +61,50 @@ func (b *build) recompile(ctx context.Context, dir string, blanks []*stack.Empti
 		return nil, err
 	}
 
-	overlays := map[*stack.Emptied][]sandbox.Mount{}
+	overlays, mounted := map[*stack.Emptied][]sandbox.Mount{}, map[string]bool{}
 	for blank, folder := range emptied {
 		output := b.compilerOf(blank.Path).Get("output")
 		originals, classes := filesIn(dir, delivered[blank.Path]+"/classes"), filesIn(dir, folder+"/classes")
-		if len(originals) == 0 || len(classes) == 0 || !holdsAll(b.tree.Dir, inRepository(output), originals) ||
+		if !isSourceOf(blank.Path, b.compilerOf(blank.Path)["root"], originals) || len(classes) == 0 || !holdsAll(b.tree.Dir, inRepository(output), originals) ||
 			slices.ContainsFunc(sortedKeys(classes), func(name string) bool { return originals[name] == nil }) {
 			continue
 		}
-		// The sandbox could write in dir, so the mounts are copies that the host has made since.
-		classes[path.Base(blank.Path)] = files[path.Join(folder, path.Base(blank.Path))]
-		copies, err := os.MkdirTemp(dir, "")
-		if err == nil {
-			err = stack.WriteFiles(copies, classes)
-		}
-		if err != nil {
+		if overlays[blank], err = mountCopies(dir, blank.Path, stack.Apply(blank.Text, blank.Edits), output, classes); err != nil {
 			return nil, err
 		}
-		for name := range classes {
-			target := path.Join(output, name)
-			if originals[name] == nil {
-				target = path.Join(stack.Checkout, blank.Path)
+		if !mounted[blank.Path] {
+			mounts, err := mountCopies(dir, blank.Path, blank.Text, output, originals)
+			if err != nil {
+				return nil, err
 			}
-			overlays[blank] = append(overlays[blank], sandbox.Mount{Source: filepath.Join(copies, name), Target: target})
+			overlays[nil], mounted[blank.Path] = append(overlays[nil], mounts...), true
 		}
 	}
 	return overlays, nil
+}
+
+// isSourceOf reports whether a script lies where Maven found the source of one of classes. A copy elsewhere compiles to the same bytes.
+func isSourceOf(script string, roots []string, classes map[string][]byte) bool {
+	return slices.ContainsFunc(roots, func(root string) bool {
+		name, ok := strings.CutPrefix(path.Join(stack.Checkout, script), path.Clean(root)+"/")
+		return ok && classes[strings.TrimSuffix(name, ".java")+".class"] != nil
+	})
+}
+
+// mountCopies returns mounts for a script and its classes. A sandbox could write in dir, so they are copies that the host has made since.
+func mountCopies(dir, script string, text []byte, output string, classes map[string][]byte) (mounts []sandbox.Mount, err error) {
+	files := map[string][]byte{script: text}
+	for name, class := range classes {
+		files[path.Join(inRepository(output), name)] = class
+	}
+	copies, err := os.MkdirTemp(dir, "")
+	if err != nil {
+		return nil, err
+	}
+	for name := range files {
+		mounts = append(mounts, sandbox.Mount{Source: filepath.Join(copies, name), Target: path.Join(stack.Checkout, name)})
+	}
+	return mounts, stack.WriteFiles(copies, files)
 }
 
 // filesIn reads the regular files below a folder in dir, by their paths from that folder.

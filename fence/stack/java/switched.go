@@ -34,12 +34,9 @@ func (p *project) BuildSwitched(ctx context.Context, tree stack.Tree, _ []stack.
 	if err != nil {
 		return nil, err
 	}
-	s := &switched{build: &build{project: p, tree: tree, sessions: sessions}}
+	s := &switched{build: &build{project: p, tree: tree, sessions: sessions}, outputs: p.outputs()}
 	if blanks = slices.DeleteFunc(slices.Clone(blanks), func(blank *stack.Emptied) bool { return s.compilerOf(blank.Path) == nil }); len(blanks) == 0 {
 		return nil, nil
-	}
-	for _, m := range p.judged() {
-		s.outputs = append(s.outputs, m.output)
 	}
 	stamps, err := stampFolders(tree.Dir, s.outputs)
 	if err != nil {

@@ -25,10 +25,11 @@ func TestTheBlanksAndThePackageStartFromTheDeliverysBuild(t *testing.T) {
 	}
 	build.Close()
 
-	// The second stands for a script of which Maven made other bytes than javac alone does.
+	// The second stands for a script of which Maven made other bytes than javac alone does. The third is a copy that Maven never compiles.
 	blank := stacktest.Emptied(project, script, text)
 	unlike := stacktest.Emptied(project, "words/src/main/java/example/Other.java", strings.Replace(text, "public class", "class", 1))
-	blanks, other := []*stack.Emptied{blank, unlike}, checkOut()
+	unused := stacktest.Emptied(project, "words/drafts/example/Words.java", text)
+	blanks, other := []*stack.Emptied{blank, unlike, unused}, checkOut()
 	other.ID = "another"
 	if switched, err := project.(stack.Switching).BuildSwitched(t.Context(), other, project.Units(), blanks); switched != nil || err != nil {
 		t.Errorf("one tree's build served another: %v", err)
@@ -38,7 +39,7 @@ func TestTheBlanksAndThePackageStartFromTheDeliverysBuild(t *testing.T) {
 		t.Fatalf("no switched build: %v", err)
 	}
 	defer switched.Close()
-	for blank, want := range map[*stack.Emptied]stack.Status{blank: stack.Failed, unlike: "", nil: stack.Passed} {
+	for blank, want := range map[*stack.Emptied]stack.Status{blank: stack.Failed, unlike: "", unused: "", nil: stack.Passed} {
 		if got := stacktest.StatusWith(t, switched, blank, project.Units()[0], "example.WordsTest#counts"); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}

@@ -41,6 +41,9 @@ final class Compilation {
         }
         if ("default-compile".equals(event.getExecution().getExecutionId())) {
             channel.send("compiler", module, "output", mojo.text("outputDirectory"));
+            for (String root : mojo.texts("compileSourceRoots")) {
+                channel.send("compiler", module, "root", root);
+            }
             for (String option : options(event.getProject(), mojo)) {
                 channel.send("compiler", module, "option", option);
             }
