@@ -135,6 +135,8 @@ func (x *index) reach(spec sandbox.Spec) sandbox.Spec {
 	for _, dir := range x.folders {
 		spec.Args, spec.Mounts = append(spec.Args, "--find-links", dir), append(spec.Mounts, sandbox.Mount{Source: dir, Target: dir})
 	}
+	// The proxy reads a whole page of the index before it answers, and some are many megabytes.
+	spec.Env = append(spec.Env, "PIP_TIMEOUT=120", "UV_HTTP_TIMEOUT=120")
 	spec.Serve = map[int]http.Handler{registry.Port: x}
 	return spec
 }

@@ -13,6 +13,12 @@ const statuses = { run: 'running', pass: 'passed', fail: 'failed', skip: 'skippe
 const errorsOf = (task) => (task.result?.errors ?? []).map(describe).join('\n');
 
 /**
+ * The result of a test that is meant to fail is turned round only as it ends, and an update can come before that.
+ * @param {any} task
+ */
+const stateOf = ({ fails, result }) => (fails && /pass|fail/.test(result?.state) && result.duration === undefined ? 'run' : result?.state);
+
+/**
  * @param {any} vitest
  * @param {string} script whose compiled form is out of date
  */
@@ -81,7 +87,7 @@ export default class Reporter {
   /** @param {[id: string, ...unknown[]][]} updates */
   onTaskUpdate(updates) {
     const tasks = updates.map(([id]) => this.#vitest.state.idMap.get(id)).filter(Boolean);
-    for (const task of tasks) if (!task.tasks) this.#report(task, task.result?.state);
+    for (const task of tasks) if (!task.tasks) this.#report(task, stateOf(task));
     for (const task of tasks) if (task.filepath && /pass|fail|skip/.test(task.result?.state)) this.#end(task);
   }
 
