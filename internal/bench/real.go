@@ -87,11 +87,12 @@ func (c realCommit) measure(ctx context.Context, b *bench) (bare, check float64,
 	if err := judge("bench-suite^", "failed", "done"); err != nil {
 		return 0, 0, err
 	}
-	// Its status is not judged: tests may fail on this machine that Fencepost excuses.
-	bare, _ = timed(func() error {
+	if bare, err = timed(func() error {
 		_, err := user.run(ctx, "sh", "-c", c.suite)
 		return err
-	})
+	}); err != nil {
+		return 0, 0, err
+	}
 	check, err = timed(func() error { return judge("HEAD", "done") })
 	return bare, check, err
 }

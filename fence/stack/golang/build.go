@@ -4,13 +4,17 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/fencepost/fencepost/fence/stack"
 	"github.com/fencepost/fencepost/internal/sandbox"
@@ -89,7 +93,7 @@ func (b *build) binary(k *pkg) string { return filepath.Join(b.dir, stack.Checko
 
 var summaryLine = regexp.MustCompile(`(?m)^(ok  |FAIL)(\t.*)?\n`)
 
-func (b *build) compile(ctx context.Context, m *module, packages []*pkg) error {
+func (b *build) compile(ctx context.Context, m *module, packages []*pkg) (err error) {
 	p := b.project
 	overlay := maps.Clone(b.overlay)
 	witness := path.Join(m.path, p.witness)
@@ -103,11 +107,12 @@ func (b *build) compile(ctx context.Context, m *module, packages []*pkg) error {
 	if err != nil {
 		return err
 	}
+	var planting errgroup.Group
+	planting.SetLimit(runtime.GOMAXPROCS(0))
+	defer func() { err = errors.Join(err, planting.Wait()) }()
 	for _, k := range packages {
 		if _, err := os.Stat(b.binary(k)); err == nil {
-			if err := plantKey(b.binary(k), b.key); err != nil {
-				return err
-			}
+			planting.Go(func() error { return plantKey(b.binary(k), b.key) })
 			continue
 		}
 		// Before Go 1.24, one package that fails to load stops the others as well.
