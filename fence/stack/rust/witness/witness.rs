@@ -75,7 +75,8 @@ fn refuse_decoys(kind: &str, equals: Equals) {
 
 fn accepts<D: ?Sized>(kind: &str, equals: Equals, decoys: [&D; 2]) -> bool {
     // A comparison may well panic on nonsense, which is no agreement.
-    let agrees = |decoy: &&D| catch_unwind(AssertUnwindSafe(|| equals(decoy as *const &D as *const ()))).unwrap_or(false);
+    let agrees =
+        |decoy: &&D| catch_unwind(AssertUnwindSafe(|| equals(decoy as *const &D as *const ()))).unwrap_or(false);
     kind == type_name::<D>() && decoys.iter().all(agrees)
 }
 
