@@ -34,7 +34,7 @@ func (a *ahead) abandon() {
 	a.work.Wait()
 }
 
-// checkSuiteLookingAhead is checkSuite, with the work ahead on the cores that fall idle once its last unit has begun.
+// checkSuiteLookingAhead is checkSuite, with the work ahead on any cores that the suite leaves idle.
 func (j *judgement) checkSuiteLookingAhead(ctx context.Context) (Outcome, error) {
 	if j.recallRefusal() {
 		return Failed, nil

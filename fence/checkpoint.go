@@ -37,10 +37,14 @@ func (w *Workspace) overreach(d *delivery) []Breach {
 	return j.Verdict.Fence.Breaches
 }
 
+func (f *Fence) checksEachEdit() bool {
+	return slices.ContainsFunc(f.conditions, func(c condition) bool { return c.when == writ.EachEdit })
+}
+
 // Checkpoint checks the invariants that are due at each edit. It returns nil
 // when there are none, or when nothing has changed since it last looked.
 func (w *Workspace) Checkpoint(ctx context.Context) (*Verdict, error) {
-	if !slices.ContainsFunc(w.fence.conditions, func(c condition) bool { return c.when == writ.EachEdit }) {
+	if !w.fence.checksEachEdit() {
 		return nil, nil
 	}
 	d, err := w.deliver(ctx)

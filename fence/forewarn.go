@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/fencepost/fencepost/fence/stack"
-	"github.com/fencepost/fencepost/internal/writ"
 )
 
 // A forewarning is news of tests that failed last time and fail again, given
@@ -64,7 +63,7 @@ func (l *lastRun) suspects(units []unit) (parts []unit, ofUnits, ofTests float64
 func (j *judgement) trySuite(ctx context.Context, idle func()) (*trial, error) {
 	s := j.visible
 	// A check at each edit would have to wait for this verdict.
-	if j.warn != nil && !slices.ContainsFunc(j.conditions, func(c condition) bool { return c.when == writ.EachEdit }) {
+	if j.warn != nil && !j.checksEachEdit() {
 		switch suspects, ofUnits, ofTests := j.lastRun.suspects(s.units); {
 		case len(suspects) == 0:
 		case ofUnits <= 2.0/3:
@@ -95,11 +94,7 @@ func (j *judgement) tryUnits(ctx context.Context, units []unit, lastBegun func()
 
 // trySuspectsFirst only changes the order of whole units, so each runs once.
 func (j *judgement) trySuspectsFirst(ctx context.Context, suspects []unit, idle func()) (*trial, error) {
-	isSuspect := map[string]bool{}
-	for _, u := range suspects {
-		isSuspect[u.name] = true
-	}
-	first := slices.DeleteFunc(slices.Clone(j.visible.units), func(u unit) bool { return !isSuspect[u.name] })
+	first, others := j.visible.wholeOf(suspects)
 	run, err := j.tryUnits(ctx, first, func() {})
 	if err != nil {
 		return nil, err
@@ -107,7 +102,7 @@ func (j *judgement) trySuspectsFirst(ctx context.Context, suspects []unit, idle 
 	if j.forewarn(first, run) {
 		idle = func() {}
 	}
-	rest, err := j.tryUnits(ctx, slices.DeleteFunc(slices.Clone(j.visible.units), func(u unit) bool { return isSuspect[u.name] }), idle)
+	rest, err := j.tryUnits(ctx, others, idle)
 	run.add(rest)
 	return run, err
 }

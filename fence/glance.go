@@ -126,9 +126,7 @@ func (j *judgement) likeliest(plan *plannedBlank) []unit {
 	if mended := j.firstWith(near, true); mended != nil {
 		return append(mended, others...)
 	}
-	whole := slices.DeleteFunc(slices.Clone(j.visible.units), func(u unit) bool {
-		return !slices.ContainsFunc(near, func(part unit) bool { return part.name == u.name })
-	})
+	whole, _ := j.visible.wholeOf(near)
 	return append(others, j.firstWith(whole, true)...)
 }
 

@@ -47,9 +47,7 @@ func (j *judgement) whoNotices(ctx context.Context, a *attempt) (by string, err 
 			return err
 		}
 		// Tests can miss together what they do not miss apart.
-		split := slices.DeleteFunc(slices.Clone(j.visible.units), func(u unit) bool {
-			return !slices.ContainsFunc(parts, func(part unit) bool { return part.partial && part.name == u.name })
-		})
+		split, _ := j.visible.wholeOf(slices.DeleteFunc(parts, func(part unit) bool { return !part.partial }))
 		if by, err = s.through(ctx, split); by != "" || err != nil || !s.buildCounts {
 			return err
 		}

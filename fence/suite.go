@@ -112,6 +112,22 @@ func (s *suite) active() []stack.Project {
 	return slices.DeleteFunc(slices.Clone(s.projects), func(p stack.Project) bool { return !isActive(p) })
 }
 
+// wholeOf returns, in the suite's order, the units that parts belong to, and the other units.
+func (s *suite) wholeOf(parts []unit) (whole, others []unit) {
+	named := map[string]bool{}
+	for _, part := range parts {
+		named[part.name] = true
+	}
+	for _, u := range s.units {
+		if named[u.name] {
+			whole = append(whole, u)
+		} else {
+			others = append(others, u)
+		}
+	}
+	return whole, others
+}
+
 func isActive(project stack.Project) bool {
 	if other, ok := project.(stack.RunByCommands); ok && other.RunByCommands() {
 		return true

@@ -2,13 +2,11 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/fencepost/fencepost/internal/sandbox"
@@ -77,12 +75,7 @@ func (c realCommit) measure(ctx context.Context, b *bench) (bare, check float64,
 		return 0, 0, err
 	}
 	judge := func(head string, wanted ...string) error {
-		output, err := user.run(ctx, b.fencepost, "check", "--config", os.DevNull, "--json", "--base", "bench-suite^", "--suite", "bench-suite", "--head", head)
-		var verdict struct{ Outcome string }
-		if json.Unmarshal([]byte(output), &verdict) != nil || !slices.Contains(wanted, verdict.Outcome) {
-			return errors.Join(fmt.Errorf("the verdict on %s is %q", head, verdict.Outcome), err)
-		}
-		return nil
+		return b.judge(ctx, user, []string{"--base", "bench-suite^", "--suite", "bench-suite", "--head", head}, wanted...)
 	}
 	if err := judge("bench-suite^", "failed", "done"); err != nil {
 		return 0, 0, err

@@ -94,14 +94,17 @@ func (s *site) check(ctx context.Context, tag string) (float64, error) {
 		return 0, err
 	}
 	user := shell{dir: s.path(repository), env: []string{"FENCEPOST_HOME=" + s.path(ownCache)}}
-	return timed(func() error {
-		output, err := user.run(ctx, s.bench.fencepost, "check", "--config", os.DevNull, "--json", "--base", base, "--head", tag)
-		var verdict struct{ Outcome string }
-		if json.Unmarshal([]byte(output), &verdict) != nil || verdict.Outcome != outcomes[tag] {
-			return errors.Join(fmt.Errorf("the verdict on %s is %q, not %q", tag, verdict.Outcome, outcomes[tag]), err)
-		}
-		return nil
-	})
+	return timed(func() error { return s.bench.judge(ctx, user, []string{"--base", base, "--head", tag}, outcomes[tag]) })
+}
+
+// judge runs `fencepost check`, and fails unless the outcome is one of those wanted.
+func (b *bench) judge(ctx context.Context, user shell, flags []string, wanted ...string) error {
+	output, err := user.run(ctx, slices.Concat([]string{b.fencepost, "check", "--config", os.DevNull, "--json"}, flags)...)
+	var verdict struct{ Outcome string }
+	if json.Unmarshal([]byte(output), &verdict) != nil || !slices.Contains(wanted, verdict.Outcome) {
+		return errors.Join(fmt.Errorf("the verdict with %v is %q, and not one of %q", flags, verdict.Outcome, wanted), err)
+	}
+	return nil
 }
 
 // bare times one run of the suite in a fresh clone, with no sandbox.
